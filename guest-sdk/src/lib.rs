@@ -1,1 +1,36 @@
-//! x
+#![doc = include_str!("../README.md")]
+
+mod description;
+mod event;
+mod export;
+mod policy;
+mod sample_events;
+mod settings;
+mod tool_call;
+mod verdict;
+
+pub use description::Description;
+pub use event::{Event, EventKind};
+pub use policy::Policy;
+pub use serde_json::{Value, json};
+pub use settings::SettingsError;
+pub use tool_call::ToolCall;
+pub use verdict::{Decision, Verdict};
+
+/// What [`export!`] expands to. Not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::export::{Component, Entry, Exports};
+
+    // The canonical ABI passes raw pointers.
+    #[allow(missing_docs, unsafe_code, clippy::all, clippy::restriction)]
+    pub mod bindings {
+        wit_bindgen::generate!({
+            path: "wit",
+            pub_export_macro: true,
+            export_macro_name: "export_component",
+        });
+    }
+}
+
+use __private::bindings::hookbox::hook::types as wit;

@@ -1,0 +1,106 @@
+//! What a policy says about itself.
+
+use crate::{EventKind, wit};
+
+/// A policy's name, the events that it wants and the grants that it needs.
+///
+/// `hookbox add` turns this into an entry. Asking gives nothing: only a configuration grants.
+///
+/// ```
+/// use hookbox_sdk::{Description, EventKind};
+///
+/// const DESCRIPTION: Description = Description::new("use-pnpm", "Turns npm into pnpm")
+///     .events(&[EventKind::PreToolUse])
+///     .matcher("Bash")
+///     .needs_rewrite();
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Description {
+    pub(crate) name: &'static str,
+    summary: &'static str,
+    events: &'static [EventKind],
+    matcher: Option<&'static str>,
+    approve: bool,
+    rewrite: bool,
+    clock: bool,
+    read: &'static [&'static str],
+    env: &'static [&'static str],
+}
+
+impl Description {
+    /// A policy for `PreToolUse` on every tool, which needs no grant. A configuration picks it by
+    /// `name`; `summary` is one line.
+    pub const fn new(name: &'static str, summary: &'static str) -> Self {
+        Self {
+            name,
+            summary,
+            events: &[EventKind::PreToolUse],
+            matcher: None,
+            approve: false,
+            rewrite: false,
+            clock: false,
+            read: &[],
+            env: &[],
+        }
+    }
+
+    /// Judges these events instead of `PreToolUse`.
+    pub const fn events(mut self, events: &'static [EventKind]) -> Self {
+        self.events = events;
+        self
+    }
+
+    /// Runs only where this matches: on tool events, names such as `Bash` or `Edit|Write`.
+    pub const fn matcher(mut self, matcher: &'static str) -> Self {
+        self.matcher = Some(matcher);
+        self
+    }
+
+    /// Answers [`Verdict::allow`](crate::Verdict::allow).
+    pub const fn needs_approve(mut self) -> Self {
+        self.approve = true;
+        self
+    }
+
+    /// Answers [`Verdict::rewrite`](crate::Verdict::rewrite).
+    pub const fn needs_rewrite(mut self) -> Self {
+        self.rewrite = true;
+        self
+    }
+
+    /// Reads the real time, which is otherwise frozen.
+    pub const fn needs_clock(mut self) -> Self {
+        self.clock = true;
+        self
+    }
+
+    /// Reads these directories, which are relative to the project.
+    pub const fn needs_read(mut self, directories: &'static [&'static str]) -> Self {
+        self.read = directories;
+        self
+    }
+
+    /// Reads these environment variables.
+    pub const fn needs_env(mut self, names: &'static [&'static str]) -> Self {
+        self.env = names;
+        self
+    }
+
+    pub(crate) fn to_wit(self) -> wit::Description {
+        let owned = |texts: &[&str]| texts.iter().map(|&text| text.to_owned()).collect();
+        wit::Description {
+            name: self.name.to_owned(),
+            summary: self.summary.to_owned(),
+            events: self.events.iter().map(|kind| format!("{kind:?}")).collect(),
+            matcher: self.matcher.map(str::to_owned),
+            needs: wit::Grants {
+                approve: self.approve,
+                rewrite: self.rewrite,
+                clock: self.clock,
+                read: owned(self.read),
+                env: owned(self.env),
+            },
+        }
+    }
+}

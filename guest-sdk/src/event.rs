@@ -1,0 +1,227 @@
+//! The event that a policy judges.
+
+use serde_json::Value;
+
+use crate::{ToolCall, wit};
+
+/// What happened. Each case has the name that a configuration uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum EventKind {
+    /// A session begins.
+    SessionStart,
+    /// A session ends.
+    SessionEnd,
+    /// A subagent begins.
+    SubagentStart,
+    /// A subagent is about to finish.
+    SubagentStop,
+    /// The user sent a prompt.
+    UserPromptSubmit,
+    /// A tool is about to run.
+    PreToolUse,
+    /// The user is about to be asked to approve a call.
+    PermissionRequest,
+    /// A tool has run.
+    PostToolUse,
+    /// A tool has failed. Codex has no such event.
+    PostToolUseFailure,
+    /// The conversation is about to be compacted.
+    PreCompact,
+    /// The conversation has been compacted.
+    PostCompact,
+    /// The agent is about to end its turn.
+    Stop,
+    /// The user interrupted a turn.
+    Interrupt,
+    /// A request is about to go to the model.
+    PreModelRequest,
+    /// A request to the model has ended.
+    PostModelRequest,
+    /// An event that this version of the SDK does not know: see [`Event::other_name`].
+    Other,
+}
+
+/// One event, in the same shape whichever agent raised it.
+///
+/// An accessor gives `None` on the events that lack its field, and where the agent sends none.
+/// The constructors, such as [`Event::bash`], are for tests.
+#[derive(Clone, Debug)]
+pub struct Event(pub(crate) wit::Input);
+
+impl Event {
+    /// What happened.
+    pub fn kind(&self) -> EventKind {
+        match self.0.event {
+            wit::Event::SessionStart(_) => EventKind::SessionStart,
+            wit::Event::SessionEnd(_) => EventKind::SessionEnd,
+            wit::Event::SubagentStart => EventKind::SubagentStart,
+            wit::Event::SubagentStop(_) => EventKind::SubagentStop,
+            wit::Event::UserPromptSubmit(_) => EventKind::UserPromptSubmit,
+            wit::Event::PreToolUse(_) => EventKind::PreToolUse,
+            wit::Event::PermissionRequest(_) => EventKind::PermissionRequest,
+            wit::Event::PostToolUse(_) => EventKind::PostToolUse,
+            wit::Event::PostToolUseFailure(_) => EventKind::PostToolUseFailure,
+            wit::Event::PreCompact(_) => EventKind::PreCompact,
+            wit::Event::PostCompact(_) => EventKind::PostCompact,
+            wit::Event::Stop(_) => EventKind::Stop,
+            wit::Event::Interrupt => EventKind::Interrupt,
+            wit::Event::PreModelRequest(_) => EventKind::PreModelRequest,
+            wit::Event::PostModelRequest(_) => EventKind::PostModelRequest,
+            wit::Event::Other(_) => EventKind::Other,
+        }
+    }
+
+    /// The agent's name for an [`EventKind::Other`]. Its fields are in [`Event::extra`].
+    pub fn other_name(&self) -> Option<&str> {
+        match &self.0.event {
+            wit::Event::Other(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The agent that raised the event: `codex`, `claude-code` or `ax-code`. An open set.
+    pub fn agent(&self) -> &str {
+        &self.0.agent
+    }
+
+    /// The project's directory. It comes from hookbox, never from the model.
+    pub fn project(&self) -> &str {
+        &self.0.project
+    }
+
+    /// The user's home directory.
+    pub fn home(&self) -> Option<&str> {
+        self.0.home.as_deref()
+    }
+
+    /// The directory in which the call would run. The model chooses it.
+    pub fn cwd(&self) -> &str {
+        &self.0.cwd
+    }
+
+    /// The session. Inside a subagent, the parent's.
+    pub fn session_id(&self) -> &str {
+        &self.0.session_id
+    }
+
+    /// The turn, or the prompt that began it.
+    pub fn turn_id(&self) -> Option<&str> {
+        self.0.turn_id.as_deref()
+    }
+
+    /// The session's transcript. Opening it takes a `read` grant.
+    pub fn transcript_path(&self) -> Option<&str> {
+        self.0.transcript_path.as_deref()
+    }
+
+    /// The model's name.
+    pub fn model(&self) -> Option<&str> {
+        self.0.model.as_deref()
+    }
+
+    /// How the agent asks for approval, such as `default` or `plan`. An open set.
+    pub fn permission_mode(&self) -> Option<&str> {
+        self.0.permission_mode.as_deref()
+    }
+
+    /// The type of the subagent that the event is in or about, such as `explorer`. It may be empty.
+    pub fn subagent_type(&self) -> Option<&str> {
+        Some(&self.0.subagent.as_ref()?.kind)
+    }
+
+    /// The id of the subagent that the event is in or about.
+    pub fn subagent_id(&self) -> Option<&str> {
+        self.0.subagent.as_ref()?.id.as_deref()
+    }
+
+    /// The call, on `PreToolUse`, `PermissionRequest`, `PostToolUse` and `PostToolUseFailure`.
+    pub fn tool_call(&self) -> Option<ToolCall<'_>> {
+        match &self.0.event {
+            wit::Event::PreToolUse(call)
+            | wit::Event::PermissionRequest(call)
+            | wit::Event::PostToolUse(wit::ToolResult { call, .. })
+            | wit::Event::PostToolUseFailure(wit::ToolFailure { call, .. }) => Some(ToolCall(call)),
+            _ => None,
+        }
+    }
+
+    /// What the tool returned, on `PostToolUse`: JSON text in the agent's own shape.
+    pub fn tool_response(&self) -> Option<&str> {
+        match &self.0.event {
+            wit::Event::PostToolUse(result) => result.response.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// Why the tool failed, on `PostToolUseFailure`.
+    pub fn tool_error(&self) -> Option<&str> {
+        match &self.0.event {
+            wit::Event::PostToolUseFailure(failure) => Some(&failure.error),
+            _ => None,
+        }
+    }
+
+    /// What the user wrote, on `UserPromptSubmit`.
+    pub fn user_prompt(&self) -> Option<&str> {
+        match &self.0.event {
+            wit::Event::UserPromptSubmit(prompt) => Some(prompt),
+            _ => None,
+        }
+    }
+
+    /// What set the event off: the source of a `SessionStart` (`startup`, `resume`, ...), the
+    /// reason for a `SessionEnd`, or the trigger of a compaction (`manual`, `auto`). Open sets.
+    pub fn trigger(&self) -> Option<&str> {
+        match &self.0.event {
+            wit::Event::SessionStart(trigger)
+            | wit::Event::SessionEnd(trigger)
+            | wit::Event::PreCompact(trigger)
+            | wit::Event::PostCompact(trigger) => Some(trigger),
+            _ => None,
+        }
+    }
+
+    /// Whether a hook has already sent the agent back in this turn, on `Stop` and `SubagentStop`.
+    /// Blocking again risks a loop.
+    pub fn stop_hook_active(&self) -> bool {
+        self.turn_end().is_some_and(|end| end.stop_hook_active)
+    }
+
+    /// The agent's last words, on `Stop` and `SubagentStop`.
+    pub fn last_assistant_message(&self) -> Option<&str> {
+        self.turn_end()?.last_assistant_message.as_deref()
+    }
+
+    /// The request's id, on `PreModelRequest` and `PostModelRequest`.
+    pub fn request_id(&self) -> Option<&str> {
+        self.model_request()?.id.as_deref()
+    }
+
+    /// What the request is for, on `PreModelRequest` and `PostModelRequest`. An open set.
+    pub fn request_kind(&self) -> Option<&str> {
+        self.model_request()?.kind.as_deref()
+    }
+
+    /// A field of the agent's payload that has no accessor here.
+    pub fn extra(&self, field: &str) -> Option<Value> {
+        let mut fields: Value = serde_json::from_str(&self.0.extra).ok()?;
+        fields.get_mut(field).map(Value::take)
+    }
+
+    fn turn_end(&self) -> Option<&wit::TurnEnd> {
+        match &self.0.event {
+            wit::Event::Stop(end) | wit::Event::SubagentStop(end) => Some(end),
+            _ => None,
+        }
+    }
+
+    fn model_request(&self) -> Option<&wit::ModelRequest> {
+        match &self.0.event {
+            wit::Event::PreModelRequest(request) | wit::Event::PostModelRequest(request) => {
+                Some(request)
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Serves a list of policies through the guest contract.
+
+use std::marker::PhantomData;
+
+use crate::__private::bindings::exports::hookbox::hook::policies::Guest;
+use crate::{Description, Event, Policy, SettingsError, Verdict, settings, wit};
+
+/// Makes these policies the crate's component: `hookbox_sdk::export!(NoProdDb, UsePnpm);`.
+///
+/// Use it once, in a crate whose `crate-type` has `cdylib`. It exports nothing unless the target is
+/// WebAssembly, so the crate's tests run natively.
+#[macro_export]
+macro_rules! export {
+    ($($policy:ty),+ $(,)?) => {
+        const _: () = {
+            struct HookboxPolicies;
+
+            impl $crate::__private::Exports for HookboxPolicies {
+                const ENTRIES: &[$crate::__private::Entry] =
+                    &[$($crate::__private::Entry::of::<$policy>()),+];
+            }
+
+            // Keeps the policies from counting as dead code in a native build.
+            let _ = <HookboxPolicies as $crate::__private::Exports>::ENTRIES;
+
+            #[cfg(target_arch = "wasm32")]
+            type HookboxComponent = $crate::__private::Component<HookboxPolicies>;
+
+            #[cfg(target_arch = "wasm32")]
+            $crate::__private::bindings::export_component!(
+                HookboxComponent with_types_in $crate::__private::bindings
+            );
+        };
+    };
+}
+
+/// One policy, with its type erased.
+pub struct Entry {
+    description: Description,
+    warm_up: fn(),
+    check: fn(&str) -> Result<(), SettingsError>,
+    judge: fn(&str, &Event) -> Result<Verdict, SettingsError>,
+}
+
+impl Entry {
+    /// The entry for `P`.
+    pub const fn of<P: Policy>() -> Self {
+        Self {
+            description: P::DESCRIPTION,
+            warm_up: P::warm_up,
+            check: |json| settings::parse::<P>(json).map(drop),
+            judge: |json, event| Ok(settings::parse::<P>(json)?.judge(event)),
+        }
+    }
+}
+
+/// The policies that a crate exports.
+pub trait Exports {
+    /// In the order in which [`export!`] names them.
+    const ENTRIES: &[Entry];
+}
+
+/// The contract's functions, for the policies of `E`.
+pub struct Component<E>(PhantomData<E>);
+
+impl<E: Exports> Guest for Component<E> {
+    fn describe() -> Vec<wit::Description> {
+        E::ENTRIES
+            .iter()
+            .map(|entry| entry.description.to_wit())
+            .collect()
+    }
+
+    fn warm_up() {
+        for entry in E::ENTRIES {
+            (entry.warm_up)();
+        }
+    }
+
+    fn check(policy: Option<String>, settings: String) -> Result<(), String> {
+        let entry = select(E::ENTRIES, policy.as_deref())?;
+        (entry.check)(&settings).map_err(|error| error.to_string())
+    }
+
+    fn judge(
+        policy: Option<String>,
+        settings: String,
+        input: wit::Input,
+    ) -> Result<wit::Output, String> {
+        let entry = select(E::ENTRIES, policy.as_deref())?;
+        match (entry.judge)(&settings, &Event(input)) {
+            Ok(verdict) => Ok(verdict.into_wit()),
+            Err(error) => Err(error.to_string()),
+        }
+    }
+}
+
+fn select<'a>(entries: &'a [Entry], name: Option<&str>) -> Result<&'a Entry, String> {
+    let names = || {
+        let names: Vec<_> = entries.iter().map(|entry| entry.description.name).collect();
+        names.join(", ")
+    };
+    match (name, entries) {
+        (None, [only]) => Ok(only),
+        (None, _) => Err(format!(
+            "set `policy` to one of this component's policies: {}",
+            names()
+        )),
+        (Some(name), _) => entries
+            .iter()
+            .find(|entry| entry.description.name == name)
+            .ok_or_else(|| format!("no policy is named `{name}`; there are: {}", names())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::EventKind;
+
+    #[derive(serde::Deserialize)]
+    struct Quiet;
+
+    impl Policy for Quiet {
+        const DESCRIPTION: Description = Description::new("quiet", "Passes");
+
+        fn judge(&self, _: &Event) -> Verdict {
+            Verdict::pass()
+        }
+    }
+
+    #[derive(serde::Deserialize)]
+    struct Refuse {
+        reason: String,
+    }
+
+    impl Policy for Refuse {
+        const DESCRIPTION: Description = Description::new("refuse", "Blocks")
+            .events(&[EventKind::Stop])
+            .needs_env(&["CI"]);
+
+        fn judge(&self, _: &Event) -> Verdict {
+            Verdict::block(&self.reason).rule("always")
+        }
+    }
+
+    struct Both;
+
+    impl Exports for Both {
+        const ENTRIES: &[Entry] = &[Entry::of::<Quiet>(), Entry::of::<Refuse>()];
+    }
+
+    #[test]
+    fn the_named_policy_judges_with_its_settings() {
+        let (name, settings) = (Some("refuse".into()), r#"{"reason":"no"}"#.into());
+        let output = Component::<Both>::judge(name, settings, Event::bash("ls").0).unwrap();
+        assert!(matches!(output.decision, wit::Decision::Block(reason) if reason == "no"));
+        assert_eq!(output.rule.as_deref(), Some("always"));
+    }
+
+    #[test]
+    fn a_missing_or_unknown_name_lists_the_policies() {
+        for name in [None, Some("quit".to_owned())] {
+            let error = Component::<Both>::check(name, "{}".into()).unwrap_err();
+            assert!(error.ends_with(": quiet, refuse"), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_lone_policy_needs_no_name() {
+        assert!(select(&[Entry::of::<Quiet>()], None).is_ok());
+    }
+
+    #[test]
+    fn descriptions_use_the_names_of_a_configuration() {
+        let described = Component::<Both>::describe();
+        assert_eq!(described[0].events, ["PreToolUse"]);
+        assert_eq!(described[1].events, ["Stop"]);
+        assert_eq!(described[1].needs.env, ["CI"]);
+    }
+}
