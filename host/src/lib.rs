@@ -1,1 +1,60 @@
-//! x
+//! A hook host for coding agents. It runs the whole Codex hook protocol (command and MCP hooks),
+//! and hooks that are WASI components: sandboxed, fuel-limited and deterministic.
+//!
+//! Build one [`Host`], [load](Host::load) the [`Hooks`] for a directory, open a [`Session`], and
+//! dispatch each [`Event`] to it:
+//!
+//! ```
+//! use hookbox::{Decision, Event, Host, Layer};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let dir = tempfile::tempdir()?;
+//! # let (project, config) = (dir.path(), dir.path().join("hooks.toml"));
+//! std::fs::write(&config, r#"
+//!     [[hooks.PreToolUse]]
+//!     matcher = "Bash"
+//!     hooks = [{ type = "command", command = "echo 'not today' >&2; exit 2" }]
+//! "#)?;
+//! let host = Host::builder().discover(false).layer(Layer::file(config)).build();
+//! let session = host.load(project)?.open_session()?;
+//!
+//! let event = Event::parse(
+//!     r#"{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}"#,
+//! )?;
+//! let outcome = session.dispatch(&event).await;
+//! assert_eq!(outcome.decision, Decision::Block { reason: "not today".into() });
+//! session.end().await;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! # Features
+//!
+//! - `cli` (default): the `hookbox` program. Turn it off to embed.
+//! - `mcp-client`: connects to the `[mcp_servers]` that hooks name.
+
+// Parts of the crate serve only the program.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod config;
+mod digest;
+mod dirs;
+mod files;
+mod handlers;
+mod platform;
+mod protocol;
+mod sandbox;
+mod session;
+mod text;
+mod trust;
+
+pub use config::{ConfigError, Hook, Layer, Source, Trust};
+pub use protocol::{
+    Agent, Decision, Entry, EntryKind, Event, EventError, EventKind, HandlerKind, Outcome, Run,
+    SkipReason, Skipped, Status,
+};
+pub use session::{BackgroundOutput, Hooks, Host, HostBuilder, Progress, Session};

@@ -1,2 +1,5 @@
-//! x
-fn main(){}
+//! The `hookbox` program.
+
+fn main() -> std::process::ExitCode {
+    hookbox::cli::main()
+}

@@ -1,0 +1,245 @@
+//! One handler for one event, with every default filled in.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Matcher;
+use crate::digest::Digest;
+use crate::protocol::{EventKind, Grants, HandlerKind, Limits, OnFailure, SkipReason, excerpt};
+
+/// One handler for one event.
+#[derive(Clone, Debug)]
+pub struct Hook {
+    pub(crate) key: String,
+    pub(crate) event: EventKind,
+    pub(crate) matcher: Matcher,
+    pub(crate) handler: Handler,
+    pub(crate) timeout: Duration,
+    pub(crate) on_failure: OnFailure,
+    pub(crate) status_message: Option<String>,
+    /// `additionalContextLimit`, in tokens. Zero lifts the limit.
+    pub(crate) context_limit: Option<usize>,
+    pub(crate) origin: Origin,
+    pub(crate) source: Source,
+    pub(crate) enabled: bool,
+    pub(crate) trust: Trust,
+}
+
+/// Where a hook is written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Origin {
+    pub file: Arc<Path>,
+    pub line: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Handler {
+    Command(CommandHandler),
+    Mcp(McpHandler),
+    Wasm(WasmHandler),
+    /// An entry of AX Code's own file.
+    AxCommand(AxCommand),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct CommandHandler {
+    /// The text for this platform's shell, with a plugin's placeholders filled in.
+    pub command: String,
+    pub background: bool,
+    /// A plugin's variables.
+    pub env: Vec<(&'static str, PathBuf)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct McpHandler {
+    pub server: String,
+    pub tool: String,
+    /// A template with `${a.b}` placeholders.
+    pub input: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct AxCommand {
+    pub command: String,
+    pub block_on_failure: bool,
+    /// The entry has `"protocol": "claude-code"`, so its output is read.
+    pub protocol: bool,
+    pub pack: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct WasmHandler {
+    pub source: ComponentSource,
+    /// Which policy of a component. A pack's name is in `source`.
+    pub policy: Option<String>,
+    pub sha256: Option<Digest>,
+    /// A JSON object.
+    pub settings: String,
+    pub limits: Limits,
+    pub grants: Grants,
+    pub mode: Mode,
+    /// The bytes in the trust store, which run in place of those at `source`.
+    pub approved: Option<Approved>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum ComponentSource {
+    Pack(String),
+    /// An absolute path.
+    File(PathBuf),
+    /// A reference, with its `oci://`.
+    Oci(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Approved {
+    pub path: PathBuf,
+    pub digest: Digest,
+}
+
+/// Whether a component's verdict is acted on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Mode {
+    /// Act on the verdict.
+    #[default]
+    Enforce,
+    /// Only record it.
+    Observe,
+}
+
+/// The layer that a hook comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Source {
+    /// Codex's `requirements.toml` or system configuration.
+    System,
+    /// Another layer of an administrator's.
+    Managed,
+    /// The user's.
+    User,
+    /// The project's.
+    Project,
+    /// A plugin's.
+    Plugin,
+    /// A layer that the caller supplied, as `--config` does.
+    Supplied,
+}
+
+/// Whether a person has approved a hook.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Trust {
+    /// An administrator's hook, which needs no approval.
+    Managed,
+    /// Approved as it stands.
+    Trusted,
+    /// Never approved.
+    Untrusted,
+    /// Changed since it was approved. A native hook is skipped; a component's approved copy runs.
+    Modified,
+}
+
+impl Hook {
+    /// What `hookbox trust`, `disable` and `enable` know it by.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// A short name for people: the policy, the MCP tool or the start of the command.
+    pub fn name(&self) -> String {
+        match &self.handler {
+            Handler::Command(CommandHandler { command, .. })
+            | Handler::AxCommand(AxCommand { command, .. }) => {
+                excerpt(command.trim().lines().next().unwrap_or_default(), 48)
+            }
+            Handler::Mcp(mcp) => format!("{}/{}", mcp.server, mcp.tool),
+            Handler::Wasm(wasm) => wasm.name(),
+        }
+    }
+
+    /// The event that it is registered for.
+    pub fn event(&self) -> EventKind {
+        self.event
+    }
+
+    /// The kind of its handler.
+    pub fn kind(&self) -> HandlerKind {
+        match self.handler {
+            Handler::Command(_) | Handler::AxCommand(_) => HandlerKind::Command,
+            Handler::Mcp(_) => HandlerKind::McpTool,
+            Handler::Wasm(_) => HandlerKind::Wasm,
+        }
+    }
+
+    /// The layer that it comes from.
+    pub fn source(&self) -> Source {
+        self.source
+    }
+
+    /// Whether a person has approved it.
+    pub fn trust(&self) -> Trust {
+        self.trust
+    }
+
+    /// Why it would not run even where it matches.
+    pub fn held_back(&self) -> Option<SkipReason> {
+        match self.trust {
+            _ if !self.enabled => Some(SkipReason::Disabled),
+            Trust::Untrusted => Some(SkipReason::Untrusted),
+            Trust::Modified if self.wasm().is_none() => Some(SkipReason::Modified),
+            Trust::Managed | Trust::Trusted | Trust::Modified => None,
+        }
+    }
+
+    pub(crate) fn wasm(&self) -> Option<&WasmHandler> {
+        match &self.handler {
+            Handler::Wasm(wasm) => Some(wasm),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn runs_in_background(&self) -> bool {
+        matches!(&self.handler, Handler::Command(command) if command.background)
+    }
+}
+
+impl WasmHandler {
+    /// The name to hand to the component.
+    pub fn policy(&self) -> Option<&str> {
+        match &self.source {
+            ComponentSource::Pack(name) => Some(name),
+            _ => self.policy.as_deref(),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        let name = match (&self.policy, &self.source) {
+            (_, ComponentSource::Pack(name)) | (Some(name), _) => name.into(),
+            (None, ComponentSource::File(path)) => {
+                path.file_stem().unwrap_or_default().to_string_lossy()
+            }
+            (None, ComponentSource::Oci(reference)) => {
+                let untagged = reference.split('@').next().unwrap_or_default();
+                let last = untagged.rsplit('/').next().unwrap_or_default();
+                last.split(':').next().unwrap_or_default().into()
+            }
+        };
+        name.into_owned()
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.file.display())?;
+        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
+    }
+}

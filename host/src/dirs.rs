@@ -1,0 +1,48 @@
+//! Where hookbox and the agents keep their files.
+
+use std::env;
+use std::path::PathBuf;
+
+use etcetera::BaseStrategy as _;
+
+use crate::platform;
+
+/// A directory is `None` where the user has no home and no variable names it.
+#[derive(Clone, Debug)]
+pub(crate) struct Dirs {
+    pub home: Option<PathBuf>,
+    /// `/etc`, which holds `hookbox/` and `codex/`.
+    pub system: PathBuf,
+    /// hookbox's user layer.
+    pub config: Option<PathBuf>,
+    /// The trust store and the audit log.
+    pub state: Option<PathBuf>,
+    /// Compiled components.
+    pub cache: Option<PathBuf>,
+    /// Codex's user layer.
+    pub codex_home: Option<PathBuf>,
+}
+
+impl Dirs {
+    pub fn from_env() -> Self {
+        let base = etcetera::choose_base_strategy().ok();
+        // A relative directory would put the trust store wherever the agent stands: in a project.
+        let absolute = |path: Option<PathBuf>| path.filter(|path| path.is_absolute());
+        let ours = |variable: &str, default: Option<PathBuf>| {
+            let dir = absolute(env::var_os(variable).map(PathBuf::from)).or(absolute(default))?;
+            Some(dir.join("hookbox"))
+        };
+        let home = absolute(base.as_ref().map(|base| base.home_dir().to_owned()));
+        let state = (base.as_ref()).map(|base| base.state_dir().unwrap_or_else(|| base.data_dir()));
+        let codex_home = env::var_os("CODEX_HOME").filter(|dir| !dir.is_empty());
+        Self {
+            system: platform::system_dir(),
+            config: ours("XDG_CONFIG_HOME", base.as_ref().map(|it| it.config_dir())),
+            state: ours("XDG_STATE_HOME", state),
+            cache: ours("XDG_CACHE_HOME", base.as_ref().map(|it| it.cache_dir())),
+            codex_home: (codex_home.map(PathBuf::from))
+                .or_else(|| Some(home.as_ref()?.join(".codex"))),
+            home,
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Reading within a limit, and writing all or nothing.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use crate::platform;
+use crate::protocol::MIB;
+
+/// Reads a regular file of at most `limit` bytes. A FIFO or a device is refused, never waited for.
+pub(crate) fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let file = platform::open_without_waiting(path)?;
+    let metadata = file.metadata()?;
+    if metadata.is_dir() {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    match usize::try_from(metadata.len()) {
+        Ok(size) if size <= limit => read_to_limit(file, limit, size),
+        _ => Err(too_large(limit)),
+    }
+}
+
+/// Reads to the end, or fails as soon as there is more than `limit`.
+pub(crate) fn read_to_limit(from: impl Read, limit: usize, expected: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(expected + 1);
+    from.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit {
+        return Err(too_large(limit));
+    }
+    Ok(bytes)
+}
+
+fn too_large(limit: usize) -> io::Error {
+    let message = format!("it is over the limit of {} MiB", limit / MIB);
+    io::Error::new(io::ErrorKind::FileTooLarge, message)
+}
+
+/// Replaces one of hookbox's own files, which only the user may read.
+pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    platform::create_private_dir(parent(path))?;
+    replace(path, bytes, &tempfile::Builder::new(), |_| Ok(()))
+}
+
+/// Replaces or creates a user's file. A symbolic link is followed, and permissions are kept.
+#[cfg(feature = "cli")]
+pub(crate) fn write_users_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = follow_links(path)?;
+    fs::create_dir_all(parent(&path))?;
+    let mut builder = tempfile::Builder::new();
+    match fs::metadata(&path) {
+        Ok(old) => replace(&path, bytes, &builder, |new| {
+            platform::copy_access(&old, new)
+        }),
+        Err(_) => replace(
+            &path,
+            bytes,
+            platform::as_umask_allows(&mut builder),
+            |_| Ok(()),
+        ),
+    }
+}
+
+/// Unlike `canonicalize`, this also follows a link whose target does not exist yet.
+#[cfg(feature = "cli")]
+fn follow_links(path: &Path) -> io::Result<std::path::PathBuf> {
+    const MAX_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        match fs::read_link(&path) {
+            Ok(target) => path = parent(&path).join(target),
+            Err(_) => return Ok(path),
+        }
+    }
+    Err(io::Error::other("it is a loop of symbolic links"))
+}
+
+fn replace(
+    path: &Path,
+    bytes: &[u8],
+    builder: &tempfile::Builder<'_, '_>,
+    prepare: impl FnOnce(&File) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut file = builder.tempfile_in(parent(path))?;
+    prepare(file.as_file())?;
+    file.as_file_mut().write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}
+
+fn parent(path: &Path) -> &Path {
+    let parent = path.parent().filter(|dir| !dir.as_os_str().is_empty());
+    parent.unwrap_or(Path::new("."))
+}

@@ -1,0 +1,53 @@
+//! Hooks that are components.
+
+use std::path::Path;
+
+use crate::config::{ComponentSource, WasmHandler};
+use crate::digest::Digest;
+use crate::protocol::{EventKind, Verdict, component, process};
+use crate::sandbox::{Answer, Call, Code, Guest};
+
+/// The bytes that an entry stands for: its approved copy, where it has one.
+pub(crate) fn code(handler: &WasmHandler, cache: Option<&Path>) -> Result<Code, String> {
+    let code = match (&handler.approved, &handler.source) {
+        (_, ComponentSource::Pack(_)) => Code::Packs,
+        (Some(approved), _) => Code::File {
+            path: approved.path.clone(),
+            digest: approved.digest,
+        },
+        (None, ComponentSource::File(path)) => Code::File {
+            digest: Digest::of_component(path, cache)
+                .map_err(|error| format!("{} cannot be read: {error}", path.display()))?,
+            path: path.clone(),
+        },
+        (None, ComponentSource::Oci(reference)) => {
+            return Err(format!(
+                "{reference} has not been downloaded: run `hookbox fetch`"
+            ));
+        }
+    };
+    match handler.sha256 {
+        Some(pinned) if pinned != code.digest() => Err(format!(
+            "its component is {}, but `sha256` allows only {pinned}",
+            code.digest()
+        )),
+        _ => Ok(code),
+    }
+}
+
+/// Gives the verdict and the fuel that it took.
+pub(crate) async fn run(
+    guest: &Guest,
+    name: &str,
+    kind: EventKind,
+    call: Call<'_>,
+) -> (Verdict, Option<u64>) {
+    let report = guest.judge(call).await;
+    let verdict = match report.answer {
+        Ok(Answer::Typed(output)) => component::judge(kind, name, output),
+        Ok(Answer::Process(finished)) => process::judge(kind, &finished),
+        Err(failure) => Verdict::failed(failure.to_string()),
+    };
+    let verdict = component::enforce(call.event, call.grants, verdict);
+    (verdict, report.fuel)
+}

@@ -1,0 +1,143 @@
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
+
+use nix::fcntl::OFlag;
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::{Pid, User, geteuid};
+
+pub(crate) fn system_dir() -> PathBuf {
+    "/etc".into()
+}
+
+/// The account's own shell if it speaks POSIX, as in Codex, which ignores `$SHELL`.
+pub(crate) fn users_shell() -> (PathBuf, &'static [&'static str]) {
+    let account = User::from_uid(geteuid()).ok().flatten();
+    let own = account.map(|user| user.shell);
+    let own = own.filter(|shell| {
+        ["bash", "zsh", "sh"]
+            .iter()
+            .any(|name| shell.ends_with(name))
+    });
+    let mut shells = own.into_iter().chain(["/bin/bash".into()]);
+    (shells.find(|shell| shell.is_file())).map_or_else(system_shell, |shell| (shell, &["-c"]))
+}
+
+pub(crate) fn system_shell() -> (PathBuf, &'static [&'static str]) {
+    ("/bin/sh".into(), &["-c"])
+}
+
+pub(crate) fn add_script(command: &mut Command, script: &str) {
+    command.arg(script);
+}
+
+/// Makes the child lead a process group, away from our terminal.
+pub(crate) fn isolate(command: &mut Command) {
+    // A new session is what detaches a child from the terminal, but it costs a `fork` where a new
+    // group takes only a `posix_spawn`. Without a terminal the two behave alike.
+    static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
+    if !*HAS_TERMINAL {
+        command.process_group(0);
+        return;
+    }
+    // SAFETY: between `fork` and `exec` the closure calls only `setsid`, which is
+    // async-signal-safe, and allocates nothing.
+    #[allow(unsafe_code)]
+    unsafe {
+        command.pre_exec(|| Ok(nix::unistd::setsid().map(drop)?));
+    }
+}
+
+/// Ends a child that was [`isolate`]d, and everything that it started.
+pub(crate) fn kill_group(leader: u32) {
+    if let Ok(leader) = i32::try_from(leader) {
+        // The group may be gone already.
+        let _ = killpg(Pid::from_raw(leader), Signal::SIGKILL);
+    }
+}
+
+pub(crate) fn exit_signal(status: ExitStatus) -> Option<i32> {
+    status.signal()
+}
+
+/// Listens for SIGINT, SIGTERM and SIGHUP. The future gives the signal's number.
+#[cfg(feature = "cli")]
+pub(crate) fn termination() -> io::Result<impl Future<Output = i32>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => Signal::SIGINT as i32,
+            _ = terminate.recv() => Signal::SIGTERM as i32,
+            _ = hangup.recv() => Signal::SIGHUP as i32,
+        }
+    })
+}
+
+/// Opening a FIFO would otherwise wait for a writer.
+pub(crate) fn open_without_waiting(path: &Path) -> io::Result<File> {
+    let flags = OFlag::O_NONBLOCK.bits();
+    OpenOptions::new().read(true).custom_flags(flags).open(path)
+}
+
+/// Options for a new file that only the user can read.
+pub(crate) fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.mode(0o600);
+    options
+}
+
+/// Makes sure that `dir` exists, belongs to the user and is closed to others.
+pub(crate) fn create_private_dir(dir: &Path) -> io::Result<()> {
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(dir)?;
+    let metadata = fs::metadata(dir)?;
+    if metadata.uid() != geteuid().as_raw() {
+        let message = format!("{} belongs to another user", dir.display());
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, message));
+    }
+    if metadata.mode() & 0o077 != 0 {
+        fs::set_permissions(dir, PermissionsExt::from_mode(metadata.mode() & 0o700))?;
+    }
+    Ok(())
+}
+
+/// Whether nobody but the user can have written a file.
+pub(crate) fn only_user_writes(metadata: &Metadata) -> bool {
+    metadata.uid() == geteuid().as_raw() && metadata.mode() & 0o022 == 0
+}
+
+/// Gives a new file the owner and the permissions of the one that it replaces.
+#[cfg(feature = "cli")]
+pub(crate) fn copy_access(old: &Metadata, new: &File) -> io::Result<()> {
+    // Only root may give a file away, and only root needs to.
+    let _ = std::os::unix::fs::fchown(new, Some(old.uid()), Some(old.gid()));
+    new.set_permissions(old.permissions())
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn as_umask_allows<'a, 'b, 'c>(
+    builder: &'a mut tempfile::Builder<'b, 'c>,
+) -> &'a mut tempfile::Builder<'b, 'c> {
+    builder.permissions(PermissionsExt::from_mode(0o666))
+}
+
+/// Text that changes whenever the file does. It rests on the status-change time, which no program
+/// can set back. `None` while a further write could still fall in the same tick of the clock.
+pub(crate) fn change_stamp(metadata: &Metadata) -> Option<String> {
+    let (seconds, nanos) = (metadata.ctime(), metadata.ctime_nsec());
+    let tick = Duration::from_millis(if nanos == 0 { 2_000 } else { 20 });
+    let changed = Duration::new(seconds.try_into().ok()?, nanos.try_into().ok()?);
+    let now = SystemTime::UNIX_EPOCH.elapsed().ok()?;
+    let (device, inode, size) = (metadata.dev(), metadata.ino(), metadata.size());
+    (now.checked_sub(changed)? > tick).then(|| format!("{device}:{inode}:{size}:{seconds}.{nanos}"))
+}

@@ -1,0 +1,95 @@
+//! Privacy rests on the access lists of the user's profile, which new files inherit.
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::os::windows::fs::MetadataExt;
+use std::os::windows::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::Duration;
+use std::{env, io};
+
+pub(crate) fn system_dir() -> PathBuf {
+    env::var_os("ProgramData").map_or_else(|| r"C:\ProgramData".into(), PathBuf::from)
+}
+
+pub(crate) fn users_shell() -> (PathBuf, &'static [&'static str]) {
+    system_shell()
+}
+
+pub(crate) fn system_shell() -> (PathBuf, &'static [&'static str]) {
+    let shell = env::var_os("COMSPEC").unwrap_or_else(|| "cmd.exe".into());
+    (shell.into(), &["/D", "/S", "/C"])
+}
+
+/// `cmd` takes the rest of the line as it stands; other shells split it by the usual rules.
+pub(crate) fn add_script(command: &mut Command, script: &str) {
+    let shell = Path::new(command.get_program()).file_stem();
+    if shell.is_some_and(|name| name.eq_ignore_ascii_case("cmd")) {
+        command.raw_arg(format!("\"{script}\""));
+    } else {
+        command.arg(script);
+    }
+}
+
+pub(crate) fn isolate(command: &mut Command) {
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x0000_0200;
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
+}
+
+pub(crate) fn kill_group(leader: u32) {
+    // The tree may be gone already.
+    let _ = Command::new("taskkill")
+        .args(["/F", "/T", "/PID", &leader.to_string()])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status();
+}
+
+pub(crate) fn exit_signal(_: ExitStatus) -> Option<i32> {
+    None
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn termination() -> io::Result<impl Future<Output = i32>> {
+    const SIGINT: i32 = 2;
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+        SIGINT
+    })
+}
+
+pub(crate) fn open_without_waiting(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
+pub(crate) fn private_file() -> OpenOptions {
+    OpenOptions::new()
+}
+
+pub(crate) fn create_private_dir(dir: &Path) -> io::Result<()> {
+    fs::create_dir_all(dir)
+}
+
+pub(crate) fn only_user_writes(_: &Metadata) -> bool {
+    true
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn copy_access(old: &Metadata, new: &File) -> io::Result<()> {
+    new.set_permissions(old.permissions())
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn as_umask_allows<'a, 'b, 'c>(
+    builder: &'a mut tempfile::Builder<'b, 'c>,
+) -> &'a mut tempfile::Builder<'b, 'c> {
+    builder
+}
+
+pub(crate) fn change_stamp(metadata: &Metadata) -> Option<String> {
+    let settled = metadata.modified().ok()?.elapsed().ok()? > Duration::from_secs(2);
+    let (created, written) = (metadata.creation_time(), metadata.last_write_time());
+    settled.then(|| format!("{created}:{written}:{}", metadata.file_size()))
+}

@@ -1,0 +1,36 @@
+//! Events, what a hook may answer to each, and how answers merge. Nothing here does I/O.
+
+mod agent;
+mod authority;
+pub(crate) mod ax_code;
+pub(crate) mod component;
+mod event;
+mod kind;
+pub(crate) mod merge;
+mod outcome;
+pub(crate) mod process;
+mod reply;
+mod verdict;
+
+pub use agent::Agent;
+pub(crate) use authority::{Grants, Limits};
+pub use event::{Event, EventError};
+pub(crate) use event::{JsonObject, MAX_EVENT_BYTES};
+pub use kind::EventKind;
+pub use outcome::{
+    Decision, Entry, EntryKind, HandlerKind, Outcome, Run, SkipReason, Skipped, Status,
+};
+pub(crate) use verdict::{OnFailure, Verdict};
+
+pub(crate) const MIB: usize = 1 << 20;
+
+/// The most that a hook may write to stdout or to stderr, and the largest answer of a component.
+pub(crate) const MAX_OUTPUT_BYTES: usize = 16 * MIB;
+
+/// The start of `text`, for quoting in a message.
+pub(crate) fn excerpt(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,95 @@
+//! Runs components with no authority but what their entries grant.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::digest::Digest;
+use crate::protocol::component::Output;
+use crate::protocol::process::Finished;
+use crate::protocol::{Agent, Event, Grants, Limits};
+
+/// How long the process lives, which decides what is worth setting up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Usage {
+    OneShot,
+    Resident,
+}
+
+/// The bytes of a component.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Code {
+    /// The built-in packs.
+    Packs,
+    /// A file, which is read only if `digest` has not been compiled yet, and then checked.
+    File { path: PathBuf, digest: Digest },
+}
+
+/// One event for one policy.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Call<'a> {
+    pub event: &'a Event,
+    pub agent: Agent,
+    pub project: &'a Path,
+    pub home: Option<&'a Path>,
+    pub policy: Option<&'a str>,
+    /// A JSON object.
+    pub settings: &'a str,
+    pub grants: &'a Grants,
+    pub limits: Limits,
+    pub timeout: Duration,
+}
+
+#[derive(Debug)]
+pub(crate) struct Report {
+    pub answer: Result<Answer, Failure>,
+    /// Unknown after a deadline.
+    pub fuel: Option<u64>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Answer {
+    Typed(Output),
+    /// From a plain WASI command.
+    Process(Finished),
+}
+
+/// Why a component gave no answer. It reads as a clause: "it ran out of fuel ...".
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Failure(String);
+
+/// The engine and the components that it has loaded. Making one costs nothing until a load.
+pub(crate) struct Sandbox {}
+
+/// A compiled component.
+pub(crate) struct Guest {}
+
+impl Code {
+    pub fn digest(&self) -> Digest {
+        match self {
+            Self::Packs => Digest::of(""),
+            Self::File { digest, .. } => *digest,
+        }
+    }
+}
+
+impl Sandbox {
+    pub fn new(_cache: Option<PathBuf>, _usage: Usage) -> Self {
+        Self {}
+    }
+
+    /// Loads from memory, from the compile cache, or by compiling.
+    pub async fn load(&self, _code: &Code) -> Result<std::sync::Arc<Guest>, Failure> {
+        Err(Failure("there is no engine".into()))
+    }
+}
+
+impl Guest {
+    /// Judges one event in a fresh instance.
+    pub async fn judge(&self, _call: Call<'_>) -> Report {
+        Report {
+            answer: Err(Failure("there is no engine".into())),
+            fuel: None,
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Which hooks an event runs.
+
+use super::Hooks;
+use crate::config::{Handler, Hook};
+use crate::protocol::{Event, OnFailure, SkipReason, Skipped};
+
+#[derive(Debug, Default)]
+pub(crate) struct Plan<'a> {
+    pub foreground: Vec<&'a Hook>,
+    pub background: Vec<&'a Hook>,
+    pub skipped: Vec<Skipped>,
+    pub warnings: Vec<String>,
+}
+
+impl Hooks {
+    pub(crate) fn plan(&self, event: &Event) -> Plan<'_> {
+        let mut plan = Plan::default();
+        let Some(kind) = event.kind() else {
+            return plan;
+        };
+        for hook in self.iter().filter(|hook| hook.event.hears(kind)) {
+            match hook
+                .held_back()
+                .or_else(|| self.passes_over(hook, event, &mut plan.warnings))
+            {
+                Some(reason) => plan.skipped.push(skipped(hook, reason)),
+                None if hook.runs_in_background() => plan.background.push(hook),
+                None => plan.foreground.push(hook),
+            }
+        }
+        plan
+    }
+
+    fn passes_over(
+        &self,
+        hook: &Hook,
+        event: &Event,
+        warnings: &mut Vec<String>,
+    ) -> Option<SkipReason> {
+        let matches = hook.matcher.matches(event).unwrap_or_else(|error| {
+            warnings.push(format!("{}: {error}", hook.origin));
+            // A guard whose matcher is broken sees everything rather than nothing.
+            hook.on_failure == OnFailure::Block
+        });
+        if !matches {
+            return Some(SkipReason::NoMatch);
+        }
+        if self.inside_agent() && matches!(hook.handler, Handler::Mcp(_)) {
+            warnings.push(format!(
+                "{}: the MCP hook `{}` was skipped, as only the agent has the connection: move it \
+                 to the agent's own hooks",
+                hook.origin,
+                hook.name()
+            ));
+            return Some(SkipReason::Unsupported);
+        }
+        None
+    }
+}
+
+pub(super) fn skipped(hook: &Hook, reason: SkipReason) -> Skipped {
+    Skipped {
+        key: hook.key.clone(),
+        name: hook.name(),
+        reason,
+        matcher: hook.matcher.text().map(str::to_owned),
+    }
+}

@@ -1,0 +1,7 @@
+//! End-to-end tests, through the real program and the public library.
+
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, reason = "a test's helpers fail the test")]
+
+mod codex_outputs;
+mod support;
