@@ -1,7 +1,13 @@
 //! Runs components with no authority but what their entries grant.
 
+mod description;
+pub(crate) mod packs;
+
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
+
+pub(crate) use description::{Contents, Description};
 
 use crate::digest::Digest;
 use crate::protocol::component::Output;
@@ -22,6 +28,8 @@ pub(crate) enum Code {
     Packs,
     /// A file, which is read only if `digest` has not been compiled yet, and then checked.
     File { path: PathBuf, digest: Digest },
+    /// Made by [`Code::from_bytes`].
+    Bytes { bytes: Arc<[u8]>, digest: Digest },
 }
 
 /// One event for one policy.
@@ -65,10 +73,16 @@ pub(crate) struct Sandbox {}
 pub(crate) struct Guest {}
 
 impl Code {
+    pub fn from_bytes(bytes: impl Into<Arc<[u8]>>) -> Self {
+        let bytes = bytes.into();
+        let digest = Digest::of(&bytes);
+        Self::Bytes { bytes, digest }
+    }
+
     pub fn digest(&self) -> Digest {
         match self {
-            Self::Packs => Digest::of(""),
-            Self::File { digest, .. } => *digest,
+            Self::Packs => packs::digest(),
+            Self::File { digest, .. } | Self::Bytes { digest, .. } => *digest,
         }
     }
 }
@@ -79,12 +93,35 @@ impl Sandbox {
     }
 
     /// Loads from memory, from the compile cache, or by compiling.
-    pub async fn load(&self, _code: &Code) -> Result<std::sync::Arc<Guest>, Failure> {
+    pub async fn load(&self, _code: &Code) -> Result<Arc<Guest>, Failure> {
         Err(Failure("there is no engine".into()))
+    }
+
+    /// Whether [`Self::load`] would find `code` in memory or in the compile cache.
+    pub fn is_compiled(&self, _code: &Code) -> bool {
+        false
     }
 }
 
+/// Runs a component's warm-up once, and gives a component that starts from the resulting state. A
+/// plain WASI command comes back as it is.
+#[cfg(feature = "cli")]
+pub(crate) async fn snapshot(_component: &[u8]) -> Result<Vec<u8>, Failure> {
+    Err(Failure("there is no engine".into()))
+}
+
 impl Guest {
+    /// What the component says that it holds.
+    pub async fn describe(&self) -> Result<Contents, Failure> {
+        Err(Failure("there is no engine".into()))
+    }
+
+    /// Asks the component whether it takes this `policy` and these `settings` (a JSON object). Its
+    /// objection comes back as it worded it. A plain WASI command takes any settings.
+    pub async fn check(&self, _policy: Option<&str>, _settings: &str) -> Result<(), Failure> {
+        Err(Failure("there is no engine".into()))
+    }
+
     /// Judges one event in a fresh instance.
     pub async fn judge(&self, _call: Call<'_>) -> Report {
         Report {
