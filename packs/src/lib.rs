@@ -6,9 +6,11 @@ use hookbox_sdk::{Description, Event, Policy, Verdict};
 struct LogBashCommands;
 
 impl Policy for LogBashCommands {
-    const DESCRIPTION: Description =
-        Description::new("log-bash-commands", "Puts each shell command in the audit log")
-            .matcher("Bash");
+    const DESCRIPTION: Description = Description::new(
+        "log-bash-commands",
+        "Puts each shell command in the audit log",
+    )
+    .matcher("Bash");
 
     fn judge(&self, event: &Event) -> Verdict {
         match event.tool_call().and_then(|call| call.text("command")) {

@@ -40,7 +40,8 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     let source = file.map_or_else(|| "stdin".into(), |path| path.display().to_string());
     let payload =
         read_event(file).with_context(|| format!("cannot read the event from {source}"))?;
-    let event = Event::parse(payload).context(source)?;
+    let dir = std::path::absolute(places.start_dir()).unwrap_or_default();
+    let event = Event::parse_from(args.loading.agent, payload, dir).context(source)?;
     let session = args.loading.load(places)?.open_session()?;
 
     let printed = runtime::block_on(async {

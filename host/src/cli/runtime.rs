@@ -11,6 +11,16 @@ pub(super) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyh
     until_terminated(runtime.context("cannot start the runtime")?, work)
 }
 
+/// Runs `work`, which starts no process, without the cost of watching for I/O and signals.
+pub(super) fn block_on_components<T>(work: impl Future<Output = T>) -> anyhow::Result<T> {
+    let runtime = Builder::new_current_thread().enable_time().build();
+    let runtime = runtime.context("cannot start the runtime")?;
+    let result = runtime.block_on(work);
+    // A compile that was cut short is still running.
+    runtime.shutdown_background();
+    Ok(result)
+}
+
 /// On SIGINT or SIGTERM, drops `work` and every task, which ends their hooks, and exits as a
 /// shell would report the signal.
 pub(super) fn until_terminated<T>(

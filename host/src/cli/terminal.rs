@@ -36,7 +36,11 @@ fn write_line(mut line: String) -> anyhow::Result<()> {
 
 /// Prints `warning: ...` or the like on stderr.
 pub(super) fn complain(label: &str, message: impl Display) {
-    let line = format!("{label}: {}\n", printable(&message.to_string()));
+    print_to_stderr(&format!("{label}: {message}"));
+}
+
+pub(super) fn print_to_stderr(text: &str) {
+    let line = printable(text) + "\n";
     // There is nowhere left to report a closed stderr.
     let _ = io::stderr().write_all(line.as_bytes());
 }

@@ -1,5 +1,6 @@
 //! Layers and plugins, read into one ordered list of hooks.
 
+pub(crate) mod ax_code;
 mod error;
 mod hook;
 mod layer;

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::de::{self, Deserializer as _};
 use serde_json::value::RawValue;
 
-use super::{EventKind, MIB, ax_code};
+use super::{Agent, EventKind, MIB, ax_code};
 
 pub(crate) const MAX_EVENT_BYTES: usize = 64 * MIB;
 const MAX_DEPTH: usize = 128;
@@ -44,6 +45,36 @@ impl Event {
     /// `tool_name`), is over 64 MiB, or is nested more than 128 deep.
     pub fn parse(payload: impl Into<Vec<u8>>) -> Result<Self, EventError> {
         Self::from_object(JsonObject::parse(payload.into())?)
+    }
+
+    /// Reads a payload as `agent` writes it, and puts it into Codex's shape.
+    ///
+    /// AX Code's is `{"event", "tool", "sessionID", "args"}`. It names no directory, so its paths
+    /// start from `dir`, the project's.
+    ///
+    /// ```
+    /// use hookbox::{Agent, Event};
+    ///
+    /// let payload = r#"{"event": "PreToolUse", "tool": "read", "args": {"filePath": ".env"}}"#;
+    /// let event = Event::parse_from(Agent::AxCode, payload, "/repo")?;
+    /// assert!(event.payload().contains(r#""tool_name":"Read","tool_input":{"file_path":".env"}"#));
+    /// # Ok::<(), hookbox::EventError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`parse`](Self::parse).
+    pub fn parse_from(
+        agent: Agent,
+        payload: impl Into<Vec<u8>>,
+        dir: impl AsRef<Path>,
+    ) -> Result<Self, EventError> {
+        let object = JsonObject::parse(payload.into())?;
+        match agent {
+            Agent::Codex => Self::from_object(object),
+            Agent::ClaudeCode => Self::from_object(object.with_alias("prompt_id", "turn_id")),
+            Agent::AxCode => ax_code::decode(&object, dir.as_ref()),
+        }
     }
 
     pub(crate) fn from_object(object: JsonObject) -> Result<Self, EventError> {
@@ -167,6 +198,14 @@ impl JsonObject {
     pub fn required_text(&self, field: &str) -> Result<Cow<'_, str>, EventError> {
         self.text(field)
             .ok_or_else(|| EventError(format!("needs a string in `{field}`")))
+    }
+
+    /// Gives `field` a second name, unless that is taken.
+    fn with_alias(self, field: &str, alias: &str) -> Self {
+        match (self.json(field), self.json(alias)) {
+            (Some(json), None) => self.fields().chain([(alias, json)]).collect(),
+            _ => self,
+        }
     }
 
     pub fn into_text(self) -> String {

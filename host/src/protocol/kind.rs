@@ -262,6 +262,10 @@ impl EventKind {
         self.rules().matcher_field == Some("tool_name")
     }
 
+    pub(crate) fn reads_stdout(self) -> bool {
+        self.rules().reply != ReplyShape::Unread
+    }
+
     /// Whether a person can be asked, and so whether there is a prompt to skip.
     pub(crate) fn can_ask(self) -> bool {
         matches!(self, Self::PreToolUse | Self::PermissionRequest)

@@ -42,37 +42,42 @@ impl Finished {
 }
 
 pub(crate) fn judge(kind: EventKind, process: &Finished) -> Verdict {
-    let stdout = String::from_utf8_lossy(&process.stdout.bytes);
     let stderr = String::from_utf8_lossy(&process.stderr.bytes);
     let stderr = stderr.trim();
-    let too_much = |stream: &str| {
-        let limit = MAX_OUTPUT_BYTES / MIB;
-        format!("it wrote more than the limit of {limit} MiB to {stream}")
-    };
-    let error = match &process.exit {
-        Exit::Code(0) if process.stdout.overflowed => too_much("stdout"),
-        Exit::Code(0) => return judge_stdout(kind, &stdout),
-        Exit::Code(2) if kind.rules().takes_block && !stderr.is_empty() => {
-            return Verdict {
-                remark: looks_broken(stderr).then(|| {
-                    "blocked with exit 2, but its message looks like breakage, not a verdict: \
-                     check the command with `hookbox doctor`"
-                        .into()
-                }),
-                ..Verdict::new(Ok(Decision::block(stderr)))
-            };
-        }
+    match process.exit {
+        Exit::Code(0) if process.stdout.overflowed => Verdict::failed(too_much("stdout")),
+        Exit::Code(0) => judge_stdout(kind, &String::from_utf8_lossy(&process.stdout.bytes)),
+        Exit::Code(2) if kind.rules().takes_block && !stderr.is_empty() => Verdict {
+            remark: looks_broken(stderr).then(|| {
+                "blocked with exit 2, but its message looks like breakage, not a verdict: \
+                 check the command with `hookbox doctor`"
+                    .into()
+            }),
+            ..Verdict::new(Ok(Decision::block(stderr)))
+        },
         Exit::Code(2) if kind.rules().takes_block => {
-            "it exited with code 2, which blocks only with a reason on stderr".into()
+            Verdict::failed("it exited with code 2, which blocks only with a reason on stderr")
         }
-        Exit::Code(code) => with_stderr(format!("it exited with code {code}"), stderr),
-        Exit::Signal(signal) => with_stderr(format!("it was killed by signal {signal}"), stderr),
+        _ => Verdict::failed(failure(process)),
+    }
+}
+
+/// How a process ended that gave no verdict.
+pub(super) fn failure(process: &Finished) -> String {
+    let stderr = String::from_utf8_lossy(&process.stderr.bytes);
+    match &process.exit {
+        Exit::Code(code) => with_stderr(format!("it exited with code {code}"), &stderr),
+        Exit::Signal(signal) => with_stderr(format!("it was killed by signal {signal}"), &stderr),
         Exit::TimedOut(limit) => timed_out(*limit),
         Exit::Flooded if process.stdout.overflowed => too_much("stdout"),
         Exit::Flooded => too_much("stderr"),
         Exit::NotStarted(cause) => format!("it could not be started: {cause}"),
-    };
-    Verdict::failed(error)
+    }
+}
+
+fn too_much(stream: &str) -> String {
+    let limit = MAX_OUTPUT_BYTES / MIB;
+    format!("it wrote more than the limit of {limit} MiB to {stream}")
 }
 
 pub(crate) fn timed_out(limit: Duration) -> String {

@@ -2,6 +2,7 @@
 
 use super::Hooks;
 use crate::config::{Handler, Hook};
+use crate::handlers::wasm;
 use crate::protocol::{Event, OnFailure, SkipReason, Skipped};
 
 #[derive(Debug, Default)]
@@ -29,6 +30,15 @@ impl Hooks {
             }
         }
         plan
+    }
+
+    /// Fills the compile cache for the plan's components. A failure shows when one is run.
+    pub(crate) async fn compile(&self, plan: &Plan<'_>) {
+        let cache = self.host.search().dirs.cache.as_deref();
+        let handlers = plan.foreground.iter().filter_map(|hook| hook.wasm());
+        for code in handlers.filter_map(|handler| wasm::code(handler, cache).ok()) {
+            let _ = self.host.sandbox().load(&code).await;
+        }
     }
 
     fn passes_over(

@@ -1,0 +1,3 @@
+//! Each agent's wire format and settings file.
+
+pub(crate) mod wire;
