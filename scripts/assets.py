@@ -190,7 +190,7 @@ def sdk_bundle() -> str:
     sdk = {path: TEST_MODULE_FILE.sub("", text) for path, text in sources(SDK).items()}
     sdk |= {path.name: read(path) for path in [SDK / "README.md", *LICENCES]}
     sdk |= {"Cargo.toml": sdk_manifest(), "wit/hook.wit": read(WIT)}
-    files = {f"vendor/hookbox-sdk/{path}": text for path, text in sdk.items()}
+    files = {f"sdk/{path}": text for path, text in sdk.items()}
     files["Cargo.lock"] = sdk_lock()
     for path, text in files.items():
         if re.search(r"^-- .* --$", text, re.MULTILINE):

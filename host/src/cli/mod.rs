@@ -1,10 +1,17 @@
 //! Arguments and presentation, a file to a command. Not part of the library's interface.
 
+mod build;
+mod cases;
+mod completions;
 mod dispatch;
 mod hook;
+mod inspect;
+mod man;
+mod new;
 mod options;
 mod runtime;
 mod terminal;
+mod test;
 
 use std::process::ExitCode;
 
@@ -28,6 +35,18 @@ enum Command {
     Dispatch(dispatch::Args),
     /// Answer one event as an agent's command hook; `install` registers this
     Hook(hook::Args),
+    /// Make a crate for a new policy
+    New(new::Args),
+    /// Build this crate's policy into a component
+    Build(build::Args),
+    /// Run a file of cases against a policy, in the sandbox
+    Test(test::Args),
+    /// Show a component's policies, its digest and the grants that it needs
+    Inspect(inspect::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+    /// Print the manual page
+    Man(man::Args),
 }
 
 impl Command {
@@ -35,6 +54,12 @@ impl Command {
         match self {
             Self::Dispatch(args) => dispatch::run(&args, places),
             Self::Hook(args) => hook::run(&args, places),
+            Self::New(args) => new::run(&args),
+            Self::Build(args) => build::run(&args),
+            Self::Test(args) => test::run(&args),
+            Self::Inspect(args) => inspect::run(&args),
+            Self::Completions(args) => completions::run(&args),
+            Self::Man(args) => man::run(&args),
         }
     }
 }
