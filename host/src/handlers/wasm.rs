@@ -48,6 +48,7 @@ pub(crate) async fn run(
         Ok(Answer::Process(finished)) => process::judge(kind, &finished),
         Err(failure) => Verdict::failed(failure.to_string()),
     };
-    let verdict = component::enforce(call.event, call.grants, verdict);
+    let mut verdict = component::enforce(call.event, call.grants, verdict);
+    verdict.remark = verdict.remark.or_else(|| guest.remark.clone());
     (verdict, report.fuel)
 }

@@ -81,6 +81,13 @@ pub(crate) fn termination() -> io::Result<impl Future<Output = i32>> {
     })
 }
 
+/// The cap that `ulimit -v` sets, in bytes.
+pub(crate) fn address_space_limit() -> Option<u64> {
+    use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
+    let (soft, _) = getrlimit(Resource::RLIMIT_AS).ok()?;
+    (soft != RLIM_INFINITY).then_some(soft as _)
+}
+
 /// Opening a FIFO would otherwise wait for a writer.
 pub(crate) fn open_without_waiting(path: &Path) -> io::Result<File> {
     let flags = OFlag::O_NONBLOCK.bits();

@@ -60,6 +60,10 @@ pub(crate) fn termination() -> io::Result<impl Future<Output = i32>> {
     })
 }
 
+pub(crate) fn address_space_limit() -> Option<u64> {
+    None
+}
+
 pub(crate) fn open_without_waiting(path: &Path) -> io::Result<File> {
     File::open(path)
 }

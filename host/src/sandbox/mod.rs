@@ -1,18 +1,46 @@
 //! Runs components with no authority but what their entries grant.
+//!
+//! A [`Sandbox`] turns [`Code`] into a [`Guest`], through the compile `cache` and an `engine`. Each
+//! call of a guest gets a fresh instance, which `call` holds to its budget and its deadline, and
+//! which sees the world only through `wasi`.
 
+mod cache;
+mod call;
+mod clock;
+mod contract;
 mod description;
+mod engine;
+mod failure;
+mod guest;
+mod imports;
+mod limiter;
+mod loader;
+mod output;
 pub(crate) mod packs;
+#[cfg(feature = "cli")]
+mod snapshot;
+#[cfg(test)]
+mod tests;
+mod ticker;
+mod wasi;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use description::{Contents, Description};
+pub(crate) use failure::Failure;
+pub(crate) use guest::Guest;
+pub(crate) use loader::Sandbox;
+#[cfg(feature = "cli")]
+pub(crate) use snapshot::snapshot;
 
-use crate::digest::Digest;
+use crate::digest::{Digest, MAX_COMPONENT_BYTES};
+use crate::files;
 use crate::protocol::component::Output;
 use crate::protocol::process::Finished;
-use crate::protocol::{Agent, Event, Grants, Limits};
+use crate::protocol::{Agent, Event, Grants, Limits, MIB};
 
 /// How long the process lives, which decides what is worth setting up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,8 +76,8 @@ pub(crate) struct Call<'a> {
 }
 
 #[derive(Debug)]
-pub(crate) struct Report {
-    pub answer: Result<Answer, Failure>,
+pub(crate) struct Report<T = Answer> {
+    pub answer: Result<T, Failure>,
     /// Unknown after a deadline.
     pub fuel: Option<u64>,
 }
@@ -60,17 +88,6 @@ pub(crate) enum Answer {
     /// From a plain WASI command.
     Process(Finished),
 }
-
-/// Why a component gave no answer. It reads as a clause: "it ran out of fuel ...".
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub(crate) struct Failure(String);
-
-/// The engine and the components that it has loaded. Making one costs nothing until a load.
-pub(crate) struct Sandbox {}
-
-/// A compiled component.
-pub(crate) struct Guest {}
 
 impl Code {
     pub fn from_bytes(bytes: impl Into<Arc<[u8]>>) -> Self {
@@ -85,47 +102,52 @@ impl Code {
             Self::File { digest, .. } | Self::Bytes { digest, .. } => *digest,
         }
     }
+
+    /// The bytes, if they are the expected ones and have the form of a component.
+    fn read(&self) -> Result<Cow<'_, [u8]>, Failure> {
+        let refuse = |clause: String| match self {
+            Self::File { path, .. } => Failure(format!("{} {clause}", path.display())),
+            _ => Failure(format!("the file {clause}")),
+        };
+        let bytes = match self {
+            Self::Packs => Cow::Borrowed(packs::COMPONENT),
+            Self::Bytes { bytes, .. } => Cow::Borrowed(&**bytes),
+            Self::File { path, digest } => {
+                let bytes = files::read(path, MAX_COMPONENT_BYTES)
+                    .map_err(|error| refuse(format!("cannot be read: {error}")))?;
+                if Digest::of(&bytes) != *digest {
+                    return Err(refuse(format!("has changed: it is no longer {digest}")));
+                }
+                Cow::Owned(bytes)
+            }
+        };
+        match wrong_form(&bytes) {
+            Some(clause) => Err(refuse(clause)),
+            None => Ok(bytes),
+        }
+    }
 }
 
-impl Sandbox {
-    pub fn new(_cache: Option<PathBuf>, _usage: Usage) -> Self {
-        Self {}
-    }
-
-    /// Loads from memory, from the compile cache, or by compiling.
-    pub async fn load(&self, _code: &Code) -> Result<Arc<Guest>, Failure> {
-        Err(Failure("there is no engine".into()))
-    }
-
-    /// Whether [`Self::load`] would find `code` in memory or in the compile cache.
-    pub fn is_compiled(&self, _code: &Code) -> bool {
-        false
-    }
+fn wrong_form(bytes: &[u8]) -> Option<String> {
+    const REMEDY: &str = "build it with `hookbox build`, or for the target wasm32-wasip2";
+    const COMPONENT_LAYER: [u8; 2] = [1, 0];
+    Some(if bytes.len() > MAX_COMPONENT_BYTES {
+        format!("is over the limit of {} MiB", MAX_COMPONENT_BYTES / MIB)
+    } else if bytes.starts_with(b"\0asm") && bytes.get(6..8) == Some(&COMPONENT_LAYER) {
+        return None;
+    } else if bytes.starts_with(b"\0asm\x01\0\0\0") {
+        format!("is a core WebAssembly module, not a component: {REMEDY}")
+    } else if bytes.starts_with(b"version https://git-lfs") {
+        "is a Git LFS pointer, not the component itself: run `git lfs pull`".into()
+    } else {
+        format!("is not a WebAssembly component: {REMEDY}")
+    })
 }
 
-/// Runs a component's warm-up once, and gives a component that starts from the resulting state. A
-/// plain WASI command comes back as it is.
-#[cfg(feature = "cli")]
-pub(crate) async fn snapshot(_component: &[u8]) -> Result<Vec<u8>, Failure> {
-    Err(Failure("there is no engine".into()))
-}
-
-impl Guest {
-    /// What the component says that it holds.
-    pub async fn describe(&self) -> Result<Contents, Failure> {
-        Err(Failure("there is no engine".into()))
-    }
-
-    /// Asks the component whether it takes this `policy` and these `settings` (a JSON object). Its
-    /// objection comes back as it worded it. A plain WASI command takes any settings.
-    pub async fn check(&self, _policy: Option<&str>, _settings: &str) -> Result<(), Failure> {
-        Err(Failure("there is no engine".into()))
-    }
-
-    /// Judges one event in a fresh instance.
-    pub async fn judge(&self, _call: Call<'_>) -> Report {
-        Report {
-            answer: Err(Failure("there is no engine".into())),
+impl<T> From<Failure> for Report<T> {
+    fn from(failure: Failure) -> Self {
+        Self {
+            answer: Err(failure),
             fuel: None,
         }
     }

@@ -1,0 +1,163 @@
+//! Compiled components on disk. They are native code, so an entry counts only if nobody but the
+//! user can have written it, and nothing has written to it since hookbox did.
+
+use std::cmp::Reverse;
+use std::fs::{self, File, FileTimes, TryLockError};
+use std::io::{self, Write as _};
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
+
+use crate::digest::Digest;
+use crate::platform;
+use crate::protocol::MIB;
+
+const MAX_UNUSED: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+const MAX_TOTAL_BYTES: u64 = 1024 * MIB as u64;
+
+/// A process that holds a lock for longer has probably been suspended.
+const MAX_WAIT: Duration = Duration::from_secs(120);
+
+/// The place of one component, compiled with one set of settings.
+pub(super) struct Entry<'a> {
+    root: &'a Path,
+    dir: PathBuf,
+    path: PathBuf,
+    digest: Digest,
+}
+
+/// The right to compile an entry.
+pub(super) struct Turn {
+    path: PathBuf,
+    _locked: File,
+}
+
+impl<'a> Entry<'a> {
+    pub fn new(root: &'a Path, digest: Digest, settings: &str) -> Self {
+        let dir = root.join("components");
+        let path = dir.join(format!("{}-{settings}.cwasm", digest.hex()));
+        Self {
+            root,
+            dir,
+            path,
+            digest,
+        }
+    }
+
+    /// The directory that makes the cache unfit to hold code, if there is one.
+    pub fn open_to_others(&self) -> Option<&Path> {
+        let is_open =
+            |dir: &&Path| fs::metadata(dir).is_ok_and(|it| !platform::only_user_writes(&it));
+        [self.root, &self.dir].into_iter().find(is_open)
+    }
+
+    /// The file, if it is there and can be trusted.
+    pub fn find(&self) -> Option<&Path> {
+        let metadata = fs::symlink_metadata(&self.path).ok()?;
+        let sound = metadata.is_file()
+            && platform::only_user_writes(&metadata)
+            && metadata.modified().ok()? == self.seal()
+            && self.open_to_others().is_none();
+        sound.then_some(&self.path)
+    }
+
+    /// Waits until no other process is compiling this entry. `None` where it cannot be locked,
+    /// which costs only some work done twice.
+    pub fn wait_for_turn(&self) -> Option<Turn> {
+        self.prepare().ok()?;
+        let path = self.path.with_extension("lock");
+        let mut options = platform::private_file();
+        let file = options.write(true).create(true).open(&path).ok()?;
+        let started = Instant::now();
+        loop {
+            match file.try_lock() {
+                Ok(()) => {
+                    return Some(Turn {
+                        path,
+                        _locked: file,
+                    });
+                }
+                Err(TryLockError::WouldBlock) if started.elapsed() < MAX_WAIT => {
+                    thread::sleep(Duration::from_millis(20));
+                }
+                Err(_) => return None,
+            }
+        }
+    }
+
+    /// Replaces the file by renaming, since another process may have the old one mapped.
+    pub fn store(&self, code: &[u8]) -> io::Result<()> {
+        self.prepare()?;
+        prune(&self.dir, MAX_TOTAL_BYTES);
+        prune(&self.root.join("digests"), MAX_TOTAL_BYTES);
+        let mut file = tempfile::NamedTempFile::new_in(&self.dir)?;
+        file.write_all(code)?;
+        let times = FileTimes::new().set_modified(self.seal());
+        file.as_file().set_times(times)?;
+        file.as_file().sync_all()?;
+        file.persist(&self.path)?;
+        Ok(())
+    }
+
+    fn prepare(&self) -> io::Result<()> {
+        match self.open_to_others() {
+            Some(_) => Err(io::ErrorKind::PermissionDenied.into()),
+            None => platform::create_private_dir(&self.dir),
+        }
+    }
+
+    /// The modification time of an untouched entry: a moment in the past that follows from the
+    /// digest. Wasmtime would run damaged code, and hashing it costs more than all the rest of a
+    /// call. This shows any later write, or another entry under this name, for nothing.
+    fn seal(&self) -> SystemTime {
+        const YEAR_2001: u64 = 1_000_000_000;
+        let offset = u64::from_str_radix(&self.digest.hex()[..7], 16).unwrap_or_default();
+        // Some file systems count in steps of two seconds.
+        SystemTime::UNIX_EPOCH + Duration::from_secs(YEAR_2001 + offset * 2)
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        // Those who wait have the file open already, and those who come later find the entry.
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+/// Removes files that have not been used for long, and the least recently used beyond `max_bytes`.
+/// Whatever is removed too early is only made again.
+fn prune(dir: &Path, max_bytes: u64) {
+    let describe = |entry: fs::DirEntry| {
+        let metadata = entry.metadata().ok()?;
+        Some((metadata.accessed().ok()?, metadata.len(), entry.path()))
+    };
+    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    let mut files: Vec<_> = entries.filter_map(describe).collect();
+    files.sort_by_key(|(used, ..)| Reverse(*used));
+    let mut total = 0;
+    for (used, size, path) in files {
+        total += size;
+        if total > max_bytes || used.elapsed().is_ok_and(|unused| unused > MAX_UNUSED) {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pruning_keeps_the_most_recently_used_that_fit() {
+        let dir = tempfile::tempdir().unwrap();
+        for (name, days) in [("new", 0), ("recent", 2), ("older", 3)] {
+            let file = File::create(dir.path().join(name)).unwrap();
+            file.set_len(10).unwrap();
+            let used = SystemTime::now() - Duration::from_secs(days * 24 * 60 * 60);
+            file.set_times(FileTimes::new().set_accessed(used)).unwrap();
+        }
+        prune(dir.path(), 25);
+        let kept = ["new", "recent", "older"].map(|name| dir.path().join(name).exists());
+        assert_eq!(kept, [true, true, false]);
+    }
+}

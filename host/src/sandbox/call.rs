@@ -1,0 +1,132 @@
+//! One call of a fresh instance, held to its fuel and its deadline.
+//!
+//! Nearly every call ends within microseconds, so it starts on the caller's thread. One that uses
+//! up its first slice of fuel or time, or waits in a host call, moves to a thread of its own. There
+//! it holds up nobody, and the caller returns at the deadline even if the guest is in the middle of
+//! something that cannot be interrupted, such as filling all its memory.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::{BoxFuture, poll_immediate};
+use tokio::runtime::Handle;
+use tokio::sync::{Semaphore, oneshot};
+use tokio::time::{Instant, timeout};
+use wasmtime::component::{Instance, InstancePre};
+use wasmtime::{Result, Store};
+
+use super::engine::Runtime;
+use super::limiter::MAX_HANDLES;
+use super::ticker::Ticking;
+use super::wasi::{State, World};
+use super::{Failure, Report};
+use crate::protocol::process::timed_out;
+use crate::protocol::{Limits, MAX_OUTPUT_BYTES};
+
+/// About a millisecond. Bulk operations pay before they start, so a large one yields first.
+const SLICE_FUEL: u64 = 5_000_000;
+
+/// Two, because the first tick may come at once.
+const SLICE_TICKS: u64 = 2;
+
+/// A linked component.
+pub(super) struct Callee {
+    pub runtime: Arc<Runtime>,
+    pub pre: InstancePre<State>,
+    /// Bounds the calls of a resident host.
+    pub slots: Option<Arc<Semaphore>>,
+    /// The built-in packs pay in fuel for all that they do, so fuel alone ends their first slice.
+    /// A process that runs only them starts no thread.
+    pub built_in: bool,
+}
+
+/// What a call may spend.
+#[derive(Clone, Copy)]
+pub(super) struct Budget {
+    pub limits: Limits,
+    pub event_bytes: usize,
+    pub timeout: Duration,
+}
+
+impl Callee {
+    /// Instantiates the component in `world`, and does `work` with it.
+    pub async fn call<T, W>(&self, world: World, budget: Budget, work: W) -> Report<T>
+    where
+        T: Send + 'static,
+        W: for<'a> FnOnce(&'a mut Store<State>, Instance) -> BoxFuture<'a, Result<T>>,
+        W: Send + 'static,
+    {
+        // Waiting for a slot is not the guest's doing, so its time starts afterwards.
+        let slot = match &self.slots {
+            Some(slots) => slots.clone().acquire_owned().await.ok(),
+            None => None,
+        };
+        let state = world.into_state(budget.limits);
+        let stderr = state.stderr.clone();
+        let (pre, fuel) = (self.pre.clone(), budget.limits.fuel_for(budget.event_bytes));
+        let run = Box::pin(async move {
+            // Declared first, and so given back only once the store has left the pool.
+            let _slot = slot;
+            let mut store = Store::new(pre.engine(), state);
+            let result = async {
+                restrain(&mut store, fuel)?;
+                let instance = pre.instantiate_async(&mut store).await?;
+                work(&mut store, instance).await
+            };
+            Report {
+                answer: (result.await).map_err(|error| Failure::of_call(&error, fuel)),
+                fuel: store.get_fuel().ok().map(|left| fuel.saturating_sub(left)),
+            }
+        });
+        let report = self.supervise(run, budget.timeout).await;
+        let Report { answer, fuel } = report.unwrap_or_else(Report::from);
+        let answer = answer.map_err(|failure| failure.with_stderr(&stderr.tail()));
+        Report { answer, fuel }
+    }
+
+    async fn supervise<T: Send + 'static>(
+        &self,
+        mut run: BoxFuture<'static, T>,
+        limit: Duration,
+    ) -> Result<T, Failure> {
+        let started = Instant::now();
+        let ticking = (!self.built_in).then(|| self.tick()).transpose()?;
+        if let Some(ended) = poll_immediate(&mut run).await {
+            return Ok(ended);
+        }
+        let ticking = ticking.map_or_else(|| self.tick(), Ok)?;
+
+        // However this future ends, the guest is dropped at its next yield, within one tick.
+        let (_wanted, abandoned) = oneshot::channel::<()>();
+        let moved = tokio::task::spawn_blocking(move || {
+            let _ticking = ticking;
+            Handle::current().block_on(async {
+                tokio::select! {
+                    biased;
+                    _ = abandoned => None,
+                    ended = run => Some(ended),
+                }
+            })
+        });
+        match timeout(limit.saturating_sub(started.elapsed()), moved).await {
+            Ok(Ok(Some(ended))) => Ok(ended),
+            Ok(Err(error)) => Err(Failure(format!("the sandbox failed: {error}"))),
+            Ok(Ok(None)) | Err(_) => Err(Failure(timed_out(limit))),
+        }
+    }
+
+    fn tick(&self) -> Result<Ticking, Failure> {
+        (self.runtime.ticker.start())
+            .map_err(|error| Failure(format!("the sandbox cannot start a thread: {error}")))
+    }
+}
+
+fn restrain(store: &mut Store<State>, fuel: u64) -> Result<()> {
+    store.limiter(|state| &mut state.limiter);
+    store.set_hostcall_fuel(MAX_OUTPUT_BYTES);
+    store.set_max_component_handles(MAX_HANDLES);
+    store.set_epoch_deadline(SLICE_TICKS);
+    store.epoch_deadline_async_yield_and_update(1);
+    store.fuel_async_yield_interval(Some(SLICE_FUEL))?;
+    store.set_fuel(fuel)
+}

@@ -1,0 +1,200 @@
+//! Finds a component in memory or in the cache, or compiles it.
+
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::{fs, thread};
+
+use futures_util::future::{FutureExt as _, Shared};
+use tokio::sync::{Semaphore, oneshot};
+use wasmtime::Engine;
+use wasmtime::component::Component;
+
+use super::cache::Entry;
+use super::engine::{Layout, Runtime, SLOTS};
+use super::{Code, Failure, Guest, Usage};
+use crate::digest::Digest;
+
+/// A resident host forgets its components past this many, and finds them in the cache again.
+const MAX_LOADED: usize = 128;
+
+type Loaded = Result<Arc<Guest>, Failure>;
+
+/// The engine and the components that it has loaded. Making one costs nothing until a load.
+pub(crate) struct Sandbox(Arc<Loader>);
+
+struct Loader {
+    cache: Option<PathBuf>,
+    usage: Usage,
+    layout: LazyLock<Layout>,
+    pooled: OnceLock<Option<Arc<Runtime>>>,
+    on_demand: OnceLock<Result<Arc<Runtime>, Failure>>,
+    /// Shared by both runtimes, so that it also bounds threads and memory.
+    slots: Option<Arc<Semaphore>>,
+    guests: Mutex<HashMap<Digest, Stage>>,
+}
+
+#[derive(Clone)]
+enum Stage {
+    Compiling(Shared<oneshot::Receiver<Loaded>>),
+    Ready(Arc<Guest>),
+}
+
+/// Native code that [`Layout::compile`] made, and that nobody else can have changed.
+#[derive(Clone, Copy)]
+enum Compiled<'a> {
+    Mapped(&'a Path),
+    InMemory(&'a [u8]),
+}
+
+impl Sandbox {
+    pub fn new(cache: Option<PathBuf>, usage: Usage) -> Self {
+        Self(Arc::new(Loader {
+            cache,
+            usage,
+            layout: LazyLock::new(Layout::of_this_process),
+            pooled: OnceLock::new(),
+            on_demand: OnceLock::new(),
+            slots: (usage == Usage::Resident).then(|| Arc::new(Semaphore::new(SLOTS as usize))),
+            guests: Mutex::default(),
+        }))
+    }
+
+    /// Loads from memory, from the compile cache, or by compiling. A compile has a thread of its
+    /// own, which goes on if this future is dropped and does not keep the process from exiting.
+    pub async fn load(&self, code: &Code) -> Loaded {
+        let known = self.0.guests().get(&code.digest()).cloned();
+        let stage = match known {
+            Some(stage) => stage,
+            None => match self.0.load_cached(code) {
+                Some(loaded) => return self.0.remember(code, loaded),
+                None => self.start_compiling(code)?,
+            },
+        };
+        match stage {
+            Stage::Ready(guest) => Ok(guest),
+            Stage::Compiling(result) => result.await.unwrap_or_else(|_| Err(crashed())),
+        }
+    }
+
+    /// Whether [`Self::load`] would find `code` in memory or in the compile cache.
+    pub fn is_compiled(&self, code: &Code) -> bool {
+        let in_memory = matches!(self.0.guests().get(&code.digest()), Some(Stage::Ready(_)));
+        let cached = || self.0.load_cached(code);
+        in_memory || cached().is_some_and(|loaded| self.0.remember(code, loaded).is_ok())
+    }
+
+    fn start_compiling(&self, code: &Code) -> Result<Stage, Failure> {
+        let (mut guests, digest) = (self.0.guests(), code.digest());
+        if let Some(stage) = guests.get(&digest) {
+            return Ok(stage.clone());
+        }
+        let (loader, code) = (self.0.clone(), code.clone());
+        let (done, result) = oneshot::channel();
+        let compile = move || {
+            let loaded = catch_unwind(AssertUnwindSafe(|| loader.compile(&code)));
+            let _ = done.send(loader.remember(&code, loaded.unwrap_or_else(|_| Err(crashed()))));
+        };
+        let builder = thread::Builder::new().name("hookbox-compile".into());
+        (builder.spawn(compile))
+            .map_err(|error| Failure(format!("the compiler cannot start: {error}")))?;
+        let stage = Stage::Compiling(result.shared());
+        guests.insert(digest, stage.clone());
+        Ok(stage)
+    }
+}
+
+impl Loader {
+    fn guests(&self) -> MutexGuard<'_, HashMap<Digest, Stage>> {
+        self.guests.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A failure is not remembered: the file may be mended.
+    fn remember(&self, code: &Code, loaded: Loaded) -> Loaded {
+        let mut guests = self.guests();
+        if guests.len() >= MAX_LOADED {
+            guests.retain(|_, stage| matches!(stage, Stage::Compiling(_)));
+        }
+        match &loaded {
+            Ok(guest) => guests.insert(code.digest(), Stage::Ready(guest.clone())),
+            Err(_) => guests.remove(&code.digest()),
+        };
+        loaded
+    }
+
+    fn entry(&self, code: &Code) -> Option<Entry<'_>> {
+        let root = self.cache.as_deref()?;
+        Some(Entry::new(root, code.digest(), &self.layout.cache_key()))
+    }
+
+    /// `None` if the cache has no entry that loads.
+    fn load_cached(&self, code: &Code) -> Option<Loaded> {
+        let entry = self.entry(code)?;
+        let path = entry.find()?;
+        // Mapping is quickest. But it fails on a `noexec` mount, and a resident host would crash
+        // if the file were cut short under it.
+        let mapped = (self.usage == Usage::OneShot).then(|| self.place(Compiled::Mapped(path)));
+        let (runtime, component) = match mapped {
+            Some(Ok(placed)) => placed,
+            _ => self.place(Compiled::InMemory(&fs::read(path).ok()?)).ok()?,
+        };
+        Some(Guest::new(code, runtime, &component, self.slots.clone()).map(Arc::new))
+    }
+
+    fn compile(&self, code: &Code) -> Loaded {
+        let entry = self.entry(code);
+        let _turn = entry.as_ref().and_then(Entry::wait_for_turn);
+        if let Some(loaded) = self.load_cached(code) {
+            return loaded;
+        }
+        let compiled = self.layout.compile(&code.read()?)?;
+        if let Some(entry) = &entry {
+            // Without the entry the next process is slower, and no less right.
+            let _ = entry.store(&compiled);
+        }
+        let (runtime, component) = self.place(Compiled::InMemory(&compiled))?;
+        let mut guest = Guest::new(code, runtime, &component, self.slots.clone())?;
+        guest.remark = entry.as_ref().and_then(Entry::open_to_others).map(|dir| {
+            format!(
+                "is compiled anew by every process, because others can write to the cache at {}: \
+                 remove that directory",
+                dir.display()
+            )
+        });
+        Ok(Arc::new(guest))
+    }
+
+    /// Loads native code into the pool, or else, if there is none or the code does not fit it,
+    /// into the on-demand runtime.
+    fn place(&self, compiled: Compiled<'_>) -> Result<(Arc<Runtime>, Component), Failure> {
+        if self.usage == Usage::Resident
+            && let Some(runtime) = self.pooled.get_or_init(|| self.layout.pooled())
+            && let Ok(component) = compiled.load(&runtime.engine)
+        {
+            return Ok((runtime.clone(), component));
+        }
+        let runtime = (self.on_demand.get_or_init(|| self.layout.on_demand())).clone()?;
+        let component = (compiled.load(&runtime.engine))
+            .map_err(|error| Failure::because("its compiled code cannot be loaded", &error))?;
+        Ok((runtime, component))
+    }
+}
+
+impl Compiled<'_> {
+    #[allow(unsafe_code)]
+    fn load(self, engine: &Engine) -> wasmtime::Result<Component> {
+        // SAFETY: the code is wasmtime's own output: fresh from the compiler, or from a file that
+        // `Entry::find` vouches for. Such a file is only ever replaced by renaming.
+        unsafe {
+            match self {
+                Self::Mapped(path) => Component::deserialize_file(engine, path),
+                Self::InMemory(bytes) => Component::deserialize(engine, bytes),
+            }
+        }
+    }
+}
+
+fn crashed() -> Failure {
+    Failure("the compiler crashed on this component".into())
+}

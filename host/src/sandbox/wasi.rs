@@ -1,0 +1,149 @@
+//! What an instance can reach: nothing, but for its entry's grants.
+
+use std::path::{Component, Path, PathBuf};
+use std::{env, io};
+
+use rand::SeedableRng as _;
+use rand::rngs::Xoshiro256PlusPlus;
+use wasmtime::component::ResourceTable;
+use wasmtime_wasi::p2::pipe::MemoryInputPipe;
+use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
+
+use super::Failure;
+use super::clock::{FrozenWallClock, VirtualClock};
+use super::limiter::{Limiter, MAX_HANDLES};
+use super::output::Output;
+use crate::protocol::{Grants, Limits};
+
+/// The host's work costs no fuel and cannot be interrupted, so one request must be short.
+const MAX_RANDOM_BYTES: u64 = 64 * 1024;
+
+/// Where a plain WASI command finds its entry's `settings`, if there are any.
+const SETTINGS_VARIABLE: &str = "HOOKBOX_SETTINGS";
+
+/// The host's side of one instance.
+pub(super) struct State {
+    pub wasi: WasiCtx,
+    pub table: ResourceTable,
+    pub limiter: Limiter,
+    /// `None` under the `clock` grant.
+    pub clock: Option<VirtualClock>,
+    pub stdout: Output,
+    pub stderr: Output,
+    /// The guest has called WASI for something other than random numbers.
+    pub used_wasi: bool,
+}
+
+/// A [`State`] in the making.
+pub(super) struct World {
+    builder: WasiCtxBuilder,
+    real_time: bool,
+}
+
+impl World {
+    /// No files, variables, arguments, input or network, and the same random numbers every time.
+    pub fn empty() -> Self {
+        let mut builder = WasiCtxBuilder::new();
+        builder
+            .allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false)
+            .secure_random(Xoshiro256PlusPlus::seed_from_u64(1))
+            .insecure_random(Xoshiro256PlusPlus::seed_from_u64(2))
+            .insecure_random_seed(3)
+            .max_random_size(MAX_RANDOM_BYTES);
+        Self {
+            builder,
+            real_time: false,
+        }
+    }
+
+    pub fn grant(&mut self, grants: &Grants, project: &Path) -> Result<(), Failure> {
+        self.real_time = grants.clock;
+        for name in &grants.env {
+            if let Some(value) = env::var_os(name) {
+                self.builder.env(name, value.to_string_lossy());
+            }
+        }
+        for dir in &grants.read {
+            self.grant_read(project, Path::new(dir)).map_err(|error| {
+                Failure(format!("its `read` grant {dir:?} cannot be given: {error}"))
+            })?;
+        }
+        Ok(())
+    }
+
+    /// What a plain WASI command gets in place of arguments to a function.
+    pub fn feed_command(&mut self, payload: &str, settings: &str) {
+        let stdin = MemoryInputPipe::new(payload.to_owned());
+        self.builder.arg("hook").stdin(stdin);
+        if settings != "{}" {
+            self.builder.env(SETTINGS_VARIABLE, settings);
+        }
+    }
+
+    pub fn into_state(mut self, limits: Limits) -> State {
+        let clock = (!self.real_time).then(VirtualClock::new);
+        if let Some(clock) = &clock {
+            (self.builder.wall_clock(FrozenWallClock)).monotonic_clock(clock.clone());
+        }
+        let (stdout, stderr) = (Output::new("stdout"), Output::new("stderr"));
+        self.builder.stdout(stdout.clone()).stderr(stderr.clone());
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_HANDLES);
+        State {
+            wasi: self.builder.build(),
+            table,
+            limiter: Limiter::new(limits.memory_mib()),
+            clock,
+            stdout,
+            stderr,
+            used_wasi: false,
+        }
+    }
+
+    /// The directory appears both under its full path, as events name files, and as it is written.
+    fn grant_read(&mut self, project: &Path, dir: &Path) -> io::Result<()> {
+        let real = match dunce::canonicalize(project.join(dir)) {
+            // A user's policy serves many projects, and not all of them have the directory.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            real => real?,
+        };
+        // A repository could otherwise turn an approved `docs` into a link to `~/.ssh`.
+        let looks_inside =
+            (dir.components()).all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        if looks_inside && !real.starts_with(dunce::canonicalize(project)?) {
+            let message = format!("it is a link to {}, outside the project", real.display());
+            return Err(io::Error::other(message));
+        }
+        let relative = looks_inside.then(|| normalise(&Path::new("/").join(dir)));
+        for name in [normalise(&project.join(dir))].into_iter().chain(relative) {
+            let name = (name.to_string_lossy()).replace(std::path::MAIN_SEPARATOR, "/");
+            (self.builder.preopened_dir(&real, name, FsPerms::ReadOnly))
+                .map_err(|error| io::Error::other(error.to_string()))?;
+        }
+        Ok(())
+    }
+}
+
+/// Resolves `.` and `..` without looking at the disk.
+fn normalise(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(normal.pop()),
+            part => normal.push(part),
+        }
+    }
+    normal
+}
+
+impl WasiView for State {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        self.used_wasi = true;
+        WasiCtxView {
+            ctx: &mut self.wasi,
+            table: &mut self.table,
+        }
+    }
+}
