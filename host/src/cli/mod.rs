@@ -10,6 +10,7 @@ mod man;
 mod new;
 mod options;
 mod runtime;
+mod serve;
 mod terminal;
 mod test;
 
@@ -47,6 +48,8 @@ enum Command {
     Completions(completions::Args),
     /// Print the manual page
     Man(man::Args),
+    /// Be the host for an agent in another language: JSON-RPC on stdio
+    Serve(serve::Args),
 }
 
 impl Command {
@@ -60,6 +63,7 @@ impl Command {
             Self::Inspect(args) => inspect::run(&args),
             Self::Completions(args) => completions::run(&args),
             Self::Man(args) => man::run(&args),
+            Self::Serve(args) => serve::run(&args, places),
         }
     }
 }

@@ -169,11 +169,14 @@ impl JsonObject {
                 "is nested deeper than the limit of {MAX_DEPTH} levels"
             )));
         }
+        Self::index(text).map_err(|error| EventError(format!("is not a JSON object: {error}")))
+    }
+
+    /// As [`parse`](Self::parse), without an event's limits.
+    pub fn index(text: String) -> serde_json::Result<Self> {
         let mut parser = serde_json::Deserializer::from_str(&text);
-        let fields = parser
-            .deserialize_map(FieldSpans { text: &text })
-            .and_then(|fields| parser.end().map(|()| fields))
-            .map_err(|error| EventError(format!("is not a JSON object: {error}")))?;
+        let fields = parser.deserialize_map(FieldSpans { text: &text })?;
+        parser.end()?;
         Ok(Self { text, fields })
     }
 
