@@ -39,6 +39,7 @@
 
 #[cfg(feature = "cli")]
 mod agents;
+mod audit;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

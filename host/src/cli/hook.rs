@@ -163,7 +163,7 @@ impl Args {
             .map_or_else(|| places.start_dir(), PathBuf::from);
         let event = wire::decode(agent, stdin, &dir)?;
         let host = self.loading.builder(places).one_shot().inside_agent();
-        Ok((event, host.build().load(dir)?))
+        Ok((event, host.audit_log(true).build().load(dir)?))
     }
 }
 

@@ -6,9 +6,11 @@ mod completions;
 mod dispatch;
 mod hook;
 mod inspect;
+mod log;
 mod man;
 mod new;
 mod options;
+mod replay;
 mod runtime;
 mod serve;
 mod terminal;
@@ -50,6 +52,10 @@ enum Command {
     Man(man::Args),
     /// Be the host for an agent in another language: JSON-RPC on stdio
     Serve(serve::Args),
+    /// Show past decisions
+    Log(log::Args),
+    /// Judge logged events again, and show what would change
+    Replay(replay::Args),
 }
 
 impl Command {
@@ -64,6 +70,8 @@ impl Command {
             Self::Completions(args) => completions::run(&args),
             Self::Man(args) => man::run(&args),
             Self::Serve(args) => serve::run(&args, places),
+            Self::Log(args) => log::run(&args, places),
+            Self::Replay(args) => replay::run(&args, places),
         }
     }
 }

@@ -6,6 +6,7 @@ mod hook;
 mod layer;
 mod matcher;
 mod servers;
+mod settings;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ pub use hook::{Hook, Source, Trust};
 pub use layer::Layer;
 pub(crate) use matcher::Matcher;
 pub(crate) use servers::McpServer;
+pub(crate) use settings::{Allowed, LogSettings};
 
 use crate::dirs::Dirs;
 use crate::protocol::Agent;
@@ -56,6 +58,7 @@ pub(crate) struct Config {
     /// A required hook was skipped, so no session starts.
     pub refusal: Option<ConfigError>,
     pub mcp_servers: BTreeMap<String, McpServer>,
+    pub log: LogSettings,
 }
 
 /// Reads every layer. `start` is the directory in which the agent started.

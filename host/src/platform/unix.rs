@@ -148,3 +148,28 @@ pub(crate) fn change_stamp(metadata: &Metadata) -> Option<String> {
     let (device, inode, size) = (metadata.dev(), metadata.ino(), metadata.size());
     (now.checked_sub(changed)? > tick).then(|| format!("{device}:{inode}:{size}:{seconds}.{nanos}"))
 }
+
+/// Opens or creates a regular file that is the user's alone, to append to. Gives its size too.
+pub(crate) fn open_private_log(path: &Path) -> io::Result<(File, u64)> {
+    let mut options = private_file();
+    options.read(true).append(true).create(true);
+    let file = options.custom_flags(OFlag::O_NONBLOCK.bits()).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.uid() != geteuid().as_raw() {
+        return Err(io::Error::other("it belongs to another user"));
+    }
+    if metadata.mode() & 0o077 != 0 {
+        file.set_permissions(PermissionsExt::from_mode(0o600))?;
+    }
+    Ok((file, metadata.len()))
+}
+
+/// The size past which a write to a file ends this process, as `ulimit -f` sets it.
+pub(crate) fn file_size_limit() -> u64 {
+    use nix::sys::resource::{Resource, getrlimit};
+    #[allow(clippy::useless_conversion, reason = "the type differs by platform")]
+    getrlimit(Resource::RLIMIT_FSIZE).map_or(u64::MAX, |(soft, _)| soft.into())
+}

@@ -97,3 +97,13 @@ pub(crate) fn change_stamp(metadata: &Metadata) -> Option<String> {
     let (created, written) = (metadata.creation_time(), metadata.last_write_time());
     settled.then(|| format!("{created}:{written}:{}", metadata.file_size()))
 }
+
+pub(crate) fn open_private_log(path: &Path) -> io::Result<(File, u64)> {
+    let file = (private_file().read(true).append(true).create(true)).open(path)?;
+    let size = file.metadata()?.len();
+    Ok((file, size))
+}
+
+pub(crate) fn file_size_limit() -> u64 {
+    u64::MAX
+}

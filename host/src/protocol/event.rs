@@ -192,10 +192,7 @@ impl JsonObject {
     }
 
     pub fn text(&self, field: &str) -> Option<Cow<'_, str>> {
-        let json = self.json(field).filter(|json| json.starts_with('"'))?;
-        serde_json::Deserializer::from_str(json)
-            .deserialize_bytes(LossyString)
-            .ok()
+        lossy_string(self.json(field).filter(|json| json.starts_with('"'))?)
     }
 
     pub fn required_text(&self, field: &str) -> Result<Cow<'_, str>, EventError> {
@@ -255,6 +252,12 @@ impl<'de> de::Visitor<'de> for FieldSpans<'de> {
         }
         Ok(fields)
     }
+}
+
+/// The text of a JSON string.
+pub(crate) fn lossy_string(json: &str) -> Option<Cow<'_, str>> {
+    let mut parser = serde_json::Deserializer::from_str(json);
+    parser.deserialize_bytes(LossyString).ok()
 }
 
 /// Agents written in JavaScript can send half of a surrogate pair, which no Rust string holds.

@@ -15,7 +15,7 @@ mod verdict;
 pub use agent::Agent;
 pub(crate) use authority::{Grants, Limits};
 pub use event::{Event, EventError};
-pub(crate) use event::{JsonObject, MAX_EVENT_BYTES};
+pub(crate) use event::{JsonObject, MAX_EVENT_BYTES, lossy_string};
 pub use kind::EventKind;
 pub use outcome::{
     Decision, Entry, EntryKind, HandlerKind, Outcome, Run, SkipReason, Skipped, Status,

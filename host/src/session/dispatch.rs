@@ -46,9 +46,10 @@ pub(super) async fn run(
     let first = together(runner, hooks.iter().copied(), pass).await;
     let ended: Vec<_> = first.iter().map(|ran| ran.ended).collect();
     first.into_iter().for_each(|ran| report.add(ran));
+    report.outcome.runs.extend(plan.answered);
 
     let runs = &report.outcome.runs;
-    let mut rewrite = merge::winning_rewrite(event, runs, |place| ended[place])
+    let mut rewrite = merge::winning_rewrite(event, runs, |place| ended.get(place))
         .filter(|_| merge::refusal(kind, runs).is_none());
     if let Some(rewrite) = &mut rewrite {
         report.outcome.warnings.extend(rewrite.conflict.take());

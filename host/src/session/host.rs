@@ -23,6 +23,7 @@ struct Shared {
     /// Looking up the user's shell reads the account database, so it waits for the first command.
     shell: OnceLock<Shell>,
     sandbox: Sandbox,
+    audit_log: bool,
 }
 
 /// The settings of a [`Host`]. By default it finds what Codex would, and hookbox's own layers.
@@ -43,6 +44,7 @@ pub struct HostBuilder {
     search: Search,
     shell: Option<Shell>,
     usage: Usage,
+    audit_log: bool,
 }
 
 impl HostBuilder {
@@ -108,6 +110,13 @@ impl HostBuilder {
         self
     }
 
+    /// Appends each decision to the user's audit log, unless `[log]` turns that off. A failure to
+    /// log is a warning in the outcome.
+    pub fn audit_log(mut self, keep: bool) -> Self {
+        self.audit_log = keep;
+        self
+    }
+
     /// For a process that handles one event and exits.
     pub(crate) fn one_shot(mut self) -> Self {
         self.usage = Usage::OneShot;
@@ -126,6 +135,7 @@ impl HostBuilder {
             sandbox: Sandbox::new(self.search.dirs.cache.clone(), self.usage),
             shell: self.shell.map(OnceLock::from).unwrap_or_default(),
             search: self.search,
+            audit_log: self.audit_log,
         }))
     }
 }
@@ -145,6 +155,7 @@ impl Host {
             },
             shell: None,
             usage: Usage::Resident,
+            audit_log: false,
         }
     }
 
@@ -159,6 +170,15 @@ impl Host {
         let mut config = config::load(self.search(), &dir)?;
         trust::apply(&mut config, self.search());
         Ok(self.hooks_from(config, dir))
+    }
+
+    /// As [`load`](Self::load), for a project that is already known.
+    pub(crate) fn load_project(&self, project: PathBuf) -> Result<Hooks, ConfigError> {
+        let mut search = self.search().clone();
+        search.project = Some(project.clone());
+        let mut config = config::load(&search, &project)?;
+        trust::apply(&mut config, &search);
+        Ok(self.hooks_from(config, project))
     }
 
     pub(crate) fn hooks_from(&self, mut config: Config, dir: PathBuf) -> Hooks {
@@ -178,6 +198,10 @@ impl Host {
 
     pub(crate) fn search(&self) -> &Search {
         &self.0.search
+    }
+
+    pub(super) fn keeps_log(&self) -> bool {
+        self.0.audit_log
     }
 
     pub(crate) fn sandbox(&self) -> &Sandbox {

@@ -3,6 +3,7 @@
 mod background;
 mod dispatch;
 mod host;
+mod log;
 mod plan;
 mod runner;
 mod spill;
@@ -97,6 +98,9 @@ impl Session {
         if self.due_to_warn(event) {
             let warnings = self.runner.hooks.warnings().map(str::to_owned);
             outcome.warnings.splice(0..0, warnings);
+        }
+        if let Err(warning) = self.runner.hooks.log(event, &outcome) {
+            outcome.warnings.push(warning);
         }
         outcome
     }

@@ -3,12 +3,14 @@
 use super::Hooks;
 use crate::config::{Handler, Hook};
 use crate::handlers::wasm;
-use crate::protocol::{Event, OnFailure, SkipReason, Skipped};
+use crate::protocol::{Event, OnFailure, Run, SkipReason, Skipped};
 
 #[derive(Debug, Default)]
 pub(crate) struct Plan<'a> {
     pub foreground: Vec<&'a Hook>,
     pub background: Vec<&'a Hook>,
+    /// In a replay, the runs of native hooks, which are not repeated.
+    pub answered: Vec<Run>,
     pub skipped: Vec<Skipped>,
     pub warnings: Vec<String>,
 }

@@ -20,7 +20,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let host = args.loading.builder(places).build();
+    let host = args.loading.builder(places).audit_log(true).build();
     let mut server = Server::new(host, places.start_dir());
     // A second worker keeps answers coming while a guest computes, even on one core.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);

@@ -1,0 +1,115 @@
+//! Appending to the log, and rotating it.
+//!
+//! A line is one `write` to a file in append mode, which the system keeps apart from every other.
+//! So writers take no lock, and a stopped process cannot hold up a decision. One that has the file
+//! open while it is rotated adds its line to the end of `.1`.
+
+use std::fs::{self, File};
+use std::io::{self, Read as _, Seek as _, SeekFrom, Write as _};
+use std::path::{Path, PathBuf};
+
+use crate::platform;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LogFile<'a> {
+    pub path: &'a Path,
+    pub max_bytes: u64,
+    /// How many rotated files stay.
+    pub keep: u32,
+}
+
+impl LogFile<'_> {
+    pub fn append(&self, mut line: Vec<u8>) -> io::Result<()> {
+        let (mut file, mut size) = self.open()?;
+        let mut rotated = Ok(());
+        if self.is_full(size, &line) {
+            // A log that cannot be rotated still gets its line.
+            rotated = self.rotate(&line);
+            (file, size) = self.open()?;
+        }
+        if size > 0 && !ends_with_newline(&mut file)? {
+            // A full disk or a crash cut the last line, which must not take this one with it.
+            line.insert(0, b'\n');
+        }
+        // Writing past that limit would raise a signal, and the decision would be lost.
+        if size + line.len() as u64 > platform::file_size_limit() {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        file.write_all(&line)?;
+        rotated.map_err(|error| io::Error::other(format!("it cannot be rotated: {error}")))
+    }
+
+    fn open(&self) -> io::Result<(File, u64)> {
+        match (platform::open_private_log(self.path), self.path.parent()) {
+            (Err(error), Some(dir)) if error.kind() == io::ErrorKind::NotFound => {
+                if !dir.exists() {
+                    platform::create_private_dir(dir)?;
+                }
+                platform::open_private_log(self.path)
+            }
+            (opened, _) => opened,
+        }
+    }
+
+    fn is_full(&self, size: u64, line: &[u8]) -> bool {
+        size > 0 && size + line.len() as u64 > self.max_bytes
+    }
+
+    fn rotate(&self, line: &[u8]) -> io::Result<()> {
+        let (lock, _) = platform::open_private_log(&sibling(self.path, "lock"))?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(fs::TryLockError::WouldBlock) => return Ok(()),
+            Err(fs::TryLockError::Error(error)) => return Err(error),
+        }
+        // Another process may have rotated it since this one looked.
+        if !fs::metadata(self.path).is_ok_and(|now| self.is_full(now.len(), line)) {
+            return Ok(());
+        }
+        let numbered = |number: u32| match number {
+            0 => self.path.to_owned(),
+            _ => sibling(self.path, number),
+        };
+        let files = (0..).take_while(|&number| numbered(number).exists());
+        for number in (0..=files.last().unwrap_or_default()).rev() {
+            match number < self.keep {
+                true => fs::rename(numbered(number), numbered(number + 1))?,
+                false => fs::remove_file(numbered(number))?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Opens the log at `path` and its rotated files, oldest first, as they are at one moment.
+pub(super) fn open_all(path: &Path) -> io::Result<Vec<File>> {
+    let lock = File::open(sibling(path, "lock"));
+    if let Ok(lock) = &lock {
+        lock.lock_shared()?;
+    }
+    let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty());
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let entries = fs::read_dir(dir.unwrap_or(Path::new(".")));
+    let numbers = entries.into_iter().flatten().filter_map(|entry| {
+        let entry = entry.ok()?.file_name();
+        let entry = entry.to_string_lossy();
+        entry.strip_prefix(&*name)?.strip_prefix('.')?.parse().ok()
+    });
+    let numbers: std::collections::BTreeSet<u32> = numbers.collect();
+    let paths = numbers.iter().rev().map(|number| sibling(path, number));
+    (paths.chain([path.to_owned()]))
+        .map(|path| platform::open_without_waiting(&path))
+        .filter(|opened| !matches!(opened, Err(error) if error.kind() == io::ErrorKind::NotFound))
+        .collect()
+}
+
+fn ends_with_newline(file: &mut File) -> io::Result<bool> {
+    let mut last = [0];
+    file.seek(SeekFrom::End(-1))?;
+    file.read_exact(&mut last)?;
+    Ok(last == *b"\n")
+}
+
+fn sibling(path: &Path, suffix: impl ToString) -> PathBuf {
+    path.with_added_extension(suffix.to_string())
+}

@@ -1,0 +1,234 @@
+//! One line of the log. Within a version, fields are only ever added.
+
+use std::path::Path;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::payload::{self, Spacing};
+use super::{Detail, redact};
+use crate::protocol::{
+    Agent, Decision, EntryKind, Event, HandlerKind, Outcome, Run, SkipReason, Skipped, Status,
+};
+
+pub(super) const VERSION: u32 = 1;
+
+/// How many of the hooks that were skipped for one reason are named.
+const NAMED_SKIPS: usize = 5;
+
+/// Where a decision was made.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Context<'a> {
+    pub agent: Agent,
+    pub role: Role,
+    pub project: &'a Path,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Role {
+    /// `serve` or the library.
+    Host,
+    /// `hook`, inside an agent.
+    Hook,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub version: u32,
+    #[serde(with = "rfc3339")]
+    pub time: SystemTime,
+    pub agent: Agent,
+    pub role: Role,
+    pub project: String,
+    pub session: Option<String>,
+    pub event: String,
+    pub decision: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The input after a rewrite. The one before is in `payload`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub updated_input: Option<Box<RawValue>>,
+    pub runs: Vec<HookRun>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<Skips>,
+    /// The payload or a rewrite of it lost something.
+    pub incomplete: bool,
+    /// The tool's id in AX Code's own format, which its matchers see.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ax_tool: Option<String>,
+    payload: Box<RawValue>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    spacing: Spacing,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct HookRun {
+    pub key: String,
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: HandlerKind,
+    pub status: Status,
+    pub verdict: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub updated_input: Option<Box<RawValue>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+    pub fuel: Option<u64>,
+    pub duration_us: u64,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rejudged: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub observed: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unrepeatable: bool,
+}
+
+/// The hooks that did not run for one reason.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Skips {
+    pub reason: SkipReason,
+    pub count: usize,
+    /// The first few.
+    pub hooks: Vec<SkippedHook>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct SkippedHook {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub matcher: Option<String>,
+}
+
+impl Record {
+    pub fn new(
+        context: Context<'_>,
+        event: &Event,
+        outcome: &Outcome,
+        detail: Detail,
+    ) -> serde_json::Result<Self> {
+        let kept = redact::payload(event, detail);
+        let mut incomplete = matches!(kept, std::borrow::Cow::Owned(_));
+        let (payload, spacing) = payload::fold(&kept)?;
+        let mut rewrite_of = |decision: &Decision| {
+            let (json, lost) = redact::input(event, detail, decision.updated_input()?);
+            incomplete |= lost;
+            RawValue::from_string(json).ok()
+        };
+        let runs = outcome.runs.iter();
+        let runs = runs.map(|run| HookRun::new(run, rewrite_of(&run.decision)));
+        Ok(Self {
+            version: VERSION,
+            time: SystemTime::now(),
+            agent: context.agent,
+            role: context.role,
+            project: context.project.to_string_lossy().into_owned(),
+            session: event.text("session_id").map(|id| redact::text(&id)),
+            event: redact::text(&outcome.event),
+            decision: outcome.decision.name().into(),
+            reason: outcome.decision.reason().map(redact::text),
+            runs: runs.collect(),
+            updated_input: rewrite_of(&outcome.decision),
+            skipped: group(&outcome.skipped),
+            incomplete,
+            ax_tool: event.envelope().map(|it| redact::text(&it.tool)),
+            payload,
+            spacing: if incomplete { Vec::new() } else { spacing },
+        })
+    }
+
+    /// The event as it was kept, or `None` if the line has been damaged.
+    pub fn restore(&self) -> Option<Event> {
+        Event::parse(payload::unfold(&self.payload, &self.spacing)?).ok()
+    }
+
+    pub fn to_line(&self) -> serde_json::Result<Vec<u8>> {
+        let mut line = Vec::with_capacity(self.payload.get().len() + 2048);
+        serde_json::to_writer(&mut line, self)?;
+        line.push(b'\n');
+        Ok(line)
+    }
+}
+
+impl HookRun {
+    fn new(run: &Run, updated_input: Option<Box<RawValue>>) -> Self {
+        let first = |kind| run.texts(kind).next().map(redact::text);
+        Self {
+            key: run.key.clone(),
+            name: redact::text(&run.name),
+            kind: run.kind,
+            status: run.status,
+            verdict: run.decision.name().into(),
+            reason: run.decision.reason().map(redact::text),
+            updated_input,
+            error: first(EntryKind::Error),
+            warning: first(EntryKind::Warning),
+            note: run.note.as_deref().map(redact::text),
+            digest: run.digest.clone(),
+            fuel: run.fuel,
+            duration_us: run.duration.as_micros().try_into().unwrap_or(u64::MAX),
+            rejudged: run.rejudged,
+            observed: run.observed,
+            unrepeatable: run.unrepeatable,
+        }
+    }
+
+    /// The verdict in one word for a person. A failure is told apart from what it led to.
+    pub fn word(&self) -> &str {
+        match (&self.error, &*self.verdict) {
+            (Some(_), "none") => "failed",
+            (Some(_), _) => "broken",
+            (None, "none") => "pass",
+            (None, verdict) => verdict,
+        }
+    }
+}
+
+fn group(skipped: &[Skipped]) -> Vec<Skips> {
+    let mut groups: Vec<Skips> = Vec::new();
+    for hook in skipped {
+        let place = groups.iter().position(|group| group.reason == hook.reason);
+        let place = place.unwrap_or_else(|| {
+            groups.push(Skips {
+                reason: hook.reason,
+                count: 0,
+                hooks: Vec::new(),
+            });
+            groups.len() - 1
+        });
+        let group = &mut groups[place];
+        group.count += 1;
+        if group.count <= NAMED_SKIPS {
+            let matcher = hook.matcher.as_deref();
+            group.hooks.push(SkippedHook {
+                name: redact::text(&hook.name),
+                matcher: (matcher.filter(|_| hook.reason == SkipReason::NoMatch)).map(redact::text),
+            });
+        }
+    }
+    groups
+}
+
+mod rfc3339 {
+    use std::time::SystemTime;
+
+    use serde::{Deserialize as _, Deserializer, Serializer, de};
+
+    pub fn serialize<S: Serializer>(time: &SystemTime, serializer: S) -> Result<S::Ok, S::Error> {
+        let time = SystemTime::UNIX_EPOCH.max(*time);
+        serializer.collect_str(&humantime::format_rfc3339_millis(time))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SystemTime, D::Error> {
+        humantime::parse_rfc3339(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}

@@ -1,0 +1,88 @@
+//! Today's components for each agent and project in the log.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use anyhow::{Context as _, bail};
+
+use super::Candidate;
+use crate::audit::{Record, Role};
+use crate::cli::options::Places;
+use crate::{Agent, Event, Hooks, Host, Layer, Session};
+
+/// An agent, and whether its own files count. Of those only AX Code's can name a component.
+type Reading = (Agent, bool);
+
+pub(super) struct Judges<'a> {
+    places: Places,
+    candidate: Candidate<'a>,
+    hosts: HashMap<Reading, Host>,
+    judges: HashMap<(Reading, String), Judge>,
+    warned: HashSet<String>,
+}
+
+pub(super) struct Judge {
+    pub session: Session,
+    hooks: Hooks,
+}
+
+impl<'a> Judges<'a> {
+    pub fn new(places: &Places, candidate: Candidate<'a>) -> Self {
+        Self {
+            // Each record names its own project.
+            places: Places {
+                project: None,
+                ..places.clone()
+            },
+            candidate,
+            hosts: HashMap::new(),
+            judges: HashMap::new(),
+            warned: HashSet::new(),
+        }
+    }
+
+    /// Loads the hooks of a record's project the first time that it comes up.
+    pub fn of(&mut self, record: &Record, warn: impl Fn(&str)) -> anyhow::Result<&Judge> {
+        let (agent, project) = (record.agent, &record.project);
+        let reading = (agent, agent == Agent::AxCode && record.role == Role::Host);
+        let place = match self.judges.entry((reading, project.clone())) {
+            Entry::Occupied(judge) => return Ok(judge.into_mut()),
+            Entry::Vacant(place) => place,
+        };
+        let host = self.hosts.entry(reading).or_insert_with(|| {
+            let builder = self.places.builder().agent(agent);
+            let builder = if reading.1 {
+                builder
+            } else {
+                builder.inside_agent()
+            };
+            match self.candidate {
+                Candidate::Config(file) => builder.discover(false).layer(Layer::file(file)).build(),
+                _ => builder.build(),
+            }
+        });
+        let loaded = host.load_project(project.into());
+        let mut hooks = loaded.with_context(|| format!("cannot load the hooks of {project}"))?;
+        if let Some(error) = &hooks.config.lockdown {
+            bail!("cannot tell which components apply today: {error}");
+        }
+        (hooks.warnings())
+            .filter(|&warning| self.warned.insert(warning.to_owned()))
+            .for_each(warn);
+
+        let components = &mut Arc::make_mut(&mut hooks.config).hooks;
+        components.retain(|hook| hook.wasm().is_some());
+        self.candidate.join(components);
+        // No model reads the context, so none is spilled to a file.
+        (components.iter_mut()).for_each(|hook| hook.context_limit = Some(0));
+        let session = hooks.open_session()?;
+        Ok(place.insert(Judge { session, hooks }))
+    }
+}
+
+impl Judge {
+    pub fn has_component_for(&self, event: &Event) -> bool {
+        !self.hooks.plan(event).foreground.is_empty()
+    }
+}

@@ -1,0 +1,63 @@
+//! A session's side of the audit log: writing decisions down, and making them again.
+
+use std::path::PathBuf;
+
+use super::{Hooks, Session, dispatch};
+use crate::audit::{Context, Detail, LogFile, Record, Role};
+use crate::protocol::{Event, Outcome, Run};
+
+impl Hooks {
+    /// Where the log is, whether or not it is on. Without a home there may be no such place.
+    pub(crate) fn log_path(&self) -> Option<PathBuf> {
+        let state = self.host.search().dirs.state.as_ref();
+        (self.config.log.path.clone()).or_else(|| Some(state?.join("audit.jsonl")))
+    }
+
+    /// Appends a decision to the log, if that is on. The error is a warning for the user.
+    pub(crate) fn log(&self, event: &Event, outcome: &Outcome) -> Result<(), String> {
+        let settings = &self.config.log;
+        if !(self.host.keeps_log() && settings.enabled) {
+            return Ok(());
+        }
+        let failure = |cause: &str| {
+            format!(
+                "this decision stands, but is not in the audit log: {cause}. Mend that, or set \
+                 `path` or `enabled = false` under `[log]` in hookbox's user configuration"
+            )
+        };
+        let path = (self.log_path()).ok_or_else(|| failure("there is no home directory"))?;
+        let file = LogFile {
+            path: &path,
+            max_bytes: settings.max_size,
+            keep: settings.keep,
+        };
+        let context = Context {
+            agent: self.host.search().agent,
+            role: if self.inside_agent() {
+                Role::Hook
+            } else {
+                Role::Host
+            },
+            project: &self.config.project,
+        };
+        let detail = if settings.full {
+            Detail::Full
+        } else {
+            Detail::Usual
+        };
+        let line = Record::new(context, event, outcome, detail).and_then(|it| it.to_line());
+        (line.map_err(Into::into).and_then(|line| file.append(line)))
+            .map_err(|error| failure(&format!("{}: {error}", path.display())))
+    }
+}
+
+impl Session {
+    /// Judges `event` with components alone, and merges their answers with the `native` hooks'
+    /// earlier ones. Nothing is logged.
+    pub(crate) async fn replay(&self, event: &Event, native: Vec<Run>) -> Outcome {
+        let mut plan = self.runner.hooks.plan(event);
+        plan.foreground.retain(|hook| hook.wasm().is_some());
+        plan.answered = native;
+        dispatch::run(&self.runner, plan, event, &|_| {}, None).await
+    }
+}
