@@ -4,4 +4,5 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail the test")]
 
 mod codex_outputs;
+mod discovery;
 mod support;

@@ -6,6 +6,7 @@ mod completions;
 mod dispatch;
 mod hook;
 mod inspect;
+mod list;
 mod log;
 mod man;
 mod new;
@@ -38,6 +39,8 @@ enum Command {
     Dispatch(dispatch::Args),
     /// Answer one event as an agent's command hook; `install` registers this
     Hook(hook::Args),
+    /// Show every hook, where it comes from and whether it would run
+    List(list::Args),
     /// Make a crate for a new policy
     New(new::Args),
     /// Build this crate's policy into a component
@@ -63,6 +66,7 @@ impl Command {
         match self {
             Self::Dispatch(args) => dispatch::run(&args, places),
             Self::Hook(args) => hook::run(&args, places),
+            Self::List(args) => list::run(&args, places),
             Self::New(args) => new::run(&args),
             Self::Build(args) => build::run(&args),
             Self::Test(args) => test::run(&args),

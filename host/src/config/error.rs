@@ -18,6 +18,13 @@ impl ConfigError {
         }
     }
 
+    /// With a further sentence.
+    pub(crate) fn and(mut self, sentence: &str) -> Self {
+        let stop = if self.message.ends_with('?') { "" } else { "." };
+        self.message = format!("{}{stop} {sentence}", self.message);
+        self
+    }
+
     /// The file at fault.
     pub fn file(&self) -> &Path {
         &self.file

@@ -1,14 +1,13 @@
 //! One handler for one event, with every default filled in.
 
-use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Matcher;
+use super::{Definition, Matcher, Origin, OwnLayer, Plugin};
 use crate::digest::Digest;
 use crate::protocol::{EventKind, Grants, HandlerKind, Limits, OnFailure, SkipReason, excerpt};
 
@@ -26,15 +25,24 @@ pub struct Hook {
     pub(crate) context_limit: Option<usize>,
     pub(crate) origin: Origin,
     pub(crate) source: Source,
+    pub(crate) owner: Owner,
+    /// As written. AX Code's own hooks have none.
+    pub(crate) definition: Option<Definition>,
     pub(crate) enabled: bool,
     pub(crate) trust: Trust,
 }
 
-/// Where a hook is written.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Origin {
-    pub file: Arc<Path>,
-    pub line: Option<usize>,
+/// Whose layer a hook is in, which decides how it comes to be trusted.
+#[derive(Clone, Debug)]
+pub(crate) enum Owner {
+    /// One of hookbox's own, approved in the trust store.
+    Hookbox(Arc<OwnLayer>),
+    /// One of Codex's, approved in Codex or in the trust store.
+    Codex,
+    /// A plugin of Codex's, approved likewise.
+    Plugin(Arc<Plugin>),
+    /// A supplied layer or AX Code's file, whose trust is settled as it is loaded.
+    Other,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -200,11 +208,32 @@ impl Hook {
         }
     }
 
+    pub(crate) fn command(&self) -> Option<&str> {
+        match &self.handler {
+            Handler::Command(CommandHandler { command, .. })
+            | Handler::AxCommand(AxCommand { command, .. }) => Some(command),
+            Handler::Mcp(_) | Handler::Wasm(_) => None,
+        }
+    }
+
     pub(crate) fn wasm(&self) -> Option<&WasmHandler> {
         match &self.handler {
             Handler::Wasm(wasm) => Some(wasm),
             _ => None,
         }
+    }
+
+    /// Such as `project:pre_tool_use:block-force-push:3fa1c2d0`, wherever the entry stands in its
+    /// layer. `None` for a native hook, whose key is its position, as in Codex.
+    pub(super) fn component_key(&self) -> Option<String> {
+        let identity = self.definition.as_ref()?.identity()?;
+        let place = match &self.owner {
+            Owner::Hookbox(layer) => layer.id.as_str().into(),
+            _ => self.origin.file().to_string_lossy(),
+        };
+        let suffix = Digest::of(format!("{identity} {place}")).hex();
+        let (layer, event) = (self.source.name(), self.event.rules().snake_name);
+        Some(format!("{layer}:{event}:{}:{suffix:.8}", self.name()))
     }
 
     pub(crate) fn runs_in_background(&self) -> bool {
@@ -237,9 +266,15 @@ impl WasmHandler {
     }
 }
 
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.file.display())?;
-        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
+impl Source {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::System => "system",
+            Self::Managed => "managed",
+            Self::User => "user",
+            Self::Project => "project",
+            Self::Plugin => "plugin",
+            Self::Supplied => "supplied",
+        }
     }
 }

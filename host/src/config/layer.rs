@@ -1,16 +1,120 @@
 //! A layer of configuration that the caller supplies.
 
-use std::path::PathBuf;
+use std::path::{self, PathBuf};
+
+use super::decode::Stray;
+use super::document::{Document, MAX_CONFIG_BYTES, unreadable};
+use super::handler_entry::holds_wasm;
+use super::reader::{Reader, Rules};
+use super::server_entry::ServerEntries;
+use super::tree::Format;
+use super::{Config, ConfigError, Owner, Source, top_level};
+use crate::protocol::MIB;
+
+const KEYS: [&str; 4] = ["hooks", "description", "mcp_servers", "$schema"];
 
 /// A layer of configuration that the caller supplies. It is trusted by being supplied.
+///
+/// It follows Codex's rules, and may also hold `wasm` handlers, which are checked strictly.
+///
+/// ```
+/// use hookbox::{Host, Layer, Trust};
+///
+/// let from_the_cloud = r#"
+///     [[hooks.PreToolUse]]
+///     hooks = [{ type = "wasm", pack = "block-force-push" }]
+/// "#;
+/// let layer = Layer::text("company.toml", from_the_cloud).managed();
+/// let hooks = Host::builder().discover(false).layer(layer).build().load(".")?;
+/// assert_eq!(hooks.iter().map(|hook| hook.trust()).collect::<Vec<_>>(), [Trust::Managed]);
+/// # Ok::<(), hookbox::ConfigError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Layer {
-    pub(super) path: PathBuf,
+    path: PathBuf,
+    text: Option<String>,
+    source: Source,
 }
 
 impl Layer {
-    /// A JSON or TOML file. It follows Codex's rules, and may also hold `wasm` handlers.
+    /// A JSON or TOML file, which is read at each [load](crate::Host::load).
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into() }
+        let path = path.into();
+        Self {
+            path: path::absolute(&path).unwrap_or(path),
+            text: None,
+            source: Source::Supplied,
+        }
+    }
+
+    /// JSON or TOML that counts as the file `path`: for keys, for messages, and for finding
+    /// components beside it. The file need not exist.
+    pub fn text(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
+        Self {
+            text: Some(text.into()),
+            ..Self::file(path)
+        }
+    }
+
+    /// Makes it an administrator's layer, such as one from an MDM profile. Its hooks cannot be
+    /// disabled, and run where only managed hooks may.
+    #[must_use]
+    pub fn managed(mut self) -> Self {
+        self.source = Source::Managed;
+        self
+    }
+
+    pub(super) fn load(&self, config: &mut Config) -> Result<(), ConfigError> {
+        let document = self.document()?;
+        let root = document.parse()?;
+        if let Some(fault) = root.repeated_key() {
+            return Err(document.error(fault));
+        }
+        for field in (root.fields().iter()).filter(|field| !KEYS.contains(&&*field.name)) {
+            // A TOML file may be a whole `config.toml` of Codex's.
+            if document.format == Format::Json || holds_wasm(&field.node) {
+                let valid = &KEYS;
+                return Err(document.error(top_level::stray(&Stray { field, valid })));
+            }
+            let misplaced = top_level::misplaced_hooks(field);
+            (config.warnings).extend(misplaced.map(|fault| document.error(fault).to_string()));
+        }
+        let mut found = Reader {
+            document: &document,
+            rules: Rules::Supplied,
+            source: self.source,
+            owner: Owner::Other,
+            key_origin: self.path.display().to_string(),
+        }
+        .read(&root);
+        if let Some((_, error)) = found.errors.drain(..).next() {
+            return Err(error);
+        }
+        let mut servers = ServerEntries::default();
+        servers.read(&document, &root, Rules::Supplied)?;
+        config.mcp_servers.extend(servers.finish()?);
+        config.take(found);
+        Ok(())
+    }
+
+    fn document(&self) -> Result<Document, ConfigError> {
+        let mut document = match &self.text {
+            Some(text) if text.len() > MAX_CONFIG_BYTES => {
+                let cause = format!("it is over the limit of {} MiB", MAX_CONFIG_BYTES / MIB);
+                return Err(unreadable(&self.path, cause));
+            }
+            Some(text) => {
+                let text = text.trim_start_matches('\u{feff}').into();
+                Document::new(self.path.clone(), text, Format::Toml)
+            }
+            None => Document::read(&self.path, Format::Toml)?
+                .ok_or_else(|| unreadable(&self.path, "there is no such file"))?,
+        };
+        // No TOML file starts with a brace.
+        let named_json = (self.path.extension()).is_some_and(|it| it.eq_ignore_ascii_case("json"));
+        if named_json || document.origin.text().trim_start().starts_with('{') {
+            document.format = Format::Json;
+        }
+        Ok(document)
     }
 }

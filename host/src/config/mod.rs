@@ -1,27 +1,52 @@
 //! Layers and plugins, read into one ordered list of hooks.
 
 pub(crate) mod ax_code;
+mod codex;
+mod decode;
+mod definition;
+mod document;
 mod error;
+mod git;
+mod handler_entry;
 mod hook;
 mod layer;
 mod matcher;
+mod origin;
+mod own_entry;
+mod own_files;
+mod own_layer;
+mod packs;
+mod reader;
+mod resolve;
+mod server_entry;
 mod servers;
 mod settings;
+mod top_level;
+mod tree;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+pub(crate) use codex::{CodexRecords, Plugin, RecordedState};
+pub(crate) use definition::{Definition, HandlerEntry, WasmEntry};
 pub use error::ConfigError;
 pub(crate) use hook::{
-    Approved, AxCommand, CommandHandler, ComponentSource, Handler, McpHandler, Mode, Origin,
+    Approved, AxCommand, CommandHandler, ComponentSource, Handler, McpHandler, Mode, Owner,
     WasmHandler,
 };
 pub use hook::{Hook, Source, Trust};
 pub use layer::Layer;
 pub(crate) use matcher::Matcher;
+pub(crate) use origin::Origin;
+pub(crate) use own_entry::calls_hookbox;
+pub(crate) use own_layer::OwnLayer;
+pub(crate) use packs::PACKS;
 pub(crate) use servers::McpServer;
 pub(crate) use settings::{Allowed, LogSettings};
 
+use self::own_layer::Project;
+use self::reader::Found;
 use crate::dirs::Dirs;
 use crate::protocol::Agent;
 
@@ -58,14 +83,82 @@ pub(crate) struct Config {
     /// A required hook was skipped, so no session starts.
     pub refusal: Option<ConfigError>,
     pub mcp_servers: BTreeMap<String, McpServer>,
+    /// hookbox's own layers in configuration order, those that are gone or broken included, as
+    /// their approved copies keep running. Without those that an administrator rules out.
+    pub layers: Vec<Arc<OwnLayer>>,
+    pub allowed: Allowed,
     pub log: LogSettings,
+    pub codex_records: CodexRecords,
+    /// The lines that `install` wrote into the agent's layers. They are never run from here.
+    pub own_entries: Vec<Hook>,
+}
+
+impl Config {
+    /// The layer that `add` writes to: the managed one, the user's, or that of the project's top.
+    pub fn layer(&self, source: Source) -> Option<&Arc<OwnLayer>> {
+        let top = Project::layer_dir(&self.project);
+        let mut layers = self.layers.iter().filter(|layer| layer.source == source);
+        layers.find(|layer| source != Source::Project || layer.dir == top)
+    }
+
+    /// Adds a file's hooks and what there is to say about them.
+    fn take(&mut self, found: Found) {
+        self.warnings.extend(found.warnings());
+        self.hooks.extend(found.hooks);
+    }
+
+    /// Sets aside the line that `install` wrote, which would run hookbox's layers a second time.
+    fn set_aside_own_entries(&mut self) {
+        let is_own = |hook: &mut Hook| hook.command().is_some_and(calls_hookbox);
+        self.own_entries = self.hooks.extract_if(.., is_own).collect();
+        let looping = (self.own_entries).extract_if(.., |it| matches!(it.owner, Owner::Hookbox(_)));
+        self.warnings.extend(looping.map(|hook| {
+            format!(
+                "{}: this hook will not run, as hookbox would call itself for ever: remove it",
+                hook.origin
+            )
+        }));
+    }
+
+    fn drop_what_is_not_allowed(&mut self) {
+        let only = match self.allowed {
+            Allowed::Everything => return,
+            Allowed::ManagedAndComponents => "managed hooks and components",
+            Allowed::Managed => "managed hooks",
+        };
+        let allowed = self.allowed;
+        let dropped = self.hooks.extract_if(.., |hook| !allowed.admits(hook));
+        self.warnings.extend(dropped.map(|hook| {
+            format!(
+                "{}: the hook `{}` will not run, as an administrator allows only {only}: ask for \
+                 it to be made a managed hook, or remove it",
+                hook.origin,
+                hook.name()
+            )
+        }));
+    }
 }
 
 /// Reads every layer. `start` is the directory in which the agent started.
 pub(crate) fn load(search: &Search, start: &Path) -> Result<Config, ConfigError> {
-    let project = search.project.as_deref().unwrap_or(start).to_owned();
-    Ok(Config {
-        project,
+    let project = Project::find(search.project.as_deref(), start);
+    let mut config = Config {
+        project: project.dir,
         ..Config::default()
-    })
+    };
+    if search.discover && search.agents_layers {
+        match search.agent {
+            Agent::Codex => codex::load(&mut config, search, start)?,
+            Agent::ClaudeCode | Agent::AxCode => {}
+        }
+    }
+    let in_project = project.layers.into_iter().filter(|_| search.discover);
+    let own_layers = OwnLayer::managed_and_user(search).chain(in_project);
+    own_files::load(&mut config, search, own_layers);
+    for layer in &search.layers {
+        layer.load(&mut config)?;
+    }
+    config.set_aside_own_entries();
+    config.drop_what_is_not_allowed();
+    Ok(config)
 }

@@ -1,6 +1,8 @@
 //! What hookbox's own layers set besides hooks.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
 
 use super::{Hook, Trust};
 use crate::protocol::MIB;
@@ -19,15 +21,65 @@ pub(crate) struct LogSettings {
     pub full: bool,
 }
 
+/// The audit log. Only the user's and the managed layer may set it.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(deny_unknown_fields))]
+pub(super) struct LogEntry {
+    /// The default is true.
+    enabled: Option<bool>,
+    /// The file: absolute, under `~/`, or relative to this one. The default is in the state
+    /// directory.
+    path: Option<PathBuf>,
+    /// MiB at which the file is rotated, fractions allowed. The default is 32.
+    max_size: Option<f64>,
+    /// How many rotated files to keep. The default is 3.
+    keep: Option<u32>,
+    /// Keep prompts, file contents and tool output too. The default is false.
+    full: Option<bool>,
+}
+
+impl LogEntry {
+    /// With its path made absolute.
+    pub fn checked(mut self, dir: &Path, home: Option<&Path>) -> Result<Self, &'static str> {
+        if self.max_size.is_some_and(|size| size <= 0.0) {
+            return Err("`max_size` must be a number of MiB above 0");
+        }
+        if let Some(path) = &mut self.path {
+            *path = match path.strip_prefix("~") {
+                _ if path.file_name().is_none() => return Err("`path` must name a file"),
+                Ok(rest) => (home.ok_or("`path` has a `~`, but there is no home")?).join(rest),
+                Err(_) => dir.join(&path),
+            };
+        }
+        Ok(self)
+    }
+
+    pub fn over(self, weaker: Self) -> Self {
+        Self {
+            enabled: self.enabled.or(weaker.enabled),
+            path: self.path.or(weaker.path),
+            max_size: self.max_size.or(weaker.max_size),
+            keep: self.keep.or(weaker.keep),
+            full: self.full.or(weaker.full),
+        }
+    }
+}
+
+impl From<LogEntry> for LogSettings {
+    fn from(entry: LogEntry) -> Self {
+        Self {
+            enabled: entry.enabled.unwrap_or(true),
+            path: entry.path,
+            max_size: (entry.max_size.unwrap_or(32.0) * MIB as f64).ceil() as u64,
+            keep: entry.keep.unwrap_or(3),
+            full: entry.full.unwrap_or(false),
+        }
+    }
+}
+
 impl Default for LogSettings {
     fn default() -> Self {
-        Self {
-            enabled: true,
-            path: None,
-            max_size: 32 * MIB as u64,
-            keep: 3,
-            full: false,
-        }
+        LogEntry::default().into()
     }
 }
 

@@ -1,0 +1,240 @@
+//! From a tree to typed values, with errors that name the key, its place and what belongs there.
+
+use std::cell::RefCell;
+use std::fmt::Display;
+
+use serde::de::value::{MapDeserializer, SeqDeserializer};
+use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
+
+use super::tree::{Fault, Field, Node, Shape};
+use crate::protocol::excerpt;
+use crate::text;
+
+/// A key that its table has no use for. Whether that matters is the caller's to say.
+pub(super) struct Stray<'n> {
+    pub field: &'n Field<'n>,
+    pub valid: &'static [&'static str],
+}
+
+impl Stray<'_> {
+    pub fn nearest(&self) -> &'static str {
+        text::nearest(&self.field.name, self.valid.iter().copied()).unwrap_or_default()
+    }
+
+    pub fn fault(&self) -> Fault {
+        let message = unknown("key", &self.field.name, self.valid.iter().copied());
+        Fault::new(self.field.at, message)
+    }
+}
+
+/// Says that `name` is none of `valid`, and which it is most like.
+pub(super) fn unknown<'a>(
+    what: &str,
+    name: &str,
+    valid: impl IntoIterator<Item = &'a str>,
+) -> String {
+    let nearest = text::nearest(name, valid).unwrap_or_default();
+    let name = excerpt(name, 64);
+    format!("unknown {what} `{name}`: did you mean `{nearest}`?")
+}
+
+/// Reads `node`, which is the value of `key`. Unknown keys go to `strays`.
+pub(super) fn decode<'n, T: DeserializeOwned>(
+    key: &'n str,
+    node: &'n Node<'n>,
+    strays: &mut Vec<Stray<'n>>,
+) -> Result<T, Fault> {
+    let strays = RefCell::new(strays);
+    let decoder = Decoder {
+        key,
+        node,
+        strays: &strays,
+    };
+    decoder.placed(T::deserialize(decoder))
+}
+
+/// Reads `node` and ignores unknown keys, as Codex does.
+pub(super) fn lenient<T: DeserializeOwned>(key: &str, node: &Node<'_>) -> Result<T, Fault> {
+    decode(key, node, &mut Vec::new())
+}
+
+/// Reads `node` and refuses unknown keys.
+pub(super) fn strict<T: DeserializeOwned>(key: &str, node: &Node<'_>) -> Result<T, Fault> {
+    let mut strays = Vec::new();
+    let value = decode(key, node, &mut strays);
+    // A misspelt key explains a missing one.
+    strays.first().map_or(value, |stray| Err(stray.fault()))
+}
+
+/// Says that the value of `key` is not what `expected` describes.
+pub(super) fn mismatch(key: &str, node: &Node<'_>, expected: &str) -> Fault {
+    let found = match &node.value {
+        Shape::Null => "null".into(),
+        Shape::Bool(flag) => flag.to_string(),
+        Shape::Number(number) => excerpt(number, 32),
+        Shape::Text(text) => format!("the text {:?}", excerpt(text, 32)),
+        Shape::List(_) => "a list".into(),
+        Shape::Table(_) => "a table".into(),
+    };
+    Fault::new(node.at, format!("`{key}` must be {expected}, not {found}"))
+}
+
+#[derive(Clone, Copy)]
+struct Decoder<'n, 's, 'v> {
+    key: &'n str,
+    node: &'n Node<'n>,
+    strays: &'s RefCell<&'v mut Vec<Stray<'n>>>,
+}
+
+impl<'n> Decoder<'n, '_, '_> {
+    /// Gives this node's place to an error that has none yet.
+    fn placed<T>(self, result: Result<T, Fault>) -> Result<T, Fault> {
+        result.map_err(|fault| Fault {
+            at: fault.at.or(Some(self.node.at)),
+            ..fault
+        })
+    }
+
+    fn mismatch(self, expected: &str) -> Fault {
+        mismatch(self.key, self.node, expected)
+    }
+
+    fn number<T: std::str::FromStr>(self) -> Option<T> {
+        match &self.node.value {
+            Shape::Number(number) => number.parse().ok(),
+            _ => None,
+        }
+    }
+
+    fn table<'de, V: Visitor<'de>>(
+        self,
+        mut wanted: impl FnMut(&'n Field<'n>) -> bool,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        let Shape::Table(fields) = &self.node.value else {
+            return Err(self.mismatch("a table"));
+        };
+        let fields = fields.iter().filter(|field| wanted(field)).map(|field| {
+            let (key, node) = (&*field.name, &field.node);
+            (key, Self { key, node, ..self })
+        });
+        self.placed(visitor.visit_map(MapDeserializer::new(fields)))
+    }
+}
+
+impl<'de> de::Deserializer<'de> for Decoder<'_, '_, '_> {
+    type Error = Fault;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.placed(match &self.node.value {
+            Shape::Null => visitor.visit_unit(),
+            Shape::Bool(flag) => visitor.visit_bool(*flag),
+            Shape::Text(text) => visitor.visit_str(text),
+            Shape::List(_) => self.deserialize_seq(visitor),
+            Shape::Table(_) => self.deserialize_map(visitor),
+            Shape::Number(_) => match (self.number(), self.number()) {
+                (Some(unsigned), _) => visitor.visit_u64(unsigned),
+                (None, Some(signed)) => visitor.visit_i64(signed),
+                (None, None) => self.deserialize_f64(visitor),
+            },
+        })
+    }
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.node.value {
+            Shape::Bool(flag) => visitor.visit_bool(flag),
+            _ => Err(self.mismatch("true or false")),
+        }
+    }
+
+    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_u64(visitor)
+    }
+
+    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let number = self.number();
+        let number = number.ok_or_else(|| self.mismatch("a whole number from 0 up"))?;
+        self.placed(visitor.visit_u64(number))
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let number = self.number().filter(|number: &f64| number.is_finite());
+        visitor.visit_f64(number.ok_or_else(|| self.mismatch("a number"))?)
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let text = self.node.text();
+        visitor.visit_str(text.ok_or_else(|| self.mismatch("text in quotes"))?)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.placed(match self.node.value {
+            Shape::Null => visitor.visit_none(),
+            _ => visitor.visit_some(self),
+        })
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let Shape::List(items) = &self.node.value else {
+            return Err(self.mismatch("a list"));
+        };
+        let items = items.iter().map(|node| Self { node, ..self });
+        self.placed(visitor.visit_seq(SeqDeserializer::new(items)))
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.table(|_| true, visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _name: &'static str,
+        valid: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        let known = |field: &Field<'_>| valid.contains(&&*field.name);
+        let strays = self.node.fields().iter().filter(|field| !known(field));
+        (self.strays.borrow_mut()).extend(strays.map(|field| Stray { field, valid }));
+        self.table(known, visitor)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _name: &'static str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        match self.node.text().filter(|text| variants.contains(text)) {
+            Some(variant) => visitor.visit_enum(variant.into_deserializer()),
+            None => Err(self.mismatch(&format!("\"{}\"", variants.join("\" or \"")))),
+        }
+    }
+
+    serde::forward_to_deserialize_any! {
+        i8 i16 i32 i64 u8 u16 f32 char str bytes byte_buf unit unit_struct newtype_struct tuple
+        tuple_struct identifier ignored_any
+    }
+}
+
+impl IntoDeserializer<'_, Fault> for Decoder<'_, '_, '_> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}
+
+impl de::Error for Fault {
+    fn custom<T: Display>(message: T) -> Self {
+        let message = message.to_string();
+        Self { at: None, message }
+    }
+
+    fn missing_field(key: &'static str) -> Self {
+        Self::custom(format_args!("`{key}` is missing"))
+    }
+
+    fn duplicate_field(key: &'static str) -> Self {
+        Self::custom(format_args!("`{key}` is given twice"))
+    }
+}

@@ -1,0 +1,182 @@
+//! A hook as it is written. The JSON Schema for editors is generated from these types, so their
+//! comments are addressed to users.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Mode;
+use super::server_entry::ServerEntry;
+use crate::digest::Digest;
+use crate::protocol::{EventKind, Grants, OnFailure};
+
+pub(super) const OCI_SCHEME: &str = "oci://";
+
+/// One handler with its event and matcher. Its JSON is what the trust store keeps, and
+/// [`OwnLayer::hook`](super::OwnLayer::hook) turns it back into a hook.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Definition {
+    pub event: EventKind,
+    /// `None` on the events that ignore matchers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matcher: Option<String>,
+    pub handler: HandlerEntry,
+}
+
+/// What to run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(deny_unknown_fields))]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum HandlerEntry {
+    /// A shell command, which gets the event on stdin.
+    Command(CommandEntry),
+    /// A tool of an MCP server.
+    McpTool(McpEntry),
+    /// A WASI component, which runs in the sandbox.
+    Wasm(WasmEntry),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(deny_unknown_fields))]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct CommandEntry {
+    /// The text for the user's shell.
+    pub command: String,
+    /// Runs in place of `command` on Windows.
+    #[serde(alias = "command_windows", skip_serializing_if = "Option::is_none")]
+    pub command_windows: Option<String>,
+    /// Whole seconds. The default is 600; on SessionEnd and Interrupt it is 1, and 3 at most.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<u64>,
+    /// Run in the background, where the hook cannot decide anything.
+    #[serde(default, rename = "async")]
+    pub background: bool,
+    /// What a crash or a timeout means. The default is "continue".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_failure: Option<OnFailure>,
+    /// Shown while the hook runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status_message: Option<String>,
+    /// Tokens of context past which the text goes to a file. The default is 2500; 0 lifts it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub additional_context_limit: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(deny_unknown_fields))]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct McpEntry {
+    /// A name in `mcp_servers`.
+    pub server: String,
+    /// The tool to call.
+    pub tool: String,
+    /// The tool's arguments. `${a.b}` reads a field of the event.
+    #[serde(default)]
+    pub input: Map<String, Value>,
+    /// Whole seconds. The default is 600; on Interrupt it is 1, and 3 at most.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<u64>,
+    /// What an error or a timeout means. The default is "continue".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_failure: Option<OnFailure>,
+    /// Shown while the hook runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status_message: Option<String>,
+    /// Tokens of context past which the text goes to a file. The default is 2500; 10000 at most.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub additional_context_limit: Option<usize>,
+    /// `input` with its numbers as they were spelt, which Codex's hash depends on.
+    #[serde(skip)]
+    pub spelt_input: Option<Value>,
+    /// The server, where the hook's own project defines it. It is approved with the hook.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, schemars(skip))]
+    pub project_server: Option<Box<ServerEntry>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(deny_unknown_fields))]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct WasmEntry {
+    /// A file, relative to this one, or `oci://REGISTRY/NAME@sha256:DIGEST`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub component: Option<String>,
+    /// A built-in policy, in place of `component`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pack: Option<String>,
+    /// Which policy, where the component holds several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<String>,
+    /// Refuse a component with any other SHA-256.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
+    pub sha256: Option<Digest>,
+    /// Handed to the policy.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub settings: Map<String, Value>,
+    /// Instructions for one call. The default is 500 million, and 1000 for each byte of the event.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fuel: Option<u64>,
+    /// MiB, over all of the component's memories. The default is 256.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory: Option<u64>,
+    /// Seconds, fractions allowed. The default is 5; on SessionEnd and Interrupt, 3 at most.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<f64>,
+    /// What the component may do beyond blocking, asking, stopping, warning and adding context.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub grants: Grants,
+    /// What a failure means. The default is "block" on PreToolUse, PermissionRequest and
+    /// UserPromptSubmit, and "continue" elsewhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_failure: Option<OnFailure>,
+    /// Whether the verdict is acted on. The default is "enforce".
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mode: Mode,
+    /// Shown while the hook runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status_message: Option<String>,
+    /// Tokens of context past which the text goes to a file. The default is 2500; 0 lifts it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub additional_context_limit: Option<usize>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Definition {
+    /// What makes two versions of a component hook the same hook within a layer: the event, the
+    /// matcher, the source (for a registry, without tag or digest) and the policy. `None` for a
+    /// native hook.
+    pub fn identity(&self) -> Option<Digest> {
+        let HandlerEntry::Wasm(wasm) = &self.handler else {
+            return None;
+        };
+        let component = wasm.component.as_deref().map(|component| {
+            if component.starts_with(OCI_SCHEME) {
+                repository(component)
+            } else {
+                component.trim_start_matches("./")
+            }
+        });
+        let matcher = (self.matcher.as_deref()).filter(|text| !matches!(*text, "" | "*"));
+        let parts = (self.event, matcher, component, &wasm.pack, &wasm.policy);
+        serde_json::to_vec(&parts).ok().map(Digest::of)
+    }
+}
+
+impl CommandEntry {
+    pub fn for_this_platform(&self) -> &str {
+        let windows = self.command_windows.as_deref().filter(|_| cfg!(windows));
+        windows.unwrap_or(&self.command)
+    }
+}
+
+/// A reference without its tag and digest. A colon before the last slash belongs to a port.
+fn repository(reference: &str) -> &str {
+    let name = reference.split('@').next().unwrap_or_default();
+    match name.rsplit_once(':') {
+        Some((repository, tag)) if !tag.contains('/') => repository,
+        _ => name,
+    }
+}

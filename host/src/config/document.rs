@@ -1,0 +1,64 @@
+//! A configuration file's text.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::tree::{Fault, Format, Node};
+use super::{ConfigError, Origin};
+use crate::protocol::MIB;
+use crate::{files, text};
+
+pub(crate) const MAX_CONFIG_BYTES: usize = 4 * MIB;
+
+pub(super) struct Document {
+    pub origin: Origin,
+    pub format: Format,
+}
+
+impl Document {
+    pub fn new(path: PathBuf, text: String, format: Format) -> Self {
+        let origin = Origin::with_text(path, text);
+        Self { origin, format }
+    }
+
+    /// `None` where there is no such file.
+    pub fn read(path: &Path, format: Format) -> Result<Option<Self>, ConfigError> {
+        let bytes = match files::read(path, MAX_CONFIG_BYTES) {
+            Ok(bytes) => bytes,
+            Err(error) if is_absent(&error) => return Ok(None),
+            Err(error) => return Err(unreadable(path, error)),
+        };
+        let text = text::decode(bytes)
+            .map_err(|error| ConfigError::new(path, None, format_args!("the file {error}")))?;
+        Ok(Some(Self::new(path.to_owned(), text, format)))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.origin.file()
+    }
+
+    /// The table at the top.
+    pub fn parse(&self) -> Result<Node<'_>, ConfigError> {
+        let root = Node::parse(self.origin.text(), self.format).map_err(|it| self.error(it))?;
+        if !matches!(root.value, super::tree::Shape::Table(_)) {
+            let message = r#"the file must hold an object, such as {"hooks": {...}}"#;
+            return Err(self.error(Fault::new(root.at, message)));
+        }
+        Ok(root)
+    }
+
+    pub fn error(&self, fault: Fault) -> ConfigError {
+        match fault.at {
+            Some(at) => self.origin.at(at).error(fault.message),
+            None => self.origin.error(fault.message),
+        }
+    }
+}
+
+pub(super) fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+pub(super) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> ConfigError {
+    ConfigError::new(path, None, format_args!("cannot be read: {cause}"))
+}

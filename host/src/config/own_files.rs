@@ -1,0 +1,193 @@
+//! Reading hookbox's own layers. Each slip is an error, and whatever is well formed still loads.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::decode::{Stray, strict};
+use super::document::{Document, is_absent, unreadable};
+use super::reader::{Found, Reader, Rules};
+use super::server_entry::ServerEntries;
+use super::settings::LogEntry;
+use super::tree::{Fault, Field, Format, Node};
+use super::{
+    Allowed, Config, ConfigError, Definition, Handler, HandlerEntry, Hook, OwnLayer, Owner, Search,
+    Source, top_level,
+};
+
+const ONLY_MANAGED: &str = "allow_managed_hooks_only";
+const ONLY_COMPONENTS: &str = "allow_managed_hooks_and_components_only";
+
+pub(super) const KEYS: [&str; 7] = [
+    "hooks",
+    "description",
+    "mcp_servers",
+    "log",
+    ONLY_MANAGED,
+    ONLY_COMPONENTS,
+    "$schema",
+];
+
+const MAX_STRAYS: usize = 20;
+
+/// Loads `layers`, of which the managed one comes first.
+pub(super) fn load(config: &mut Config, search: &Search, layers: impl Iterator<Item = OwnLayer>) {
+    let mut log = LogEntry::default();
+    let mut servers = std::collections::BTreeMap::new();
+    for layer in layers.map(Arc::new) {
+        let mut loader = Loader {
+            layer: &layer,
+            home: search.dirs.home.as_deref(),
+            allowed: config.allowed,
+            log: LogEntry::default(),
+            servers: ServerEntries::default(),
+            found: Vec::new(),
+            errors: Vec::new(),
+        };
+        loader.read_files();
+        log = log.over(loader.log.clone());
+        if !search.discover {
+            // Naming a file replaces the hooks, and must not undo a choice to keep no log.
+            continue;
+        }
+        config.allowed = loader.allowed;
+        let managed = layer.source == Source::Managed;
+        if managed || config.allowed != Allowed::Managed {
+            config.layers.push(Arc::clone(&layer));
+        }
+        for (name, server) in loader.finish_servers() {
+            servers.entry(name).or_insert(server);
+        }
+        loader.found.into_iter().for_each(|it| config.take(it));
+        let mut errors = loader.errors.into_iter();
+        if managed {
+            config.lockdown = errors.next();
+        }
+        config.broken.extend(errors);
+    }
+    config.log = log.into();
+    config.mcp_servers.extend(servers);
+}
+
+struct Loader<'a> {
+    layer: &'a Arc<OwnLayer>,
+    home: Option<&'a Path>,
+    allowed: Allowed,
+    log: LogEntry,
+    servers: ServerEntries,
+    found: Vec<Found>,
+    errors: Vec<ConfigError>,
+}
+
+impl Loader<'_> {
+    fn read_files(&mut self) {
+        let dir = &self.layer.dir;
+        match dir.symlink_metadata() {
+            Err(error) if is_absent(&error) => return,
+            Ok(metadata) if !metadata.is_dir() && !dir.is_dir() => {
+                return (self.errors).push(unreadable(dir, "it is not a directory"));
+            }
+            _ => {}
+        }
+        let files = [
+            (self.layer.json_file(), Format::Json),
+            (self.layer.toml_file(), Format::Toml),
+        ];
+        for (path, format) in files {
+            let read = Document::read(&path, format).and_then(|document| match document {
+                Some(document) if document.origin.text().trim().is_empty() => Ok(()),
+                Some(document) => self.read_file(&document),
+                None if path.is_symlink() => Err(unreadable(&path, "it is a link to nothing")),
+                None => Ok(()),
+            });
+            self.errors.extend(read.err());
+        }
+    }
+
+    fn read_file(&mut self, document: &Document) -> Result<(), ConfigError> {
+        let root = document.parse()?;
+        let faults = root.repeated_key().into_iter();
+        let faults = faults.chain((root.fields().iter()).filter_map(|it| self.setting(it).err()));
+        let errors: Vec<_> = (faults.take(MAX_STRAYS).map(|it| document.error(it))).collect();
+        self.errors.extend(errors);
+        let mut found = self.hooks(document, &root);
+        (self.errors).extend(found.errors.drain(..).map(|(_, error)| error));
+        self.found.push(found);
+        self.servers.read(document, &root, Rules::Strict)
+    }
+
+    fn hooks(&self, document: &Document, root: &Node<'_>) -> Found {
+        let reader = Reader {
+            document,
+            rules: Rules::Strict,
+            source: self.layer.source,
+            owner: Owner::Hookbox(Arc::clone(self.layer)),
+            key_origin: document.path().display().to_string(),
+        };
+        reader.read(root)
+    }
+
+    fn setting(&mut self, field: &Field<'_>) -> Result<(), Fault> {
+        let (name, node, source) = (&*field.name, &field.node, self.layer.source);
+        let refuse = |message: &str| Err(Fault::new(field.at, format!("`{name}` {message}")));
+        match name {
+            "hooks" | "mcp_servers" => {}
+            "description" | "$schema" => drop(strict::<Option<String>>(name, node)?),
+            "log" if source == Source::Project => {
+                return refuse("is not a project's to set: move it to your own configuration");
+            }
+            "log" => {
+                let entry = strict::<LogEntry>(name, node)?.checked(&self.layer.dir, self.home);
+                let entry = entry.map_err(|cause| Fault::new(field.at, cause))?;
+                self.log = entry.over(std::mem::take(&mut self.log));
+            }
+            ONLY_MANAGED | ONLY_COMPONENTS if source != Source::Managed => {
+                return refuse("is an administrator's to set, in the managed layer");
+            }
+            ONLY_MANAGED if strict(name, node)? => self.allowed = Allowed::Managed,
+            ONLY_COMPONENTS if strict(name, node)? => {
+                self.allowed = self.allowed.max(Allowed::ManagedAndComponents);
+            }
+            ONLY_MANAGED | ONLY_COMPONENTS => {}
+            "features" => {
+                return refuse("is a setting of Codex's: to pause a hook, use `hookbox disable`");
+            }
+            _ => {
+                let valid = &KEYS;
+                return Err(top_level::stray(&Stray { field, valid }));
+            }
+        }
+        Ok(())
+    }
+
+    /// A project's server is a program that nobody has approved. So it gets a name that only the
+    /// project's own hooks use, and becomes part of their definitions, to be approved with them.
+    fn finish_servers(&mut self) -> Vec<(String, super::McpServer)> {
+        let servers = self.servers.finish().unwrap_or_else(|error| {
+            self.errors.push(error);
+            Default::default()
+        });
+        if self.layer.source != Source::Project {
+            return servers.into_iter().collect();
+        }
+        let private = |name: &str| format!("{name}@{}", self.layer.dir.display());
+        for hook in self.found.iter_mut().flat_map(|found| &mut found.hooks) {
+            if let Hook {
+                handler: Handler::Mcp(handler),
+                definition:
+                    Some(Definition {
+                        handler: HandlerEntry::McpTool(entry),
+                        ..
+                    }),
+                ..
+            } = hook
+                && let Some(server) = self.servers.get(&entry.server)
+            {
+                entry.project_server = Some(Box::new(server.clone()));
+                handler.server = private(&entry.server);
+            }
+        }
+        (servers.into_iter())
+            .map(|(name, server)| (private(&name), server))
+            .collect()
+    }
+}

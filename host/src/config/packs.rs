@@ -1,0 +1,22 @@
+//! The names of the built-in policies, known without starting an engine.
+
+use super::decode::unknown;
+
+pub(crate) const PACKS: [&str; 9] = [
+    "block-destructive",
+    "block-force-push",
+    "block-pipe-to-shell",
+    "block-secrets",
+    "format-after-edit",
+    "log-bash-commands",
+    "protect-env-files",
+    "protect-hooks",
+    "require-tests-on-stop",
+];
+
+pub(super) fn check(name: &str) -> Result<&str, String> {
+    if PACKS.contains(&name) {
+        return Ok(name);
+    }
+    Err(unknown("pack", name, PACKS))
+}

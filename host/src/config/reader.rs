@@ -1,0 +1,338 @@
+//! Reading the `hooks` table of any layer: events, their matcher groups, and their handlers.
+
+use std::collections::HashMap;
+
+use super::decode::{Stray, lenient, mismatch, unknown};
+use super::document::Document;
+use super::handler_entry::{self, holds_wasm};
+use super::resolve::{Resolved, resolve};
+use super::tree::{Fault, Field, Format, Node, Shape};
+use super::{ConfigError, Definition, Hook, Matcher, Owner, Source};
+use crate::protocol::{EventKind, excerpt};
+
+pub(super) const GROUP_KEYS: [&str; 2] = ["matcher", "hooks"];
+
+/// Keys of Codex's `hooks` table that are not events.
+const CODEX_SETTINGS: [&str; 3] = ["state", "managed_dir", "windows_managed_dir"];
+
+/// Looking for a near miss is slow, and nobody reads more messages than this about one file.
+const MAX_COMPLAINTS: usize = 20;
+
+/// How the slips in a file are taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Rules {
+    /// What is unknown is passed over, and a hook that cannot run is skipped.
+    Codex,
+    /// Codex's, except that a `wasm` handler is allowed, and strictly checked with what holds it.
+    Supplied,
+    /// Every slip is an error, as a typo must not turn a guard off.
+    Strict,
+}
+
+/// How to read one file's hooks.
+pub(super) struct Reader<'a> {
+    pub document: &'a Document,
+    pub rules: Rules,
+    pub source: Source,
+    pub owner: Owner,
+    /// What the keys of its native hooks start with.
+    pub key_origin: String,
+}
+
+/// What one `hooks` table holds.
+#[derive(Default)]
+pub(super) struct Found {
+    /// Those that are well formed, even where others are not.
+    pub hooks: Vec<Hook>,
+    /// Each with the event that it is under. Codex refuses a whole file for one of these.
+    pub errors: Vec<(Option<EventKind>, ConfigError)>,
+    /// Groups and handlers that Codex skips with a warning.
+    pub skipped: Vec<ConfigError>,
+    /// Adjustments, and what Codex passes over in silence.
+    pub notes: Vec<ConfigError>,
+    pub events: Vec<EventKind>,
+    pub has_group: bool,
+    strays_seen: usize,
+    /// How often each component's key has come up.
+    component_keys: HashMap<String, usize>,
+}
+
+/// The group being read.
+struct Group {
+    event: EventKind,
+    index: usize,
+    matcher: Matcher,
+}
+
+impl Reader<'_> {
+    /// Reads the `hooks` of the table `root`.
+    pub fn read(&self, root: &Node<'_>) -> Found {
+        let mut found = Found::default();
+        let Some(table) = root.get("hooks") else {
+            return found;
+        };
+        if !matches!(table.value, Shape::Table(_)) {
+            let fault = mismatch("hooks", table, "a table of events");
+            self.fail(&mut found, None, fault);
+        }
+        let mut events = Vec::new();
+        for field in table.fields() {
+            match self.events().find(|event| event.name() == field.name) {
+                Some(event) if found.events.contains(&event) => {
+                    self.fail(&mut found, Some(event), field.repeated());
+                }
+                Some(event) => {
+                    found.events.push(event);
+                    events.push((event, &field.node));
+                }
+                None => self.unknown_event(&mut found, field),
+            }
+        }
+        events.sort_by_key(|(event, _)| *event);
+        for (event, groups) in events {
+            if !matches!(groups.value, Shape::List(_)) {
+                let fault = mismatch(event.name(), groups, "a list of matcher groups");
+                self.fail(&mut found, Some(event), self.with_shape(fault, event));
+            }
+            for (index, node) in groups.items().iter().enumerate() {
+                found.has_group = true;
+                if let Err(fault) = self.group(&mut found, event, index, node) {
+                    self.fail(&mut found, Some(event), fault);
+                }
+            }
+        }
+        found
+    }
+
+    fn events(&self) -> impl Iterator<Item = EventKind> {
+        let all = self.rules != Rules::Codex;
+        (EventKind::ALL.into_iter()).filter(move |it| all || *it != EventKind::PostToolUseFailure)
+    }
+
+    fn is_strict(&self, node: &Node<'_>) -> bool {
+        self.rules == Rules::Strict || self.rules == Rules::Supplied && holds_wasm(node)
+    }
+
+    fn unknown_event(&self, found: &mut Found, field: &Field<'_>) {
+        let strict = self.is_strict(&field.node);
+        let is_setting = CODEX_SETTINGS.contains(&&*field.name);
+        if is_setting && !strict || !found.may_complain(strict) {
+            return;
+        }
+        let mut message = unknown("event", &field.name, self.events().map(EventKind::name));
+        if is_setting {
+            message = format!(
+                "`hooks.{}` is a setting of Codex's: here, use `hookbox trust` and `hookbox disable`",
+                field.name
+            );
+        } else if self.rules == Rules::Codex && holds_wasm(&field.node) {
+            message = handler_entry::WASM_BELONGS.into();
+        } else if !strict {
+            message += " Its hooks will not run";
+        }
+        match Fault::new(field.at, message) {
+            fault if strict => self.fail(found, None, fault),
+            fault => found.notes.push(self.document.error(fault)),
+        }
+    }
+
+    fn group(
+        &self,
+        found: &mut Found,
+        event: EventKind,
+        index: usize,
+        node: &Node<'_>,
+    ) -> Result<(), Fault> {
+        if !matches!(node.value, Shape::Table(_)) {
+            let fault = mismatch(event.name(), node, "a list of matcher groups");
+            return Err(self.with_shape(fault, event));
+        }
+        let strict = self.is_strict(node);
+        for key in GROUP_KEYS {
+            let mut given = node.fields().iter().filter(|field| field.name == key);
+            given.nth(1).map_or(Ok(()), |again| Err(again.repeated()))?;
+        }
+        let text = (node.get("matcher")).map_or(Ok(None), |node| lenient("matcher", node))?;
+        let text: Option<String> = text;
+        let is_handler =
+            |field: &Field<'_>| matches!(&*field.name, "type" | "command" | "pack" | "component");
+        if node.get("hooks").is_none() && node.fields().iter().any(is_handler) {
+            let message = "this handler will not run, as it stands where a matcher group belongs";
+            let fault = self.with_shape(Fault::new(node.at, message), event);
+            if strict {
+                return Err(fault);
+            }
+            found.notes.push(self.document.error(fault));
+            return Ok(());
+        }
+        let strays = (node.fields().iter()).filter(|field| !GROUP_KEYS.contains(&&*field.name));
+        let valid = &GROUP_KEYS;
+        self.weigh(found, strict, strays.map(|field| Stray { field, valid }))?;
+        let handlers = match node.get("hooks") {
+            Some(list) if !matches!(list.value, Shape::List(_)) => {
+                let fault = mismatch("hooks", list, "a list of handlers");
+                return Err(self.with_shape(fault, event));
+            }
+            list => list.map_or(&[][..], Node::items),
+        };
+
+        let takes_matcher = event.rules().matcher_field.is_some();
+        let matcher_at = || node.get("matcher").unwrap_or(node).at;
+        if strict && !takes_matcher && !matches!(text.as_deref(), None | Some("" | "*")) {
+            let message = format!("{event} ignores matchers, so these hooks always run");
+            let fault = Fault::new(matcher_at(), message);
+            found.notes.push(self.document.error(fault));
+        }
+        let matcher = Matcher::new(text.as_deref().filter(|_| takes_matcher));
+        let invalid = matcher.error();
+        if let Some(cause) = &invalid {
+            self.skip(found, strict, matcher_at(), "this group", cause)?;
+        }
+        let group = Group {
+            event,
+            index,
+            matcher,
+        };
+        for (position, node) in handlers.iter().enumerate() {
+            // The handlers of a skipped group still have to be well formed.
+            let group = Some(&group).filter(|_| invalid.is_none());
+            if let Err(fault) = self.handler(found, group, position, node) {
+                self.fail(found, Some(event), fault);
+            }
+        }
+        Ok(())
+    }
+
+    fn handler(
+        &self,
+        found: &mut Found,
+        group: Option<&Group>,
+        position: usize,
+        node: &Node<'_>,
+    ) -> Result<(), Fault> {
+        if found.is_hopeless() {
+            return Ok(());
+        }
+        let is_wasm = node.get("type").and_then(Node::text) == Some("wasm");
+        let strict = self.rules == Rules::Strict || is_wasm;
+        let mut strays = Vec::new();
+        let entry = handler_entry::read(node, self.rules != Rules::Codex, &mut strays);
+        self.weigh(found, strict, strays)?;
+        let (entry, Some(group)) = (entry?, group) else {
+            return Ok(());
+        };
+        let Some(handler) = entry else {
+            let cause = "`prompt` and `agent` handlers are not supported: use a command";
+            return self.skip(found, strict, node.at, "this hook", cause);
+        };
+        if strict && self.document.format == Format::Json {
+            node.find(&Node::repeated_key).map_or(Ok(()), Err)?;
+        }
+        let definition = Definition {
+            event: group.event,
+            matcher: group.matcher.text().map(str::to_owned),
+            handler,
+        };
+        let origin = self.document.origin.at(node.at);
+        let (matcher, owner) = (group.matcher.clone(), self.owner.clone());
+        match resolve(definition, matcher, origin, self.source, owner) {
+            Ok(Resolved { mut hook, notes }) => {
+                (found.notes).extend(notes.iter().map(|note| hook.origin.error(note)));
+                hook.key = match hook.component_key() {
+                    Some(key) => found.numbered(key),
+                    None => {
+                        let (origin, event) = (&self.key_origin, group.event.rules().snake_name);
+                        format!("{origin}:{event}:{}:{position}", group.index)
+                    }
+                };
+                found.hooks.push(hook);
+                Ok(())
+            }
+            Err(cause) => self.skip(found, strict, node.at, "this hook", &cause),
+        }
+    }
+
+    /// Refuses an unknown key, or where that is allowed, remarks on one that looks like a slip.
+    fn weigh<'n>(
+        &self,
+        found: &mut Found,
+        strict: bool,
+        strays: impl IntoIterator<Item = Stray<'n>>,
+    ) -> Result<(), Fault> {
+        for stray in strays {
+            if strict {
+                return Err(stray.fault());
+            }
+            if !found.may_complain(false) {
+                break;
+            }
+            let (name, nearest) = (excerpt(&stray.field.name, 64), stray.nearest());
+            if strsim::damerau_levenshtein(&name.to_lowercase(), &nearest.to_lowercase()) <= 3 {
+                let message = format!("`{name}` is ignored: did you mean `{nearest}`?");
+                let fault = Fault::new(stray.field.at, message);
+                found.notes.push(self.document.error(fault));
+            }
+        }
+        Ok(())
+    }
+
+    fn skip(
+        &self,
+        found: &mut Found,
+        strict: bool,
+        at: usize,
+        what: &str,
+        cause: &str,
+    ) -> Result<(), Fault> {
+        if strict {
+            return Err(Fault::new(at, cause));
+        }
+        let fault = Fault::new(at, format!("{what} will not run: {cause}"));
+        found.skipped.push(self.document.error(fault));
+        Ok(())
+    }
+
+    fn fail(&self, found: &mut Found, event: Option<EventKind>, fault: Fault) {
+        if !found.is_hopeless() {
+            found.errors.push((event, self.document.error(fault)));
+        }
+    }
+
+    fn with_shape(&self, mut fault: Fault, event: EventKind) -> Fault {
+        fault.message += &match self.document.format {
+            Format::Json => {
+                format!(r#": write "{event}": [{{"hooks": [{{"type": "command", ...}}]}}]"#)
+            }
+            Format::Toml => format!(
+                ": write [[hooks.{event}]], and then each handler under [[hooks.{event}.hooks]]"
+            ),
+        };
+        fault
+    }
+}
+
+impl Found {
+    /// The warnings about a file that loads.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        (self.skipped.iter().chain(&self.notes)).map(ToString::to_string)
+    }
+
+    fn is_hopeless(&self) -> bool {
+        self.errors.len() >= MAX_COMPLAINTS
+    }
+
+    fn may_complain(&mut self, strict: bool) -> bool {
+        self.strays_seen += 1;
+        !self.is_hopeless() && (strict || self.strays_seen <= 10 * MAX_COMPLAINTS)
+    }
+
+    /// One component may be listed twice, with different settings.
+    fn numbered(&mut self, key: String) -> String {
+        let count = self.component_keys.entry(key.clone()).or_default();
+        *count += 1;
+        match count {
+            1 => key,
+            _ => format!("{key}:{count}"),
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! From a definition to a hook: defaults, limits, and what an event cannot take.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::definition::{CommandEntry, McpEntry, OCI_SCHEME, WasmEntry};
+use super::{
+    CommandHandler, ComponentSource, Definition, Handler, HandlerEntry, Hook, Matcher, McpHandler,
+    Origin, Owner, Source, Trust, WasmHandler, packs,
+};
+use crate::digest::Digest;
+use crate::protocol::{EventKind, Limits, OnFailure};
+
+const NATIVE_TIMEOUT: u64 = 600;
+const WASM_TIMEOUT: Duration = Duration::from_secs(5);
+const MAX_MCP_CONTEXT: usize = 10_000;
+
+/// A hook without its key, and the adjustments that its author should hear of.
+pub(super) struct Resolved {
+    pub hook: Hook,
+    pub notes: Vec<String>,
+}
+
+/// An error says why the hook cannot run.
+pub(super) fn resolve(
+    definition: Definition,
+    matcher: Matcher,
+    origin: Origin,
+    source: Source,
+    owner: Owner,
+) -> Result<Resolved, String> {
+    let event = definition.event;
+    let mut notes = Vec::new();
+    let (handler, timeout, on_failure, status_message, mut context_limit) =
+        match &definition.handler {
+            HandlerEntry::Command(entry) => (
+                command(entry, event, &owner, &mut notes)?,
+                native_timeout(entry.timeout, event),
+                entry.on_failure,
+                &entry.status_message,
+                entry.additional_context_limit,
+            ),
+            HandlerEntry::McpTool(entry) => (
+                mcp(entry, event)?,
+                native_timeout(entry.timeout, event),
+                entry.on_failure,
+                &entry.status_message,
+                entry.additional_context_limit,
+            ),
+            HandlerEntry::Wasm(entry) => (
+                wasm(entry, origin.file().parent().unwrap_or(Path::new("")))?,
+                wasm_timeout(entry.timeout, event)?,
+                (entry.on_failure).or(event.rules().guards.then_some(OnFailure::Block)),
+                &entry.status_message,
+                entry.additional_context_limit,
+            ),
+        };
+
+    let cannot_block = matches!(
+        event,
+        EventKind::SessionEnd | EventKind::PreModelRequest | EventKind::PostModelRequest
+    );
+    if cannot_block && on_failure == Some(OnFailure::Block) {
+        return Err(format!(
+            "nothing can be blocked on {event}: remove `onFailure`"
+        ));
+    }
+    let cap = event.max_timeout().filter(|cap| timeout > *cap);
+    if let Some(cap) = cap {
+        let seconds = cap.as_secs();
+        notes.push(format!("`timeout` is held to {seconds} seconds on {event}"));
+    }
+    if !event.rules().takes_context && context_limit.take().is_some() {
+        notes.push(format!(
+            "`additionalContextLimit` is ignored, as {event} takes no context: remove it"
+        ));
+    }
+    if let (Handler::Mcp(_), Some(limit)) = (&handler, &mut context_limit)
+        && !(1..=MAX_MCP_CONTEXT).contains(limit)
+    {
+        *limit = MAX_MCP_CONTEXT;
+        notes.push(format!(
+            "`additionalContextLimit` is held to {MAX_MCP_CONTEXT} for an MCP hook"
+        ));
+    }
+
+    let hook = Hook {
+        key: String::new(),
+        event,
+        matcher,
+        handler,
+        timeout: cap.unwrap_or(timeout),
+        on_failure: on_failure.unwrap_or(OnFailure::Continue),
+        status_message: status_message.clone(),
+        context_limit,
+        origin,
+        source,
+        owner,
+        definition: Some(definition),
+        enabled: true,
+        trust: match source {
+            Source::System | Source::Managed => Trust::Managed,
+            Source::Supplied => Trust::Trusted,
+            Source::User | Source::Project | Source::Plugin => Trust::Untrusted,
+        },
+    };
+    Ok(Resolved { hook, notes })
+}
+
+fn native_timeout(seconds: Option<u64>, event: EventKind) -> Duration {
+    let default = if event.rules().hurried {
+        1
+    } else {
+        NATIVE_TIMEOUT
+    };
+    Duration::from_secs(seconds.unwrap_or(default).max(1))
+}
+
+fn wasm_timeout(seconds: Option<f64>, event: EventKind) -> Result<Duration, String> {
+    let Some(seconds) = seconds else {
+        return Ok(WASM_TIMEOUT.min(event.max_timeout().unwrap_or(WASM_TIMEOUT)));
+    };
+    let timeout = Duration::try_from_secs_f64(seconds).ok();
+    (timeout.filter(|timeout| !timeout.is_zero()))
+        .ok_or_else(|| format!("`timeout` must be a number of seconds above 0, not {seconds:?}"))
+}
+
+fn command(
+    entry: &CommandEntry,
+    event: EventKind,
+    owner: &Owner,
+    notes: &mut Vec<String>,
+) -> Result<Handler, String> {
+    let mut command = entry.for_this_platform().to_owned();
+    if command.trim().is_empty() {
+        return Err("`command` is empty".into());
+    }
+    let background = entry.background && event != EventKind::SessionEnd;
+    if background != entry.background {
+        notes.push("`async` is ignored, as a SessionEnd hook runs in the foreground".into());
+    }
+    if background && entry.on_failure == Some(OnFailure::Block) {
+        return Err("an `async` hook cannot block: remove `async` or `onFailure`".into());
+    }
+    let env = match owner {
+        Owner::Plugin(plugin) => plugin.variables(),
+        _ => Vec::new(),
+    };
+    for (name, path) in &env {
+        command = command.replace(&format!("${{{name}}}"), &path.to_string_lossy());
+    }
+    Ok(Handler::Command(CommandHandler {
+        command,
+        background,
+        env,
+    }))
+}
+
+fn mcp(entry: &McpEntry, event: EventKind) -> Result<Handler, String> {
+    if event == EventKind::SessionEnd {
+        return Err("SessionEnd takes no MCP hook: use a command".into());
+    }
+    for (key, name) in [("server", &entry.server), ("tool", &entry.tool)] {
+        if name.trim().is_empty() {
+            return Err(format!("`{key}` is empty"));
+        }
+    }
+    Ok(Handler::Mcp(McpHandler {
+        server: entry.server.clone(),
+        tool: entry.tool.clone(),
+        input: entry.input.clone(),
+    }))
+}
+
+fn wasm(entry: &WasmEntry, dir: &Path) -> Result<Handler, String> {
+    let source = match (&entry.component, &entry.pack) {
+        (None, None) => return Err("a `wasm` handler needs `component` or `pack`".into()),
+        (Some(_), Some(_)) => return Err("give `component` or `pack`, not both".into()),
+        (None, Some(_)) if entry.policy.is_some() => {
+            return Err("`policy` goes with `component`: a pack is one policy".into());
+        }
+        (None, Some(name)) => ComponentSource::Pack(packs::check(name)?.to_owned()),
+        (Some(text), None) if text.trim().is_empty() => return Err("`component` is empty".into()),
+        (Some(text), None) if text.starts_with(OCI_SCHEME) => {
+            check_pinned(text, entry.sha256)?;
+            ComponentSource::Oci(text.clone())
+        }
+        (Some(text), None) if text.contains("://") => {
+            return Err(format!(
+                "`component` is a file or an {OCI_SCHEME} reference, and {text:?} is neither"
+            ));
+        }
+        // Collecting the parts drops each `./`.
+        (Some(text), None) => ComponentSource::File(dir.join(text).components().collect()),
+    };
+    for (key, limit) in [("fuel", entry.fuel), ("memory", entry.memory)] {
+        if limit == Some(0) {
+            return Err(format!("`{key}` must be above 0"));
+        }
+    }
+    Ok(Handler::Wasm(WasmHandler {
+        source,
+        policy: entry.policy.clone(),
+        sha256: entry.sha256,
+        settings: serde_json::to_string(&entry.settings).map_err(|error| error.to_string())?,
+        limits: Limits {
+            fuel: entry.fuel,
+            memory: entry.memory,
+        },
+        grants: entry.grants.clone(),
+        mode: entry.mode,
+        approved: None,
+    }))
+}
+
+/// A tag can be moved, so the entry has to say which bytes it means.
+fn check_pinned(reference: &str, sha256: Option<Digest>) -> Result<(), String> {
+    match (reference.split_once('@'), sha256) {
+        (Some((_, digest)), _) => (digest.parse::<Digest>().map(drop))
+            .map_err(|cause| format!("the digest in {reference} is not valid: {cause}")),
+        (None, Some(_)) => Ok(()),
+        (None, None) => Err(format!(
+            "{reference} is not pinned: give it an `@sha256:` digest or a `sha256`, as \
+             `hookbox add` does"
+        )),
+    }
+}

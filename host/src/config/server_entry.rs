@@ -1,0 +1,180 @@
+//! A server under `mcp_servers`, as it is written.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::decode::{lenient, mismatch, strict};
+use super::document::Document;
+use super::reader::Rules;
+use super::servers::{McpServer, McpTransport};
+use super::tree::{Node, Shape};
+use super::{ConfigError, Origin};
+
+const STARTUP_SECONDS: f64 = 30.0;
+const TOOL_SECONDS: f64 = 300.0;
+
+type Strings = BTreeMap<String, String>;
+
+/// An MCP server that hooks can name. It has either a `command` or a `url`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(deny_unknown_fields))]
+#[serde(default)]
+pub(crate) struct ServerEntry {
+    /// A program that speaks MCP on stdio.
+    pub command: Option<String>,
+    /// The program's arguments.
+    pub args: Option<Vec<String>>,
+    /// Where the program starts. The default is the session's directory.
+    cwd: Option<String>,
+    /// Variables to set for the program, taken literally.
+    env: Strings,
+    /// Variables to pass through to the program.
+    env_vars: Option<Vec<Variable>>,
+    /// The address of a server that speaks streamable HTTP.
+    pub url: Option<String>,
+    /// The variable that holds the bearer token.
+    bearer_token_env_var: Option<String>,
+    /// Headers to send.
+    http_headers: Strings,
+    /// Headers to send, each with the variable that holds its value.
+    env_http_headers: Strings,
+    /// Seconds to wait for the server to start. The default is 30.
+    startup_timeout_sec: Option<f64>,
+    /// The same in milliseconds.
+    startup_timeout_ms: Option<f64>,
+    /// Seconds to wait for a tool. The default is 300.
+    tool_timeout_sec: Option<f64>,
+    /// The default is true.
+    enabled: Option<bool>,
+    /// Whether a session needs the server to start.
+    required: Option<bool>,
+    /// Allow only these tools.
+    enabled_tools: Option<Vec<String>>,
+    /// Refuse these tools.
+    disabled_tools: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(
+    untagged,
+    expecting = "`env_vars` lists names, or tables with a `name`"
+)]
+enum Variable {
+    Name(String),
+    Table { name: String },
+}
+
+/// Servers by name, each with the place that last spoke of it.
+#[derive(Default)]
+pub(super) struct ServerEntries(BTreeMap<String, (ServerEntry, Origin)>);
+
+impl ServerEntries {
+    /// Lays the `mcp_servers` of `root` over what is here, key by key, as Codex does.
+    pub fn read(
+        &mut self,
+        document: &Document,
+        root: &Node<'_>,
+        rules: Rules,
+    ) -> Result<(), ConfigError> {
+        let Some(table) = root.get("mcp_servers") else {
+            return Ok(());
+        };
+        if !matches!(table.value, Shape::Table(_)) {
+            return Err(document.error(mismatch("mcp_servers", table, "a table of servers")));
+        }
+        for field in table.fields() {
+            if let Some(token) = field.node.get("bearer_token") {
+                let message = "a token does not belong in a file: use `bearer_token_env_var`";
+                return Err(document.origin.at(token.at).error(message));
+            }
+            let entry: Result<ServerEntry, _> = match rules {
+                Rules::Strict => strict(&field.name, &field.node),
+                Rules::Codex | Rules::Supplied => lenient(&field.name, &field.node),
+            };
+            let entry = entry.map_err(|fault| document.error(fault))?;
+            let earlier = self.0.remove(&*field.name).map(|(entry, _)| entry);
+            let merged = entry.over(earlier.unwrap_or_default());
+            let origin = document.origin.at(field.at);
+            self.0.insert(field.name.to_string(), (merged, origin));
+        }
+        Ok(())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&ServerEntry> {
+        self.0.get(name).map(|(entry, _)| entry)
+    }
+
+    pub fn finish(&self) -> Result<BTreeMap<String, McpServer>, ConfigError> {
+        let servers = self.0.iter().map(|(name, (entry, origin))| {
+            let server = entry.clone().resolve();
+            let explain = |cause| origin.error(format_args!("the MCP server `{name}` {cause}"));
+            Ok((name.clone(), server.map_err(explain)?))
+        });
+        servers.collect()
+    }
+}
+
+impl ServerEntry {
+    fn over(self, earlier: Self) -> Self {
+        let merged = |earlier: Strings, later| earlier.into_iter().chain(later).collect();
+        Self {
+            command: self.command.or(earlier.command),
+            args: self.args.or(earlier.args),
+            cwd: self.cwd.or(earlier.cwd),
+            env: merged(earlier.env, self.env),
+            env_vars: self.env_vars.or(earlier.env_vars),
+            url: self.url.or(earlier.url),
+            bearer_token_env_var: self.bearer_token_env_var.or(earlier.bearer_token_env_var),
+            http_headers: merged(earlier.http_headers, self.http_headers),
+            env_http_headers: merged(earlier.env_http_headers, self.env_http_headers),
+            startup_timeout_sec: self.startup_timeout_sec.or(earlier.startup_timeout_sec),
+            startup_timeout_ms: self.startup_timeout_ms.or(earlier.startup_timeout_ms),
+            tool_timeout_sec: self.tool_timeout_sec.or(earlier.tool_timeout_sec),
+            enabled: self.enabled.or(earlier.enabled),
+            required: self.required.or(earlier.required),
+            enabled_tools: self.enabled_tools.or(earlier.enabled_tools),
+            disabled_tools: self.disabled_tools.or(earlier.disabled_tools),
+        }
+    }
+
+    fn resolve(self) -> Result<McpServer, &'static str> {
+        let transport = match (self.command, self.url) {
+            (Some(_), Some(_)) => return Err("has both `command` and `url`: give one"),
+            (None, None) => return Err("needs a `command` or a `url`"),
+            (None, Some(_)) if !self.env.is_empty() => {
+                return Err("has `env`, which goes with `command` and not with `url`");
+            }
+            (Some(command), None) => McpTransport::Stdio {
+                command,
+                args: self.args.unwrap_or_default(),
+                cwd: self.cwd.map(PathBuf::from),
+                env: self.env,
+                env_vars: (self.env_vars.into_iter().flatten())
+                    .map(|(Variable::Name(name) | Variable::Table { name })| name)
+                    .collect(),
+            },
+            (None, Some(url)) => McpTransport::Http {
+                url,
+                bearer_token_env_var: self.bearer_token_env_var,
+                http_headers: self.http_headers,
+                env_http_headers: self.env_http_headers,
+            },
+        };
+        let duration =
+            |seconds| Duration::try_from_secs_f64(seconds).or(Err("has a timeout out of range"));
+        let startup = (self.startup_timeout_sec).or(self.startup_timeout_ms.map(|ms| ms / 1e3));
+        Ok(McpServer {
+            transport,
+            startup_timeout: duration(startup.unwrap_or(STARTUP_SECONDS))?,
+            tool_timeout: duration(self.tool_timeout_sec.unwrap_or(TOOL_SECONDS))?,
+            enabled: self.enabled.unwrap_or(true),
+            required: self.required.unwrap_or(false),
+            enabled_tools: self.enabled_tools,
+            disabled_tools: self.disabled_tools.unwrap_or_default(),
+        })
+    }
+}
