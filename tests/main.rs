@@ -5,4 +5,5 @@
 
 mod codex_outputs;
 mod discovery;
+mod shipping;
 mod support;
