@@ -137,7 +137,9 @@ def build_packs() -> bytes:
         ),
     }
     run(
-        *("cargo", "build", "--locked", "--package", "hookbox-packs"),
+        *("cargo", "rustc", "--locked", "--package", "hookbox-packs"),
+        # Cargo leaves out link-time optimisation if it also builds the rlib.
+        *("--lib", "--crate-type", "cdylib"),
         *("--target", TARGET, "--profile", "guest"),
         env=env,
     )
@@ -146,6 +148,18 @@ def build_packs() -> bytes:
         if bytes(local) in component and not local.is_relative_to("/hookbox"):
             sys.exit(f"error: the component contains the local path {local}")
     return component
+
+
+def describe_packs() -> object:
+    """What the packs say about themselves, which the host then knows without running them."""
+    target_dir = str(ROOT / "target" / "assets")
+    described = run(
+        *("cargo", "run", "--locked", "--package", "hookbox-packs"),
+        *("--example", "describe"),
+        env=os.environ
+        | {"CARGO_TARGET_DIR": target_dir, "CARGO_BUILD_BUILD_DIR": target_dir},
+    )
+    return json.loads(described)
 
 
 def sdk_manifest() -> str:
@@ -230,7 +244,11 @@ def write(files: dict[Path, bytes]) -> None:
 def regenerate() -> None:
     # First, because the SDK is built from its copy of the WIT.
     write(copies())
-    record = {"compiler": compiler_version(), "sources": sources_hash()}
+    record = {
+        "compiler": compiler_version(),
+        "sources": sources_hash(),
+        "policies": describe_packs(),
+    }
     component = build_packs()
     write(
         {

@@ -12,9 +12,10 @@ use crate::{Description, Event, Policy, SettingsError, Verdict, settings, wit};
 #[macro_export]
 macro_rules! export {
     ($($policy:ty),+ $(,)?) => {
-        const _: () = {
-            struct HookboxPolicies;
+        #[doc(hidden)]
+        pub struct HookboxPolicies;
 
+        const _: () = {
             impl $crate::__private::Exports for HookboxPolicies {
                 const ENTRIES: &[$crate::__private::Entry] =
                     &[$($crate::__private::Entry::of::<$policy>()),+];

@@ -21,7 +21,6 @@ pub(super) fn digest() -> Digest {
 pub(crate) fn descriptions() -> &'static [Description] {
     #[derive(Deserialize)]
     struct Record {
-        #[serde(default)]
         policies: Vec<Description>,
     }
     static RECORD: LazyLock<Record> = LazyLock::new(|| {
