@@ -3,7 +3,13 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail the test")]
 
+mod ax_code;
 mod codex_outputs;
+mod commands;
 mod discovery;
+mod dispatch;
+mod library;
+mod serve;
 mod shipping;
+mod spill;
 mod support;

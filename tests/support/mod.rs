@@ -2,6 +2,7 @@
 
 pub mod cases;
 mod scratch;
+pub mod server;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

@@ -69,10 +69,7 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     let errors = config.lockdown.iter().chain(&config.broken);
     let errors: Vec<_> = errors.map(ToString::to_string).collect();
     if args.json {
-        terminal::print_json(&Listing {
-            hooks: hooks.iter().map(Listed::new).collect(),
-            warnings: hooks.warnings().collect(),
-        })?;
+        terminal::print_json(&listing(&hooks))?;
     } else {
         print_for_people(&hooks)?;
         (hooks.warnings())
@@ -83,6 +80,13 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         terminal::complain("error", hanging(error, 7));
     }
     Ok(ExitCode::from(u8::from(!errors.is_empty())))
+}
+
+pub(super) fn listing(hooks: &Hooks) -> impl Serialize {
+    Listing {
+        hooks: hooks.iter().map(Listed::new).collect(),
+        warnings: hooks.warnings().collect(),
+    }
 }
 
 impl<'a> Listed<'a> {

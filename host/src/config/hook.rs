@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::{Definition, Matcher, Origin, OwnLayer, Plugin};
 use crate::digest::Digest;
+use crate::protocol::ax_code::EntryRules;
 use crate::protocol::{EventKind, Grants, HandlerKind, Limits, OnFailure, SkipReason, excerpt};
 
 /// One handler for one event.
@@ -41,7 +42,9 @@ pub(crate) enum Owner {
     Codex,
     /// A plugin of Codex's, approved likewise.
     Plugin(Arc<Plugin>),
-    /// A supplied layer or AX Code's file, whose trust is settled as it is loaded.
+    /// AX Code's file, which one variable trusts as a whole.
+    AxCode,
+    /// A supplied layer, which is trusted by being supplied.
     Other,
 }
 
@@ -74,9 +77,7 @@ pub(crate) struct McpHandler {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct AxCommand {
     pub command: String,
-    pub block_on_failure: bool,
-    /// The entry has `"protocol": "claude-code"`, so its output is read.
-    pub protocol: bool,
+    pub rules: EntryRules,
     pub pack: String,
 }
 

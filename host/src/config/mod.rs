@@ -91,6 +91,8 @@ pub(crate) struct Config {
     pub codex_records: CodexRecords,
     /// The lines that `install` wrote into the agent's layers. They are never run from here.
     pub own_entries: Vec<Hook>,
+    /// AX Code's file is read anew for each event, and takes the place of its part of `hooks`.
+    pub rereads_ax_code: bool,
 }
 
 impl Config {
@@ -149,7 +151,12 @@ pub(crate) fn load(search: &Search, start: &Path) -> Result<Config, ConfigError>
     if search.discover && search.agents_layers {
         match search.agent {
             Agent::Codex => codex::load(&mut config, search, start)?,
-            Agent::ClaudeCode | Agent::AxCode => {}
+            Agent::AxCode => {
+                let file = ax_code::load(start, search.bypass_trust);
+                (config.hooks, config.warnings) = (file.hooks, file.warnings);
+                config.rereads_ax_code = true;
+            }
+            Agent::ClaudeCode => {}
         }
     }
     let in_project = project.layers.into_iter().filter(|_| search.discover);

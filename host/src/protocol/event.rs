@@ -208,6 +208,13 @@ impl JsonObject {
         }
     }
 
+    /// Where a part of a field's JSON starts in the text.
+    pub fn offset_of(&self, json: &str) -> usize {
+        json.as_ptr()
+            .addr()
+            .saturating_sub(self.text.as_ptr().addr())
+    }
+
     pub fn into_text(self) -> String {
         self.text
     }

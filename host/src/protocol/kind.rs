@@ -39,6 +39,10 @@ pub enum EventKind {
     Stop,
     /// The user interrupted a turn.
     Interrupt,
+    /// A turn ended in an error. Only AX Code's own hooks hear it.
+    StopFailure,
+    /// The agent wants the user's attention. Only AX Code's own hooks hear it.
+    Notification,
 }
 
 /// What an event accepts from a hook.
@@ -60,6 +64,8 @@ pub(crate) struct Rules {
     pub guards: bool,
     /// A JSON reason keeps its surrounding white space.
     pub keeps_padding: bool,
+    /// A failing hook's stderr is the whole of its error.
+    pub error_is_stderr: bool,
     /// The agent is leaving, so hooks get one second by default and three at most.
     pub hurried: bool,
 }
@@ -118,6 +124,7 @@ const fn watched(name: &'static str, snake_name: &'static str) -> Rules {
         fail_closed: FailClosed::Reports,
         guards: false,
         keeps_padding: false,
+        error_is_stderr: false,
         hurried: false,
     }
 }
@@ -152,6 +159,7 @@ const fn compaction(name: &'static str, snake_name: &'static str) -> Rules {
         reply: ReplyShape::Common,
         stop: StopRule::StopsAloud,
         fail_closed: FailClosed::Stops,
+        error_is_stderr: true,
         ..watched(name, snake_name)
     }
 }
@@ -178,6 +186,7 @@ const fn turn_end(name: &'static str, snake_name: &'static str) -> Rules {
 }
 
 impl EventKind {
+    /// The events of configuration in Codex's format.
     pub(crate) const ALL: [Self; 15] = [
         Self::PreModelRequest,
         Self::PostModelRequest,
@@ -194,6 +203,24 @@ impl EventKind {
         Self::SubagentStop,
         Self::Stop,
         Self::Interrupt,
+    ];
+
+    /// The events of AX Code's own file.
+    pub(crate) const OF_AX_CODE: [Self; 14] = [
+        Self::PreToolUse,
+        Self::PermissionRequest,
+        Self::PostToolUse,
+        Self::PostToolUseFailure,
+        Self::PreCompact,
+        Self::PostCompact,
+        Self::SessionStart,
+        Self::SessionEnd,
+        Self::UserPromptSubmit,
+        Self::SubagentStop,
+        Self::Stop,
+        Self::Interrupt,
+        Self::StopFailure,
+        Self::Notification,
     ];
 
     pub(crate) const fn rules(self) -> Rules {
@@ -220,6 +247,7 @@ impl EventKind {
             },
             Self::SessionEnd => Rules {
                 matcher_field: Some("reason"),
+                error_is_stderr: true,
                 hurried: true,
                 ..watched("SessionEnd", "session_end")
             },
@@ -246,6 +274,8 @@ impl EventKind {
                 hurried: true,
                 ..watched("Interrupt", "interrupt")
             },
+            Self::StopFailure => watched("StopFailure", "stop_failure"),
+            Self::Notification => watched("Notification", "notification"),
         }
     }
 
@@ -255,7 +285,8 @@ impl EventKind {
     }
 
     pub(crate) fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.name() == name)
+        let mut kinds = Self::ALL.into_iter().chain(Self::OF_AX_CODE);
+        kinds.find(|kind| kind.name() == name)
     }
 
     pub(crate) fn is_tool_event(self) -> bool {

@@ -78,6 +78,16 @@ impl Decision {
         }
     }
 
+    pub(crate) fn updated_input_mut(&mut self) -> Option<&mut Value> {
+        match self {
+            Self::Rewrite { updated_input } => Some(updated_input),
+            Self::Allow { updated_input } | Self::Ask { updated_input, .. } => {
+                updated_input.as_mut()
+            }
+            Self::None | Self::Block { .. } | Self::Stop { .. } => None,
+        }
+    }
+
     pub(crate) fn block(reason: impl Into<String>) -> Self {
         let reason = reason.into();
         Self::Block { reason }

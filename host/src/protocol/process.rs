@@ -58,6 +58,9 @@ pub(crate) fn judge(kind: EventKind, process: &Finished) -> Verdict {
         Exit::Code(2) if kind.rules().takes_block => {
             Verdict::failed("it exited with code 2, which blocks only with a reason on stderr")
         }
+        Exit::Code(_) if kind.rules().error_is_stderr && !stderr.is_empty() => {
+            Verdict::failed(stderr)
+        }
         _ => Verdict::failed(failure(process)),
     }
 }

@@ -66,7 +66,10 @@ impl Reply {
     fn read_specific(&mut self, kind: EventKind, mut fields: Fields) -> Result<(), String> {
         // Codex takes any event's name here, not only the right one.
         let name = fields.text("hookEventName")?;
-        if name.as_deref().and_then(EventKind::from_name).is_none() {
+        if !EventKind::ALL
+            .iter()
+            .any(|any| Some(any.name()) == name.as_deref())
+        {
             return Err(format!("`hookEventName` must be \"{kind}\""));
         }
         if kind.rules().takes_context {

@@ -82,6 +82,7 @@ impl Fields<'_> {
             EventKind::Interrupt => Wit::Interrupt,
             EventKind::PreModelRequest => Wit::PreModelRequest(self.model_request()),
             EventKind::PostModelRequest => Wit::PostModelRequest(self.model_request()),
+            EventKind::StopFailure | EventKind::Notification => Wit::Other(kind.name().into()),
         }
     }
 

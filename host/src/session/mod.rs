@@ -1,5 +1,6 @@
 //! From loaded hooks and an event to an outcome.
 
+mod ax_code;
 mod background;
 mod dispatch;
 mod host;
@@ -20,7 +21,7 @@ pub use runner::Progress;
 
 use self::background::Background;
 use self::runner::Runner;
-use crate::protocol::{Event, EventKind, Outcome};
+use crate::protocol::{Agent, Event, EventKind, Outcome};
 
 /// One conversation with an agent. Its hooks are fixed when it opens.
 ///
@@ -94,7 +95,11 @@ impl Session {
         progress: &(dyn Fn(Progress<'_>) + Sync),
         deadline: Option<Instant>,
     ) -> Outcome {
-        let mut outcome = dispatch::run(&self.runner, plan, event, progress, deadline).await;
+        let runner = &self.runner;
+        let mut outcome = match runner.hooks.host.search().agent {
+            Agent::AxCode => Box::pin(ax_code::run(runner, plan, event, progress, deadline)).await,
+            _ => dispatch::run(runner, plan, event, progress, deadline).await,
+        };
         if self.due_to_warn(event) {
             let warnings = self.runner.hooks.warnings().map(str::to_owned);
             outcome.warnings.splice(0..0, warnings);

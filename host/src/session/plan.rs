@@ -1,7 +1,7 @@
 //! Which hooks an event runs.
 
 use super::Hooks;
-use crate::config::{Handler, Hook};
+use crate::config::{Handler, Hook, Owner};
 use crate::handlers::wasm;
 use crate::protocol::{Event, OnFailure, Run, SkipReason, Skipped};
 
@@ -21,7 +21,11 @@ impl Hooks {
         let Some(kind) = event.kind() else {
             return plan;
         };
-        for hook in self.iter().filter(|hook| hook.event.hears(kind)) {
+        // AX Code's own file has rules of its own: see `ax_code`.
+        let hooks = self
+            .iter()
+            .filter(|hook| !matches!(hook.owner, Owner::AxCode));
+        for hook in hooks.filter(|hook| hook.event.hears(kind)) {
             match hook
                 .held_back()
                 .or_else(|| self.passes_over(hook, event, &mut plan.warnings))

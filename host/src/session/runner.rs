@@ -5,8 +5,9 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 
 use super::Hooks;
-use crate::config::{Handler, Hook, Mode, Source, Trust, WasmHandler};
-use crate::handlers::{command, mcp, wasm};
+use crate::config::{AxCommand, Handler, Hook, Mode, Source, Trust, WasmHandler};
+use crate::handlers::{ax_code, command, mcp, wasm};
+use crate::protocol::ax_code::Reader;
 use crate::protocol::{Event, EventKind, Run, Verdict};
 use crate::sandbox::Call;
 use crate::text::shell_word;
@@ -56,7 +57,7 @@ pub(super) struct Ran<'a> {
 
 /// A handler's verdict, and what a component adds to it.
 pub(super) struct Handled {
-    verdict: Verdict,
+    pub verdict: Verdict,
     fuel: Option<u64>,
     digest: Option<String>,
 }
@@ -146,8 +147,22 @@ impl Runner {
                     .into()
             }
             Handler::Mcp(handler) => Box::pin(mcp::run(hook, handler, pass.event)).await.into(),
-            Handler::AxCommand(_) => Verdict::pass().into(),
+            Handler::AxCommand(entry) => {
+                let mut reader = Reader::new(pass.kind);
+                Box::pin(self.run_ax_command(hook, entry, pass, &mut reader)).await
+            }
         }
+    }
+
+    pub async fn run_ax_command(
+        &self,
+        hook: &Hook,
+        entry: &AxCommand,
+        pass: Pass<'_>,
+        reader: &mut Reader,
+    ) -> Handled {
+        let process = ax_code::run(entry, pass.event, &self.hooks.dir, pass.time_for(hook)).await;
+        reader.judge(entry.rules, &process).into()
     }
 
     async fn call_component(&self, hook: &Hook, handler: &WasmHandler, pass: Pass<'_>) -> Handled {

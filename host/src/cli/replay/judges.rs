@@ -9,6 +9,7 @@ use anyhow::{Context as _, bail};
 use super::Candidate;
 use crate::audit::{Record, Role};
 use crate::cli::options::Places;
+use crate::config::{Hook, Owner};
 use crate::{Agent, Event, Hooks, Host, Layer, Session};
 
 /// An agent, and whether its own files count. Of those only AX Code's can name a component.
@@ -71,7 +72,9 @@ impl<'a> Judges<'a> {
             .filter(|&warning| self.warned.insert(warning.to_owned()))
             .for_each(warn);
 
-        let components = &mut Arc::make_mut(&mut hooks.config).hooks;
+        let config = Arc::make_mut(&mut hooks.config);
+        config.rereads_ax_code = false;
+        let components = &mut config.hooks;
         components.retain(|hook| hook.wasm().is_some());
         self.candidate.join(components);
         // No model reads the context, so none is spilled to a file.
@@ -83,6 +86,8 @@ impl<'a> Judges<'a> {
 
 impl Judge {
     pub fn has_component_for(&self, event: &Event) -> bool {
-        !self.hooks.plan(event).foreground.is_empty()
+        let is_ax_pack =
+            |hook: &Hook| matches!(hook.owner, Owner::AxCode) && Some(hook.event) == event.kind();
+        !self.hooks.plan(event).foreground.is_empty() || self.hooks.iter().any(is_ax_pack)
     }
 }

@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::rpc::{self, Code, Error, Request, Responder};
 use super::transport::{Line, Reply};
+use crate::cli::list;
 use crate::protocol::excerpt;
 use crate::{Event, Hooks, Host, Progress, Run, Session, text};
 
@@ -146,7 +147,7 @@ impl Server {
     fn list(&self, request: &Request) -> Result<Value, Error> {
         let ListParams { dir } = request.params()?;
         let hooks = self.load(dir)?;
-        Ok(json!({"warnings": hooks.warnings().collect::<Vec<_>>()}))
+        serde_json::to_value(list::listing(&hooks)).map_err(|error| Code::Internal.because(error))
     }
 
     fn open(&mut self, request: &Request) -> Result<Value, Error> {

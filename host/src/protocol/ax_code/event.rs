@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::tools::{common_name, in_common_words};
+use super::tools::{common_name, in_common_words, in_own_words, own_name};
 use crate::protocol::{Event, EventError, EventKind, JsonObject};
 
 /// An event as AX Code's own hooks receive it.
@@ -49,6 +49,23 @@ pub(crate) fn rewritten(event: &Event, args: Value, dir: &Path) -> Result<Event,
         dir,
     };
     heading.with_args(args)
+}
+
+/// An event that came in Codex's shape, with what AX Code would have told its hooks of it.
+pub(crate) fn enveloped(event: &Event) -> Event {
+    let tool = event.text("tool_name").unwrap_or_default();
+    let tool = own_name(&tool);
+    let input = event.json("tool_input").map(serde_json::from_str);
+    let args = match input {
+        Some(Ok(input)) => in_own_words(tool, input).to_string(),
+        _ => event.payload().to_owned(),
+    };
+    event.clone().with_envelope(Envelope {
+        tool: tool.to_owned(),
+        session: event.text("session_id").unwrap_or_default().into(),
+        args,
+        batched: Vec::new(),
+    })
 }
 
 impl Heading<'_> {

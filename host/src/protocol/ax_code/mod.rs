@@ -5,7 +5,7 @@ mod feedback;
 mod reading;
 mod tools;
 
-pub(crate) use event::{Envelope, Heading, decode, rewritten};
+pub(crate) use event::{Envelope, Heading, decode, enveloped, rewritten};
 pub(crate) use feedback::{Feedback, cut_to_one_entry};
 pub(crate) use reading::{EntryRules, Reader, confine};
 pub(crate) use tools::in_own_words;

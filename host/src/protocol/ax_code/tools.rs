@@ -36,6 +36,11 @@ pub(super) fn common_name(tool: &str) -> &str {
     known.map_or(tool, |(_, common)| common)
 }
 
+pub(super) fn own_name(tool: &str) -> &str {
+    let known = TOOLS.iter().find(|(_, common)| *common == tool);
+    known.map_or(tool, |(own, _)| own)
+}
+
 /// A tool's arguments under the names that policies know.
 pub(super) fn in_common_words(tool: &str, args: Value) -> Value {
     renamed(args, argument_names(tool))
