@@ -10,6 +10,7 @@ mod discovery;
 mod dispatch;
 mod library;
 mod serve;
+mod sandbox;
 mod shipping;
 mod spill;
 mod support;

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 pub mod cases;
+pub mod guests;
 mod scratch;
 pub mod server;
 

@@ -128,7 +128,11 @@ impl Guest {
     }
 
     /// Calls a function with no grants and the default limits.
-    async fn ask<A, R>(&self, function: ComponentExportIndex, arguments: A) -> Result<R, Failure>
+    pub(super) async fn ask<A, R>(
+        &self,
+        function: ComponentExportIndex,
+        arguments: A,
+    ) -> Result<R, Failure>
     where
         A: ComponentNamedList + Lower + 'static,
         R: ComponentNamedList + Lift + 'static,

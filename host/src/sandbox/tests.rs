@@ -25,3 +25,67 @@ async fn the_packs_are_as_their_record_describes_them() {
             .contains("no policy is named `absent`")
     );
 }
+
+/// A component whose warm-up stores 7 in memory and runs `more`, and whose `describe` reads it.
+#[cfg(feature = "cli")]
+fn warming(more: &str) -> Vec<u8> {
+    let text = format!(
+        r#"(component
+            (import "wasi:clocks/monotonic-clock@0.2.0"
+                (instance $clock (export "now" (func (result u64)))))
+            (core func $now (canon lower (func $clock "now")))
+            (core module $m
+                (import "wasi" "now" (func $now (result i64)))
+                (memory 1)
+                (func (export "warm") (i32.store (i32.const 0) (i32.const 7)) {more})
+                (func (export "read") (result i32) (i32.load (i32.const 0))))
+            (core instance $i (instantiate $m (with "wasi" (instance (export "now" (func $now))))))
+            (func $warm (canon lift (core func $i "warm")))
+            (func $read (result u32) (canon lift (core func $i "read")))
+            (instance $policies
+                (export "warm-up" (func $warm)) (export "describe" (func $read))
+                (export "check" (func $read)) (export "judge" (func $read)))
+            (export "hookbox:hook/policies@0.1.0" (instance $policies)))"#
+    );
+    wat::parse_str(text).unwrap()
+}
+
+#[cfg(feature = "cli")]
+#[tokio::test]
+async fn a_snapshot_starts_where_the_warm_up_ended() {
+    async fn stored(component: Vec<u8>) -> u32 {
+        let sandbox = Sandbox::new(None, Usage::OneShot);
+        let guest = sandbox.load(&Code::from_bytes(component)).await.unwrap();
+        let guest::Exports::Policies { describe, .. } = guest.exports else {
+            panic!("it exports policies");
+        };
+        guest.ask::<(), (u32,)>(describe, ()).await.unwrap().0
+    }
+    let warm = snapshot(&warming("")).await.unwrap();
+    assert_eq!(warm, snapshot(&warming("")).await.unwrap());
+    assert_eq!((stored(warming("")).await, stored(warm).await), (0, 7));
+}
+
+#[cfg(feature = "cli")]
+#[tokio::test]
+async fn a_warm_up_has_limits_and_no_wasi() {
+    for (more, message) in [
+        ("(drop (call $now))", "it used WASI"),
+        ("(loop br 0)", "out of fuel"),
+        ("(drop (memory.grow (i32.const 5000)))", "out of memory"),
+    ] {
+        let error = snapshot(&warming(more)).await.unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_file_that_changed_after_it_was_hashed_is_refused() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let code = Code::File {
+        path: file.path().into(),
+        digest: Digest::of("other bytes"),
+    };
+    let loaded = Sandbox::new(None, Usage::OneShot).load(&code).await;
+    assert!(loaded.is_err_and(|error| error.to_string().contains("has changed")));
+}
