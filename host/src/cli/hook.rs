@@ -28,6 +28,9 @@ pub(super) struct Args {
     /// Answer within this many seconds [default: just short of the agent's own timeout]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     deadline: Option<Duration>,
+    /// Do nothing where an administrator's settings also send this event to hookbox
+    #[arg(long)]
+    unless_managed: bool,
     #[arg(long, hide = true, value_enum)]
     detached: Option<Errand>,
 }
@@ -114,6 +117,9 @@ fn answer(args: &Args, places: &Places, started: Instant) -> anyhow::Result<Answ
         .is_some_and(|id| id == wire::PROBE_SESSION)
     {
         terminal::say!("{}", wire::PROBE_ANSWER)?;
+        return Ok(Answer::default());
+    }
+    if args.unless_managed && super::doctor::settings(agent, &hooks).managed_entry_gets(&event) {
         return Ok(Answer::default());
     }
     let mut plan = hooks.plan(&event);

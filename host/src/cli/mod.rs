@@ -4,8 +4,10 @@ mod build;
 mod cases;
 mod completions;
 mod dispatch;
+mod doctor;
 mod hook;
 mod inspect;
+mod install;
 mod list;
 mod log;
 mod man;
@@ -35,6 +37,12 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Register hookbox in an agent's settings
+    Install(install::Args),
+    /// Take hookbox out of an agent's settings
+    Uninstall(install::Args),
+    /// Check that each agent would really reach its guards
+    Doctor(doctor::Args),
     /// Run one event through the hooks, and print the outcome
     Dispatch(dispatch::Args),
     /// Answer one event as an agent's command hook; `install` registers this
@@ -64,6 +72,9 @@ enum Command {
 impl Command {
     fn run(self, places: &Places) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Install(args) => install::install(&args, places),
+            Self::Uninstall(args) => install::uninstall(&args, places),
+            Self::Doctor(args) => doctor::run(&args, places),
             Self::Dispatch(args) => dispatch::run(&args, places),
             Self::Hook(args) => hook::run(&args, places),
             Self::List(args) => list::run(&args, places),

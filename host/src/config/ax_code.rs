@@ -94,6 +94,8 @@ enum Protocol {
 pub(crate) struct File {
     pub hooks: Vec<Hook>,
     pub warnings: Vec<String>,
+    /// The lines that call hookbox itself, which never run from here.
+    pub own_entries: Vec<Hook>,
 }
 
 /// How long AX Code lets an entry run.
@@ -108,16 +110,17 @@ pub(crate) fn timeout() -> Duration {
 pub(crate) fn load(dir: &Path, bypass_trust: bool) -> File {
     let path = dir.join(FILE);
     let mut file = read(&path).unwrap_or_else(|error| File {
-        hooks: Vec::new(),
         warnings: vec![format!(
             "{error}; as in AX Code, none of the file's hooks run until that is mended"
         )],
+        ..File::default()
     });
     let trusted = bypass_trust || env::var_os(TRUST_SWITCH).is_some_and(|value| value == "1");
+    if !trusted {
+        let all = file.hooks.iter_mut().chain(&mut file.own_entries);
+        all.for_each(|hook| hook.trust = Trust::Untrusted);
+    }
     if !trusted && !file.hooks.is_empty() {
-        file.hooks
-            .iter_mut()
-            .for_each(|hook| hook.trust = Trust::Untrusted);
         file.warnings.push(format!(
             "{}: its hooks do not run: review them, then set {TRUST_SWITCH}=1",
             path.display()
@@ -150,9 +153,11 @@ fn read(path: &Path) -> Result<File, ConfigError> {
     for (place, (item, origin)) in items(&top, "hooks", &whole)?.into_iter().enumerate() {
         let entry = Entry::deserialize(item).map_err(|error| origin.error(error))?;
         let event = entry.check().map_err(|error| origin.error(error))?;
-        if !calls_hookbox(&entry.command) {
-            file.hooks.push(entry.hook(event, place, origin));
-        }
+        let list = match calls_hookbox(&entry.command) {
+            true => &mut file.own_entries,
+            false => &mut file.hooks,
+        };
+        list.push(entry.hook(event, place, origin));
     }
     Ok(file)
 }

@@ -30,6 +30,7 @@ use std::sync::Arc;
 
 pub(crate) use codex::{CodexRecords, Plugin, RecordedState};
 pub(crate) use definition::{Definition, HandlerEntry, WasmEntry};
+pub(crate) use document::MAX_CONFIG_BYTES;
 pub use error::ConfigError;
 pub(crate) use hook::{
     Approved, AxCommand, CommandHandler, ComponentSource, Handler, McpHandler, Mode, Owner,
@@ -112,7 +113,7 @@ impl Config {
     /// Sets aside the line that `install` wrote, which would run hookbox's layers a second time.
     fn set_aside_own_entries(&mut self) {
         let is_own = |hook: &mut Hook| hook.command().is_some_and(calls_hookbox);
-        self.own_entries = self.hooks.extract_if(.., is_own).collect();
+        self.own_entries.extend(self.hooks.extract_if(.., is_own));
         let looping = (self.own_entries).extract_if(.., |it| matches!(it.owner, Owner::Hookbox(_)));
         self.warnings.extend(looping.map(|hook| {
             format!(
@@ -154,6 +155,7 @@ pub(crate) fn load(search: &Search, start: &Path) -> Result<Config, ConfigError>
             Agent::AxCode => {
                 let file = ax_code::load(start, search.bypass_trust);
                 (config.hooks, config.warnings) = (file.hooks, file.warnings);
+                config.own_entries = file.own_entries;
                 config.rereads_ax_code = true;
             }
             Agent::ClaudeCode => {}

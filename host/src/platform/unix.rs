@@ -173,3 +173,33 @@ pub(crate) fn file_size_limit() -> u64 {
     #[allow(clippy::useless_conversion, reason = "the type differs by platform")]
     getrlimit(Resource::RLIMIT_FSIZE).map_or(u64::MAX, |(soft, _)| soft.into())
 }
+
+/// Where Claude Code looks for an administrator's settings.
+#[cfg(feature = "cli")]
+pub(crate) fn claude_code_managed_dir() -> PathBuf {
+    match cfg!(target_os = "macos") {
+        true => "/Library/Application Support/ClaudeCode".into(),
+        false => "/etc/claude-code".into(),
+    }
+}
+
+/// Lets every user read a file or enter a directory, and only its owner change it.
+#[cfg(feature = "cli")]
+pub(crate) fn open_to_all(path: &Path) -> io::Result<()> {
+    let mode = if path.is_dir() { 0o755 } else { 0o644 };
+    fs::set_permissions(path, PermissionsExt::from_mode(mode))
+}
+
+/// Whether every user can run a program, and only root can replace it.
+#[cfg(feature = "cli")]
+pub(crate) fn is_for_everyone(program: &Path) -> bool {
+    let is_sound = |it: Metadata| it.uid() == 0 && it.mode() & 0o003 == 0o001;
+    let real = fs::canonicalize(program).unwrap_or_default();
+    let mut parts = program.ancestors().chain(real.ancestors());
+    parts.all(|part| fs::metadata(part).is_ok_and(is_sound))
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn is_executable(path: &Path) -> bool {
+    nix::unistd::access(path, nix::unistd::AccessFlags::X_OK).is_ok()
+}

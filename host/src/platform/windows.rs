@@ -107,3 +107,23 @@ pub(crate) fn open_private_log(path: &Path) -> io::Result<(File, u64)> {
 pub(crate) fn file_size_limit() -> u64 {
     u64::MAX
 }
+
+#[cfg(feature = "cli")]
+pub(crate) fn claude_code_managed_dir() -> PathBuf {
+    r"C:\Program Files\ClaudeCode".into()
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn open_to_all(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn is_for_everyone(program: &Path) -> bool {
+    env::home_dir().is_none_or(|home| !program.starts_with(home))
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn is_executable(_: &Path) -> bool {
+    true
+}
