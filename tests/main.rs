@@ -6,6 +6,7 @@
 mod ax_code;
 mod codex_outputs;
 mod commands;
+mod configuration;
 mod discovery;
 mod dispatch;
 mod doctor;

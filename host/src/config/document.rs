@@ -3,8 +3,8 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::tree::{Fault, Format, Node};
-use super::{ConfigError, Origin};
+use super::tree::{Fault, Format, Node, Shape};
+use super::{ConfigError, Origin, syntax};
 use crate::protocol::MIB;
 use crate::{files, text};
 
@@ -39,8 +39,8 @@ impl Document {
 
     /// The table at the top.
     pub fn parse(&self) -> Result<Node<'_>, ConfigError> {
-        let root = Node::parse(self.origin.text(), self.format).map_err(|it| self.error(it))?;
-        if !matches!(root.value, super::tree::Shape::Table(_)) {
+        let root = syntax::parse(self.origin.text(), self.format).map_err(|it| self.error(it))?;
+        if !matches!(root.value, Shape::Table(_)) {
             let message = r#"the file must hold an object, such as {"hooks": {...}}"#;
             return Err(self.error(Fault::new(root.at, message)));
         }

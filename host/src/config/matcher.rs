@@ -4,7 +4,10 @@ use std::sync::{Arc, OnceLock};
 
 use regex::Regex;
 
-use crate::protocol::Event;
+use crate::protocol::{Event, excerpt};
+
+/// Parsing takes kilobytes of memory for each `\w`.
+const MAX_PATTERN_BYTES: usize = 16 * 1024;
 
 /// Clones share one compiled expression.
 #[derive(Clone, Debug, Default)]
@@ -61,6 +64,9 @@ impl Matcher {
         let Form::Pattern(_) = self.form else {
             return None;
         };
+        if self.text()?.len() > MAX_PATTERN_BYTES {
+            return Some(self.invalid("it is over the limit of 16 KiB"));
+        }
         let cause = match regex_syntax::parse(self.text()?).err()? {
             regex_syntax::Error::Parse(error) => error.kind().to_string(),
             regex_syntax::Error::Translate(error) => error.kind().to_string(),
@@ -97,7 +103,7 @@ impl Matcher {
     }
 
     fn invalid(&self, cause: &str) -> String {
-        let text = self.text().unwrap_or_default();
+        let text = excerpt(self.text().unwrap_or_default(), 200);
         format!("the matcher {text:?} is not a valid regular expression: {cause}")
     }
 }

@@ -6,6 +6,7 @@ mod decode;
 mod definition;
 mod document;
 mod error;
+mod found;
 mod git;
 mod handler_entry;
 mod hook;
@@ -18,9 +19,12 @@ mod own_layer;
 mod packs;
 mod reader;
 mod resolve;
+#[cfg(test)]
+mod schema;
 mod server_entry;
 mod servers;
 mod settings;
+mod syntax;
 mod top_level;
 mod tree;
 
@@ -42,12 +46,11 @@ pub(crate) use matcher::Matcher;
 pub(crate) use origin::Origin;
 pub(crate) use own_entry::calls_hookbox;
 pub(crate) use own_layer::OwnLayer;
-pub(crate) use packs::PACKS;
 pub(crate) use servers::McpServer;
 pub(crate) use settings::{Allowed, LogSettings};
 
+use self::found::Found;
 use self::own_layer::Project;
-use self::reader::Found;
 use crate::dirs::Dirs;
 use crate::protocol::Agent;
 

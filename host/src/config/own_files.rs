@@ -1,17 +1,19 @@
 //! Reading hookbox's own layers. Each slip is an error, and whatever is well formed still loads.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::decode::{Stray, strict};
 use super::document::{Document, is_absent, unreadable};
-use super::reader::{Found, Reader, Rules};
+use super::found::{Found, MAX_COMPLAINTS};
+use super::reader::{Reader, Rules};
 use super::server_entry::ServerEntries;
 use super::settings::LogEntry;
 use super::tree::{Fault, Field, Format, Node};
 use super::{
-    Allowed, Config, ConfigError, Definition, Handler, HandlerEntry, Hook, OwnLayer, Owner, Search,
-    Source, top_level,
+    Allowed, Config, ConfigError, Definition, Handler, HandlerEntry, Hook, McpServer, OwnLayer,
+    Owner, Search, Source, top_level,
 };
 
 const ONLY_MANAGED: &str = "allow_managed_hooks_only";
@@ -27,12 +29,10 @@ pub(super) const KEYS: [&str; 7] = [
     "$schema",
 ];
 
-const MAX_STRAYS: usize = 20;
-
 /// Loads `layers`, of which the managed one comes first.
 pub(super) fn load(config: &mut Config, search: &Search, layers: impl Iterator<Item = OwnLayer>) {
     let mut log = LogEntry::default();
-    let mut servers = std::collections::BTreeMap::new();
+    let mut servers = BTreeMap::new();
     for layer in layers.map(Arc::new) {
         let mut loader = Loader {
             layer: &layer,
@@ -107,7 +107,7 @@ impl Loader<'_> {
         let root = document.parse()?;
         let faults = root.repeated_key().into_iter();
         let faults = faults.chain((root.fields().iter()).filter_map(|it| self.setting(it).err()));
-        let errors: Vec<_> = (faults.take(MAX_STRAYS).map(|it| document.error(it))).collect();
+        let errors: Vec<_> = (faults.take(MAX_COMPLAINTS).map(|it| document.error(it))).collect();
         self.errors.extend(errors);
         let mut found = self.hooks(document, &root);
         (self.errors).extend(found.errors.drain(..).map(|(_, error)| error));
@@ -161,10 +161,10 @@ impl Loader<'_> {
 
     /// A project's server is a program that nobody has approved. So it gets a name that only the
     /// project's own hooks use, and becomes part of their definitions, to be approved with them.
-    fn finish_servers(&mut self) -> Vec<(String, super::McpServer)> {
+    fn finish_servers(&mut self) -> Vec<(String, McpServer)> {
         let servers = self.servers.finish().unwrap_or_else(|error| {
             self.errors.push(error);
-            Default::default()
+            BTreeMap::new()
         });
         if self.layer.source != Source::Project {
             return servers.into_iter().collect();

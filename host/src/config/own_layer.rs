@@ -95,22 +95,24 @@ impl Project {
         let mut layers: Vec<_> = start.ancestors().take_while(within).map(layer).collect();
         layers.reverse();
 
-        let climbs = |dir: &Path| dir.components().any(|part| part == Component::ParentDir);
         let marked = || start.ancestors().find(|dir| dir.join(PROJECT_DIR).is_dir());
         let dir = match named {
             // Paths in events are spelt as the agent spells the project, links and all.
-            Some(dir) if !climbs(dir) => dir,
-            Some(_) => &start,
-            None => root.or_else(marked).unwrap_or(&start),
+            Some(dir) => without_dots(dir),
+            None => root.or_else(marked).unwrap_or(&start).to_owned(),
         };
-        Self {
-            dir: dir.to_owned(),
-            layers,
-        }
+        Self { dir, layers }
     }
 
     /// Where the layer of the project in `dir` is.
     pub fn layer_dir(dir: &Path) -> PathBuf {
         (dunce::canonicalize(dir).as_deref().unwrap_or(dir)).join(PROJECT_DIR)
     }
+}
+
+/// `dir` as it is spelt, unless it has a `..`, with which its ancestors would be wrong.
+pub(super) fn without_dots(dir: &Path) -> PathBuf {
+    let climbs = dir.components().any(|part| part == Component::ParentDir);
+    let resolved = climbs.then(|| dunce::canonicalize(dir).ok()).flatten();
+    resolved.unwrap_or_else(|| dir.to_owned())
 }

@@ -1,22 +1,18 @@
 //! Reading the `hooks` table of any layer: events, their matcher groups, and their handlers.
 
-use std::collections::HashMap;
-
 use super::decode::{Stray, lenient, mismatch, unknown};
 use super::document::Document;
+use super::found::Found;
 use super::handler_entry::{self, holds_wasm};
 use super::resolve::{Resolved, resolve};
 use super::tree::{Fault, Field, Format, Node, Shape};
-use super::{ConfigError, Definition, Hook, Matcher, Owner, Source};
+use super::{Definition, Matcher, Owner, Source};
 use crate::protocol::{EventKind, excerpt};
 
 pub(super) const GROUP_KEYS: [&str; 2] = ["matcher", "hooks"];
 
 /// Keys of Codex's `hooks` table that are not events.
 const CODEX_SETTINGS: [&str; 3] = ["state", "managed_dir", "windows_managed_dir"];
-
-/// Looking for a near miss is slow, and nobody reads more messages than this about one file.
-const MAX_COMPLAINTS: usize = 20;
 
 /// How the slips in a file are taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,24 +33,6 @@ pub(super) struct Reader<'a> {
     pub owner: Owner,
     /// What the keys of its native hooks start with.
     pub key_origin: String,
-}
-
-/// What one `hooks` table holds.
-#[derive(Default)]
-pub(super) struct Found {
-    /// Those that are well formed, even where others are not.
-    pub hooks: Vec<Hook>,
-    /// Each with the event that it is under. Codex refuses a whole file for one of these.
-    pub errors: Vec<(Option<EventKind>, ConfigError)>,
-    /// Groups and handlers that Codex skips with a warning.
-    pub skipped: Vec<ConfigError>,
-    /// Adjustments, and what Codex passes over in silence.
-    pub notes: Vec<ConfigError>,
-    pub events: Vec<EventKind>,
-    pub has_group: bool,
-    strays_seen: usize,
-    /// How often each component's key has come up.
-    component_keys: HashMap<String, usize>,
 }
 
 /// The group being read.
@@ -228,6 +206,11 @@ impl Reader<'_> {
         if strict && self.document.format == Format::Json {
             node.find(&Node::repeated_key).map_or(Ok(()), Err)?;
         }
+        if !found.count_matcher(group.matcher.text().unwrap_or_default()) {
+            let message =
+                "the matchers, counted once for each handler, are over the limit of 4 MiB";
+            return Err(Fault::new(node.at, message));
+        }
         let definition = Definition {
             event: group.event,
             matcher: group.matcher.text().map(str::to_owned),
@@ -308,31 +291,5 @@ impl Reader<'_> {
             ),
         };
         fault
-    }
-}
-
-impl Found {
-    /// The warnings about a file that loads.
-    pub fn warnings(&self) -> impl Iterator<Item = String> {
-        (self.skipped.iter().chain(&self.notes)).map(ToString::to_string)
-    }
-
-    fn is_hopeless(&self) -> bool {
-        self.errors.len() >= MAX_COMPLAINTS
-    }
-
-    fn may_complain(&mut self, strict: bool) -> bool {
-        self.strays_seen += 1;
-        !self.is_hopeless() && (strict || self.strays_seen <= 10 * MAX_COMPLAINTS)
-    }
-
-    /// One component may be listed twice, with different settings.
-    fn numbered(&mut self, key: String) -> String {
-        let count = self.component_keys.entry(key.clone()).or_default();
-        *count += 1;
-        match count {
-            1 => key,
-            _ => format!("{key}:{count}"),
-        }
     }
 }

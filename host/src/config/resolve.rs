@@ -179,7 +179,7 @@ fn wasm(entry: &WasmEntry, dir: &Path) -> Result<Handler, String> {
         (None, Some(_)) if entry.policy.is_some() => {
             return Err("`policy` goes with `component`: a pack is one policy".into());
         }
-        (None, Some(name)) => ComponentSource::Pack(packs::check(name)?.to_owned()),
+        (None, Some(name)) => packs::check(name).map(|()| ComponentSource::Pack(name.clone()))?,
         (Some(text), None) if text.trim().is_empty() => return Err("`component` is empty".into()),
         (Some(text), None) if text.starts_with(OCI_SCHEME) => {
             check_pinned(text, entry.sha256)?;

@@ -44,7 +44,7 @@ pub(crate) struct ServerEntry {
     /// Seconds to wait for the server to start. The default is 30.
     startup_timeout_sec: Option<f64>,
     /// The same in milliseconds.
-    startup_timeout_ms: Option<f64>,
+    startup_timeout_ms: Option<u64>,
     /// Seconds to wait for a tool. The default is 300.
     tool_timeout_sec: Option<f64>,
     /// The default is true.
@@ -142,11 +142,21 @@ impl ServerEntry {
     }
 
     fn resolve(self) -> Result<McpServer, &'static str> {
+        let for_stdio = self.args.is_some()
+            || self.cwd.is_some()
+            || self.env_vars.is_some()
+            || !self.env.is_empty();
+        let for_http = self.bearer_token_env_var.is_some()
+            || !self.http_headers.is_empty()
+            || !self.env_http_headers.is_empty();
         let transport = match (self.command, self.url) {
             (Some(_), Some(_)) => return Err("has both `command` and `url`: give one"),
             (None, None) => return Err("needs a `command` or a `url`"),
-            (None, Some(_)) if !self.env.is_empty() => {
-                return Err("has `env`, which goes with `command` and not with `url`");
+            (None, Some(_)) if for_stdio => {
+                return Err("has a `url`, so it takes no `args`, `cwd`, `env` or `env_vars`");
+            }
+            (Some(_), None) if for_http => {
+                return Err("has a `command`, so it takes no headers and no bearer token");
             }
             (Some(command), None) => McpTransport::Stdio {
                 command,
@@ -166,7 +176,8 @@ impl ServerEntry {
         };
         let duration =
             |seconds| Duration::try_from_secs_f64(seconds).or(Err("has a timeout out of range"));
-        let startup = (self.startup_timeout_sec).or(self.startup_timeout_ms.map(|ms| ms / 1e3));
+        let startup =
+            (self.startup_timeout_sec).or(self.startup_timeout_ms.map(|ms| ms as f64 / 1e3));
         Ok(McpServer {
             transport,
             startup_timeout: duration(startup.unwrap_or(STARTUP_SECONDS))?,

@@ -2,7 +2,8 @@
 
 use crate::config::decode::{Stray, lenient};
 use crate::config::document::Document;
-use crate::config::reader::{Found, Reader, Rules};
+use crate::config::found::Found;
+use crate::config::reader::{Reader, Rules};
 use crate::config::tree::{Fault, Node};
 use crate::config::{ConfigError, Owner, Source, top_level};
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::json;
 use crate::config::document::{Document, unreadable};
-use crate::config::reader::Found;
+use crate::config::found::Found;
 use crate::config::tree::{Format, Node, Shape};
 use crate::config::{Config, ConfigError, Owner, Source};
 use crate::digest::Digest;
@@ -83,6 +83,12 @@ pub(super) fn load(config: &mut Config, id: &str, codex_home: &Path) {
         let warning = format!("{error}, so no hook of the plugin {id} will run");
         config.warnings.push(warning);
     }
+}
+
+pub(super) fn has_hooks(id: &str, codex_home: &Path) -> bool {
+    let mut scratch = Config::default();
+    load(&mut scratch, id, codex_home);
+    !scratch.hooks.is_empty()
 }
 
 struct Loader<'a> {

@@ -6,11 +6,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::RecordedState;
-use crate::config::decode::lenient;
+use crate::config::decode::{lenient, mismatch};
 use crate::config::document::Document;
 use crate::config::reader::Rules;
 use crate::config::server_entry::ServerEntries;
-use crate::config::tree::Node;
+use crate::config::tree::{Field, Node, Shape};
 use crate::config::{ConfigError, Origin};
 
 /// A boolean, and where it was set.
@@ -88,6 +88,12 @@ impl Features {
         let Some(entry) = value::<FeaturesEntry>(document, root, "features")? else {
             return Ok(());
         };
+        // A few of Codex's features take a table of options.
+        for Field { name, node, .. } in root.get("features").map_or(&[][..], Node::fields) {
+            if !matches!(node.value, Shape::Bool(_) | Shape::Table(_)) {
+                return Err(document.error(mismatch(name, node, "true or false")));
+            }
+        }
         let switches = [
             (&mut self.hooks, "hooks", entry.hooks),
             (&mut self.old_name, "codex_hooks", entry.codex_hooks),
