@@ -40,6 +40,23 @@ fn marks_line_ends_and_encodings_change_nothing() {
 }
 
 #[test]
+fn crlf_stays_out_of_a_script_except_where_codex_hashes_it() {
+    let scratch = Scratch::new();
+    let text = command("''true\nexit 2''").replace('\n', "\r\n");
+    scratch.write(CODEX_TOML, &text);
+    scratch.write(PROJECT, &text);
+    let listing = list(&scratch);
+    assert_eq!(
+        each(&listing, "command"),
+        json!(["true\r\nexit 2", "true\nexit 2"])
+    );
+    assert_has(
+        &listing["warnings"],
+        ".codex/config.toml:2: `command` has CRLF",
+    );
+}
+
+#[test]
 fn a_file_that_cannot_be_read_as_meant_names_the_cause() {
     let cases: [(_, &[u8], _); 8] = [
         (

@@ -33,6 +33,16 @@ impl Document {
         Ok(Some(Self::new(path.to_owned(), text, format)))
     }
 
+    /// TOML keeps a CRLF inside a multi-line string, where it would break a script. Codex's own
+    /// files have to keep it, as their hashes do.
+    pub fn with_plain_line_ends(self) -> Self {
+        let text = self.origin.text();
+        if !text.contains('\r') {
+            return self;
+        }
+        Self::new(self.path().into(), text.replace("\r\n", "\n"), self.format)
+    }
+
     pub fn path(&self) -> &Path {
         self.origin.file()
     }

@@ -115,6 +115,6 @@ impl Layer {
         if named_json || document.origin.text().trim_start().starts_with('{') {
             document.format = Format::Json;
         }
-        Ok(document)
+        Ok(document.with_plain_line_ends())
     }
 }

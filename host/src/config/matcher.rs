@@ -75,6 +75,34 @@ impl Matcher {
         Some(self.invalid(&cause))
     }
 
+    /// The list of names that was probably meant, where this is valid but misses its tool: it has
+    /// spaces or commas between names, or a common tool in the wrong case.
+    pub fn probably_meant(&self) -> Option<String> {
+        const TOOLS: [&str; 5] = ["Bash", "Edit", "Read", "Write", "apply_patch"];
+        let text = self.text()?;
+        let is_gap = |c: char| c == ',' || c.is_whitespace();
+        let names = || {
+            text.split(|c| c == '|' || is_gap(c))
+                .filter(|it| !it.is_empty())
+        };
+        let missing: Vec<_> = (TOOLS.into_iter())
+            .filter(|tool| names().any(|name| name.eq_ignore_ascii_case(tool)))
+            .filter(|tool| !names().any(|name| name == *tool))
+            .collect();
+        let is_doubtful = text.contains(is_gap) || !missing.is_empty();
+        let is_word = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        (is_doubtful && names().all(is_word)).then(|| {
+            let mend = |name| {
+                missing
+                    .iter()
+                    .copied()
+                    .find(|tool| tool.eq_ignore_ascii_case(name))
+            };
+            let names: Vec<_> = names().map(|name| mend(name).unwrap_or(name)).collect();
+            names.join("|")
+        })
+    }
+
     /// An error means that the expression does not compile.
     pub fn matches(&self, event: &Event) -> Result<bool, String> {
         let text = self.text().unwrap_or_default();
@@ -139,6 +167,24 @@ mod tests {
         }
         assert!(hits("spawn_agent", "Agent") && hits("Agent", "spawn_agent"));
         assert!(!hits("Bash", "BashOutput") && !hits("apply_patch", "Read"));
+    }
+
+    #[test]
+    fn a_list_that_would_miss_is_noticed() {
+        let meant = |text| Matcher::new(Some(text)).probably_meant();
+        for text in ["Bash | Edit", "Bash,Edit", "bash|EDIT", " Bash|Edit\u{a0}"] {
+            assert_eq!(meant(text).as_deref(), Some("Bash|Edit"), "{text}");
+        }
+        for text in [
+            "Bash|Edit",
+            "bash|Bash",
+            "(?x) Bash | Edit",
+            "a{1,2}",
+            "*",
+            "",
+        ] {
+            assert_eq!(meant(text), None, "{text}");
+        }
     }
 
     #[test]

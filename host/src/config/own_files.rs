@@ -95,7 +95,7 @@ impl Loader<'_> {
         for (path, format) in files {
             let read = Document::read(&path, format).and_then(|document| match document {
                 Some(document) if document.origin.text().trim().is_empty() => Ok(()),
-                Some(document) => self.read_file(&document),
+                Some(document) => self.read_file(&document.with_plain_line_ends()),
                 None if path.is_symlink() => Err(unreadable(&path, "it is a link to nothing")),
                 None => Ok(()),
             });

@@ -1,26 +1,21 @@
 //! The names of the built-in policies, known without starting an engine.
 
-use std::sync::LazyLock;
-
-use serde::Deserialize;
-
 use super::decode::unknown;
 
-#[derive(Default, Deserialize)]
-struct Record {
-    policies: Vec<Policy>,
-}
-
-#[derive(Deserialize)]
-struct Policy {
-    name: String,
-}
+pub(crate) const PACKS: [&str; 9] = [
+    "block-destructive",
+    "block-force-push",
+    "block-pipe-to-shell",
+    "block-secrets",
+    "format-after-edit",
+    "log-bash-commands",
+    "protect-env-files",
+    "protect-hooks",
+    "require-tests-on-stop",
+];
 
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
-    static RECORD: LazyLock<Record> = LazyLock::new(|| {
-        serde_json::from_str(include_str!("../../assets/packs.json")).unwrap_or_default()
-    });
-    RECORD.policies.iter().map(|policy| policy.name.as_str())
+    PACKS.into_iter()
 }
 
 pub(super) fn check(name: &str) -> Result<(), String> {

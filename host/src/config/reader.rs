@@ -154,17 +154,12 @@ impl Reader<'_> {
             list => list.map_or(&[][..], Node::items),
         };
 
-        let takes_matcher = event.rules().matcher_field.is_some();
-        let matcher_at = || node.get("matcher").unwrap_or(node).at;
-        if strict && !takes_matcher && !matches!(text.as_deref(), None | Some("" | "*")) {
-            let message = format!("{event} ignores matchers, so these hooks always run");
-            let fault = Fault::new(matcher_at(), message);
-            found.notes.push(self.document.error(fault));
-        }
-        let matcher = Matcher::new(text.as_deref().filter(|_| takes_matcher));
+        let matcher_at = node.get("matcher").unwrap_or(node).at;
+        let (matcher, doubt) = matcher_for(event, text.as_deref(), strict);
+        (found.notes).extend(doubt.map(|doubt| self.document.origin.at(matcher_at).error(doubt)));
         let invalid = matcher.error();
         if let Some(cause) = &invalid {
-            self.skip(found, strict, matcher_at(), "this group", cause)?;
+            self.skip(found, strict, matcher_at, "this group", cause)?;
         }
         let group = Group {
             event,
@@ -292,4 +287,19 @@ impl Reader<'_> {
         };
         fault
     }
+}
+
+/// The matcher in force, and why it may not do what its author thinks.
+fn matcher_for(event: EventKind, text: Option<&str>, strict: bool) -> (Matcher, Option<String>) {
+    if event.rules().matcher_field.is_none() {
+        let narrows = strict && !matches!(text, None | Some("" | "*"));
+        let doubt = narrows.then(|| format!("{event} ignores matchers, so these hooks always run"));
+        return (Matcher::default(), doubt);
+    }
+    let matcher = Matcher::new(text);
+    let doubt = matcher.probably_meant().map(|meant| {
+        let meant = excerpt(&meant, 200);
+        format!("case, spaces and commas count in a matcher: did you mean {meant:?}?")
+    });
+    (matcher, doubt)
 }

@@ -135,6 +135,9 @@ fn command(
     if command.trim().is_empty() {
         return Err("`command` is empty".into());
     }
+    if cfg!(unix) && command.contains("\r\n") {
+        notes.push("`command` has CRLF line ends, which a shell misreads: save it with LF".into());
+    }
     let background = entry.background && event != EventKind::SessionEnd;
     if background != entry.background {
         notes.push("`async` is ignored, as a SessionEnd hook runs in the foreground".into());

@@ -13,6 +13,8 @@ use super::tree::{Fault, Field, Format, Node, Shape};
 /// Under the 128 levels of serde_json, with room for what the trust store wraps around an entry.
 const MAX_DEPTH: usize = 100;
 
+const FENCE: &str = " (the line has a Markdown code fence)";
+
 pub(super) fn parse(text: &str, format: Format) -> Result<Node<'_>, Fault> {
     match format {
         Format::Json => {
@@ -130,6 +132,7 @@ fn json_fault(text: &str, part: &str, error: &serde_json::Error) -> Fault {
         _ if error.is_eof() => " (the file seems cut short)",
         _ if cause == "invalid escape" => " (write a backslash as `\\\\`)",
         Some('/' | '#') => " (JSON has no comments)",
+        Some('`') => FENCE,
         Some('\'') => " (JSON needs double quotes)",
         next => next.and_then(lookalike).unwrap_or_default(),
     };
@@ -143,7 +146,9 @@ fn toml_fault(text: &str, error: &toml::de::Error) -> Fault {
         let start = text.get(..at)?.rfind('\n').map_or(0, |end| end + 1);
         text[start..].lines().next()
     });
-    let hint = line.and_then(|line| line.chars().find_map(lookalike));
+    let hint = line.and_then(|line| {
+        (line.starts_with("```").then_some(FENCE)).or_else(|| line.chars().find_map(lookalike))
+    });
     let (cause, hint) = (error.message(), hint.unwrap_or_default());
     let message = format!("not valid TOML: {cause}{hint}");
     Fault { at, message }
