@@ -3,9 +3,11 @@
 mod description;
 mod event;
 mod export;
+pub mod files;
 mod policy;
 mod sample_events;
 mod settings;
+pub mod shell;
 mod tool_call;
 mod verdict;
 

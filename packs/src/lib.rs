@@ -1,23 +1,34 @@
-//! hookbox's built-in policies, as one component.
+//! hookbox's built-in policies, as one component. `docs/packs.md` is their manual.
 
-use hookbox_sdk::{Description, Event, Policy, Verdict};
+mod destructive;
+mod env_files;
+mod force_push;
+mod format_after_edit;
+mod guard;
+mod hooks;
+mod log_commands;
+mod pipe_to_shell;
+mod require_tests;
+mod secrets;
 
-#[derive(serde::Deserialize)]
-struct LogBashCommands;
+pub use destructive::BlockDestructive;
+pub use env_files::ProtectEnvFiles;
+pub use force_push::BlockForcePush;
+pub use format_after_edit::FormatAfterEdit;
+pub use hooks::ProtectHooks;
+pub use log_commands::LogBashCommands;
+pub use pipe_to_shell::BlockPipeToShell;
+pub use require_tests::RequireTestsOnStop;
+pub use secrets::BlockSecrets;
 
-impl Policy for LogBashCommands {
-    const DESCRIPTION: Description = Description::new(
-        "log-bash-commands",
-        "Puts each shell command in the audit log",
-    )
-    .matcher("Bash");
-
-    fn judge(&self, event: &Event) -> Verdict {
-        match event.tool_call().and_then(|call| call.text("command")) {
-            Some(command) => Verdict::pass().note(command),
-            None => Verdict::pass(),
-        }
-    }
-}
-
-hookbox_sdk::export!(LogBashCommands);
+hookbox_sdk::export!(
+    BlockForcePush,
+    ProtectEnvFiles,
+    BlockDestructive,
+    BlockPipeToShell,
+    BlockSecrets,
+    ProtectHooks,
+    FormatAfterEdit,
+    RequireTestsOnStop,
+    LogBashCommands,
+);

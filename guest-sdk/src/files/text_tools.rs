@@ -1,0 +1,100 @@
+//! Programs whose first operand is a pattern or a script, and not a file.
+
+use super::Access::{Read, Write};
+use super::List;
+use crate::shell::{Command, Options, Word};
+
+const GREP: &str = "-e -f -A -B -C -m -d -D --regexp --file --include --exclude --exclude-dir \
+    --exclude-from --max-count --context --after-context --before-context --label";
+const RIPGREP: &str = "-e -f -A -B -C -m -g -t -T -j -M -E -r -d --regexp --file --glob --iglob \
+    --type --type-not --type-add --replace --max-count --max-depth --context --ignore \
+    --ignore-file --color --sort";
+
+/// Gives whether the program is one of these.
+pub(super) fn list(command: &Command, list: &mut List<'_>) -> bool {
+    match command.program() {
+        "grep" | "egrep" | "fgrep" | "zgrep" | "ggrep" => search(&command.options(GREP), list),
+        "rg" | "ag" | "ack" => search(&command.options(RIPGREP), list),
+        "sed" | "gsed" => {
+            let options = command.options("-e -f -l -i? --expression --file");
+            let access = if options.has("-i --in-place") {
+                Write
+            } else {
+                Read
+            };
+            list.add_all(Read, options.values("-f --file"));
+            // BSD's `-i` takes a suffix, most often an empty one.
+            let operands = options.operands().iter().copied().filter(|it| *it != "");
+            list.add_all(
+                access,
+                operands.skip(usize::from(!options.has("-e -f --expression --file"))),
+            );
+        }
+        "awk" | "gawk" | "mawk" | "nawk" => {
+            let options = command.options("-F -v -f -e -i --file --source");
+            let in_place = options
+                .value("-i")
+                .is_some_and(|library| library == "inplace");
+            list.add_all(Read, options.values("-f --file"));
+            let operands = after_script(&options, "-f -e --file --source");
+            let files = operands.filter(|operand| !operand.as_str().contains('='));
+            list.add_all(if in_place { Write } else { Read }, files);
+        }
+        "sd" => list.add_all(
+            Write,
+            command.options("-f -n").operands().iter().copied().skip(2),
+        ),
+        "jq" | "yq" | "gojq" | "jaq" | "xq" | "tomlq" => query(command.args(), list),
+        "sort" => {
+            let options = command.options("-o -k -t -S -T --output");
+            list.add_all(Write, options.values("-o --output"));
+            list.add_all(Read, options.operands().iter().copied());
+        }
+        "diff" => {
+            let options = command.options("-x -I -U -C -L --exclude --label");
+            list.add_all(Read, options.operands().iter().copied());
+        }
+        _ => return false,
+    }
+    true
+}
+
+/// The operands, less the first unless one of `instead` gave the script.
+fn after_script<'a>(options: &Options<'a>, instead: &str) -> impl Iterator<Item = &'a Word> {
+    (options.operands().iter().copied()).skip(usize::from(!options.has(instead)))
+}
+
+fn search(options: &Options<'_>, list: &mut List<'_>) {
+    if options.has("--files") {
+        return;
+    }
+    list.add_all(Read, options.values("-f --file"));
+    list.add_all(Read, after_script(options, "-e -f --regexp --file"));
+    for pattern in options.values("--include -g --glob --iglob") {
+        if !pattern.as_str().starts_with('!') {
+            list.add_pattern(Read, ".", pattern.as_str());
+        }
+    }
+}
+
+/// Some of jq's options take two values.
+fn query(mut args: &[Word], list: &mut List<'_>) {
+    let (mut has_filter, mut access) = (false, Read);
+    while let Some(arg) = args.split_off_first() {
+        match arg.as_str() {
+            "--arg" | "--argjson" => args = args.get(2..).unwrap_or_default(),
+            "--rawfile" | "--slurpfile" => {
+                list.add_all(Read, args.get(1));
+                args = args.get(2..).unwrap_or_default();
+            }
+            "--indent" | "-o" | "-p" | "-I" | "-L" => drop(args.split_off_first()),
+            "--args" | "--jsonargs" => return,
+            "-f" | "--from-file" => has_filter = true,
+            "-i" | "--inplace" | "--in-place" => access = Write,
+            "e" | "eval" | "ea" | "eval-all" if !has_filter => {}
+            option if option.starts_with('-') => {}
+            _ if has_filter => list.add(access, arg),
+            _ => has_filter = true,
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Where a shell or an interpreter gets its program.
+
+use super::{Options, Word};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Language {
+    Shell,
+    Python,
+    JavaScript,
+    /// Perl and Ruby, whose calls need no parentheses.
+    PerlOrRuby,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Source {
+    Inline(Word),
+    Stdin,
+    File(Word),
+    /// A module, or nothing that runs.
+    Elsewhere,
+}
+
+pub(crate) struct Invocation<'a> {
+    pub language: Language,
+    pub source: Source,
+    /// What the program is given.
+    pub args: &'a [Word],
+    /// As with `perl -i`.
+    pub edits_in_place: bool,
+}
+
+/// An interpreter's options.
+struct Syntax {
+    language: Language,
+    valued: &'static str,
+    /// Those whose value is the program.
+    inline: &'static str,
+    /// Those with which it reads no program from an operand or from standard input.
+    elsewhere: &'static str,
+}
+
+pub(crate) fn invocation<'a>(program: &str, args: &'a [Word]) -> Option<Invocation<'a>> {
+    use Language::{JavaScript, Other, PerlOrRuby, Python};
+    let unversioned = program.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
+    let (language, valued, inline, elsewhere) = match unversioned {
+        "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "rbash" | "fish" | "csh"
+        | "tcsh" => return Some(shell(args)),
+        "python" | "pypy" | "py" => (Python, "-c -m -W -X", "-c", "-m -V --version"),
+        "node" | "nodejs" | "tsx" | "ts-node" | "bun" | "deno" => (
+            JavaScript,
+            "-e --eval -r --require --import --loader --input-type",
+            "-e --eval",
+            "-c --check --test -v --version",
+        ),
+        "perl" => (PerlOrRuby, "-e -E -I -M? -m? -i? -F?", "-e -E", "-c -v"),
+        "ruby" => (PerlOrRuby, "-e -r -I -C -E -i? -F?", "-e", "-c --version"),
+        "php" => (Other, "-r -R -d -c -S", "-r -R", "-l -S -v --version"),
+        "lua" | "luajit" | "Rscript" | "osascript" | "julia" | "tclsh" => {
+            (Other, "-e -l", "-e", "")
+        }
+        "pwsh" | "powershell" => (Other, "", "", ""),
+        _ => return None,
+    };
+    let syntax = Syntax {
+        language,
+        valued,
+        inline,
+        elsewhere,
+    };
+    Some(match (unversioned, args) {
+        ("deno" | "bun", [run, rest @ ..]) if run == "run" => syntax.read(rest),
+        ("deno", [eval, rest @ ..]) if eval == "eval" => {
+            let (_, rest) = Options::leading(rest, "", "");
+            first_as_program(language, rest, Source::Inline)
+        }
+        _ => syntax.read(args),
+    })
+}
+
+impl Syntax {
+    fn read<'a>(&self, args: &'a [Word]) -> Invocation<'a> {
+        let last = if self.language == Language::Python {
+            "-c -m"
+        } else {
+            ""
+        };
+        let (options, rest) = Options::leading(args, self.valued, last);
+        let lines: Vec<_> = options.values(self.inline).cloned().collect();
+        let given = |source| Invocation {
+            language: self.language,
+            source,
+            args: rest,
+            edits_in_place: false,
+        };
+        let mut invocation = if !lines.is_empty() {
+            given(Source::Inline(Word::join(&lines, "\n")))
+        } else if options.has(self.elsewhere) {
+            given(Source::Elsewhere)
+        } else if self.language == Language::JavaScript && options.has("-p --print") {
+            first_as_program(self.language, rest, Source::Inline)
+        } else if args[..args.len() - rest.len()]
+            .last()
+            .is_some_and(|it| it == "--")
+            && self.inline == "-r -R"
+        {
+            // For PHP, what follows `--` is never the script.
+            given(Source::Stdin)
+        } else {
+            first_as_program(self.language, rest, Source::File)
+        };
+        invocation.edits_in_place = self.language == Language::PerlOrRuby && options.has("-i");
+        invocation
+    }
+}
+
+fn first_as_program(
+    language: Language,
+    mut args: &[Word],
+    source: fn(Word) -> Source,
+) -> Invocation<'_> {
+    let first = args.split_off_first().filter(|first| *first != "-");
+    Invocation {
+        language,
+        source: first.cloned().map_or(Source::Stdin, source),
+        args,
+        edits_in_place: false,
+    }
+}
+
+/// A shell's options may start with `+`, and `-c` is a flag that says what the first operand is.
+fn shell(mut args: &[Word]) -> Invocation<'_> {
+    let (mut inline, mut stdin, mut runs) = (false, false, true);
+    while let Some(option) = args.first().map(Word::as_str)
+        && option.starts_with(['-', '+'])
+    {
+        args = &args[1..];
+        match option {
+            "-" | "--" => break,
+            "--rcfile" | "--init-file" => drop(args.split_off_first()),
+            "--command" => inline = true,
+            "--version" | "--help" => runs = false,
+            _ if option.starts_with("--") => {}
+            _ => {
+                inline |= option.contains('c');
+                stdin |= option.contains('s');
+                if option.contains('n') {
+                    runs = option.starts_with('+');
+                }
+                args = args
+                    .get(option.matches(['o', 'O']).count()..)
+                    .unwrap_or_default();
+            }
+        }
+    }
+    let source = match (runs, inline, stdin) {
+        (true, true, _) => return first_as_program(Language::Shell, args, Source::Inline),
+        (true, false, false) => return first_as_program(Language::Shell, args, Source::File),
+        (true, false, true) => Source::Stdin,
+        (false, ..) => Source::Elsewhere,
+    };
+    Invocation {
+        language: Language::Shell,
+        source,
+        args,
+        edits_in_place: false,
+    }
+}

@@ -1,0 +1,83 @@
+//! The commands that a call would run.
+//!
+//! [`Event::shell`] follows the text as bash would, and runs nothing. It finds each command in a
+//! list, pipeline, subshell, substitution, function or loop; behind `sudo`, `env`, `xargs`,
+//! `find -exec` and other wrappers; and in text that is handed to a shell. Comments, messages and
+//! other programs' here-documents are data, and yield none.
+//!
+//! ```
+//! use hookbox_sdk::Event;
+//!
+//! let event = Event::bash("echo 'rm a'; cd web && sudo sh -c 'rm -r \"dist\"'");
+//! let script = event.shell().unwrap();
+//! let removals: Vec<_> = script.commands().iter().filter(|it| it.program() == "rm").collect();
+//! assert_eq!(removals.len(), 1);
+//! assert_eq!(removals[0].args(), ["-r", "dist"]);
+//! assert_eq!(removals[0].cwd().as_str(), "/repo/web");
+//! ```
+//!
+//! A guard should also refuse text that it could not read, if that mentions its subject:
+//!
+//! ```
+//! # use hookbox_sdk::Event;
+//! let script = Event::bash("((( psql -h prod").shell().unwrap();
+//! assert!(script.unreadable_mention("psql").is_some());
+//! assert!(script.unreadable_mention("git").is_none());
+//! ```
+
+mod command;
+pub(crate) mod find;
+mod git;
+pub(crate) mod interpreters;
+pub(crate) mod one_liner;
+mod options;
+mod script;
+mod syntax;
+mod walk;
+mod word;
+mod wrappers;
+
+pub use command::Command;
+pub use git::Git;
+pub use options::Options;
+pub use script::{Script, Trace, Unreadable};
+pub use word::{UNKNOWN, Word};
+
+use crate::Event;
+
+impl Event {
+    /// What the call would run, if its tool takes shell text: `Bash` or `Monitor`.
+    pub fn shell(&self) -> Option<Script> {
+        self.shell_with_wrappers(&[])
+    }
+
+    /// The same, with more programs that run their arguments as a command.
+    ///
+    /// The command is what follows a `--`. Without one, each of the first operands is tried as
+    /// its start, since the wrapper's own arguments are not known.
+    ///
+    /// ```
+    /// use hookbox_sdk::Event;
+    ///
+    /// let event = Event::bash("with-retry 3 git push");
+    /// let script = event.shell_with_wrappers(&["with-retry".into()]).unwrap();
+    /// assert!(script.commands().iter().any(|command| command.program() == "git"));
+    /// ```
+    pub fn shell_with_wrappers(&self, wrappers: &[String]) -> Option<Script> {
+        let call = self.tool_call()?;
+        if !matches!(call.name(), "Bash" | "Monitor") {
+            return None;
+        }
+        let text = call.text("command")?;
+        // Skipping a long command a second time would cost as much as reading it.
+        let workdir = call.input().contains("\"workdir\"");
+        let workdir = workdir.then(|| call.text("workdir")).flatten();
+        let start = walk::Start {
+            cwd: self.path(workdir.as_deref().unwrap_or(".")),
+            project: self.project(),
+            home: self.home(),
+            wrappers,
+        };
+        Some(walk::script(&text, start))
+    }
+}

@@ -1,0 +1,283 @@
+//! The calls that an interpreter's one-liner makes with literal strings.
+//!
+//! This is no parser for any of the languages. It tells strings from code, and follows literals
+//! through variables, `+` and the usual ways to build a path.
+
+use std::collections::BTreeMap;
+use std::mem::take;
+
+use super::UNKNOWN;
+use super::interpreters::Language;
+use super::syntax::unescape;
+
+/// No path is longer, and copies of longer values would take quadratic time.
+const MAX_VALUE: usize = 4096;
+const MAX_OPEN_CALLS: usize = 256;
+const MAX_CALLS: usize = 100_000;
+
+/// A call such as `qualifier.name(args)`. A value that is not a literal is [`UNKNOWN`].
+#[derive(Debug, Default)]
+pub(crate) struct Call<'a> {
+    pub qualifier: &'a str,
+    pub name: &'a str,
+    /// A receiver whose value is known comes first.
+    pub args: Vec<String>,
+    /// It names a `recursive` option.
+    pub recursive: bool,
+}
+
+impl Call<'_> {
+    /// Whether it starts a process: shell text if it has one argument, else a program's words.
+    pub fn spawns(&self) -> bool {
+        match self.name {
+            "system" | "popen" | "Popen" | "check_call" | "check_output" | "getoutput"
+            | "execSync" | "execFileSync" | "spawnSync" | "spawn" | "shell_exec" | "passthru"
+            | "`" => true,
+            "run" | "call" => matches!(self.qualifier, "subprocess" | "sp"),
+            "exec" => matches!(self.qualifier, "child_process" | "cp"),
+            _ => false,
+        }
+    }
+
+    /// Whether it runs text in its own language.
+    pub fn evaluates(&self) -> bool {
+        matches!(self.name, "eval" | "exec") && self.qualifier.is_empty()
+    }
+
+    fn builds_path(&self) -> bool {
+        matches!(
+            self.name,
+            "" | "Path"
+                | "Pathname"
+                | "join"
+                | "joinpath"
+                | "resolve"
+                | "abspath"
+                | "realpath"
+                | "expanduser"
+                | "expand_path"
+                | "expandvars"
+                | "str"
+        )
+    }
+}
+
+/// A call whose arguments are being read, or the statement around all calls.
+#[derive(Default)]
+struct Frame<'a> {
+    call: Call<'a>,
+    value: String,
+    /// The next value is added to this one.
+    continues: bool,
+    assigns: Option<&'a str>,
+    /// No parenthesis opened it, so it ends with the statement.
+    bare: bool,
+}
+
+struct Scanner<'a> {
+    language: Language,
+    rest: &'a str,
+    frame: Frame<'a>,
+    outer: Vec<Frame<'a>>,
+    variables: BTreeMap<&'a str, String>,
+    calls: Vec<Call<'a>>,
+}
+
+pub(crate) fn calls(code: &str, language: Language) -> Vec<Call<'_>> {
+    let mut scanner = Scanner {
+        language,
+        rest: code,
+        frame: Frame::default(),
+        outer: Vec::new(),
+        variables: BTreeMap::new(),
+        calls: Vec::new(),
+    };
+    while !scanner.rest.is_empty() && scanner.calls.len() < MAX_CALLS {
+        scanner.step();
+    }
+    scanner.end_statement();
+    scanner.calls
+}
+
+impl<'a> Scanner<'a> {
+    fn step(&mut self) {
+        let is_script = self.language == Language::JavaScript;
+        match self.rest.as_bytes() {
+            [b'\'' | b'"' | b'`', ..] => return self.string(),
+            [b'#', ..] if !is_script => return self.skip_line(),
+            [b'/', b'/', ..] if is_script => return self.skip_line(),
+            [byte, ..] if is_name(*byte) && *byte != b':' => return self.name(),
+            [b'(', ..] => self.open(Call::default(), false),
+            [b')', ..] => {
+                self.end_statement_calls();
+                self.close();
+            }
+            [b',', ..] => self.end_argument(),
+            [b';', ..] => self.end_statement(),
+            [b'\n', ..] if self.outer.is_empty() || self.frame.bare => self.end_statement(),
+            [b'+', ..] => self.frame.continues = true,
+            [b'/', ..] => {
+                self.frame.value.push('/');
+                self.frame.continues = true;
+            }
+            _ => {}
+        }
+        self.advance(1);
+    }
+
+    fn advance(&mut self, length: usize) -> &'a str {
+        let taken;
+        (taken, self.rest) = self.rest.split_at(self.rest.ceil_char_boundary(length));
+        taken
+    }
+
+    fn skip_line(&mut self) {
+        self.advance(self.rest.find('\n').unwrap_or(self.rest.len()));
+    }
+
+    fn string(&mut self) {
+        let is_triple = self.rest.starts_with("'''") || self.rest.starts_with("\"\"\"");
+        let quote = self.advance(if is_triple { 3 } else { 1 });
+        let (bytes, mut end) = (self.rest.as_bytes(), 0);
+        while let Some(rest @ [first, ..]) = bytes.get(end..)
+            && !(*first == quote.as_bytes()[0] && rest.starts_with(quote.as_bytes()))
+        {
+            end += if *first == b'\\' { 2 } else { 1 };
+        }
+        let text = unescape(self.advance(end));
+        self.advance(quote.len());
+        if quote == "`" && self.language == Language::PerlOrRuby {
+            self.calls.push(Call {
+                name: quote,
+                args: vec![text],
+                ..Call::default()
+            });
+        } else {
+            self.push(&text);
+        }
+    }
+
+    /// A name such as `os.path.join`, or `.read_text` after a value.
+    fn name(&mut self) {
+        let length = self.rest.bytes().take_while(|it| is_name(*it)).count();
+        let whole = self.advance(self.rest[..length].trim_end_matches(':').len());
+        let (qualifier, name) = whole.rsplit_once(['.', ':']).unwrap_or(("", whole));
+        let qualifier = qualifier.trim_end_matches(':');
+        let next = self.rest.trim_start_matches(' ');
+        let takes_bare_arguments = self.language == Language::PerlOrRuby && is_bare_call(name);
+        self.frame.call.recursive |= name == "recursive";
+        match next.as_bytes() {
+            [b'=', b'=' | b'>' | b'~', ..] => {}
+            [b'=', ..] => self.frame.assigns = Some(whole),
+            [b':', ..] => {}
+            [first, ..] if *first == b'(' || takes_bare_arguments => {
+                let receiver = match qualifier {
+                    "" if whole.starts_with('.') => Some(take(&mut self.frame.value)),
+                    _ => self.variables.get(qualifier).cloned(),
+                };
+                let receiver = receiver.filter(|it| !it.trim_matches(UNKNOWN).is_empty());
+                let call = Call {
+                    qualifier: match qualifier {
+                        "" => &whole[..whole.len() - name.len()],
+                        _ => qualifier.rsplit(['.', ':']).next().unwrap_or(qualifier),
+                    },
+                    name,
+                    args: receiver.into_iter().collect(),
+                    recursive: false,
+                };
+                self.rest = next.strip_prefix('(').unwrap_or(next);
+                self.open(call, *first != b'(');
+            }
+            // The prefix of a string, such as Python's `r`.
+            [b'\'' | b'"', ..] if next.len() == self.rest.len() => {}
+            _ if matches!(whole, "process.env.HOME" | "Dir.home") => self.push("~"),
+            _ => {
+                let value = self.variables.get(whole).cloned();
+                self.push(&value.unwrap_or_else(|| UNKNOWN.into()));
+            }
+        }
+    }
+
+    fn push(&mut self, value: &str) {
+        if !take(&mut self.frame.continues) {
+            self.frame.value.clear();
+        }
+        self.frame.value.push_str(value);
+    }
+
+    fn open(&mut self, call: Call<'a>, bare: bool) {
+        if self.outer.len() < MAX_OPEN_CALLS {
+            let frame = Frame {
+                call,
+                bare,
+                ..Frame::default()
+            };
+            self.outer.push(std::mem::replace(&mut self.frame, frame));
+        }
+    }
+
+    fn close(&mut self) {
+        self.end_argument();
+        let Some(outer) = self.outer.pop() else {
+            return;
+        };
+        let call = std::mem::replace(&mut self.frame, outer).call;
+        let length: usize = call.args.iter().map(String::len).sum();
+        if matches!(call.name, "home" | "homedir") {
+            self.push("~");
+        } else if call.builds_path() && length <= MAX_VALUE {
+            self.push(&call.args.join("/"));
+        } else {
+            self.push(UNKNOWN.encode_utf8(&mut [0; 4]));
+            self.calls.push(call);
+        }
+    }
+
+    fn end_argument(&mut self) {
+        self.frame.continues = false;
+        let value = take(&mut self.frame.value);
+        if !value.is_empty() && !self.outer.is_empty() {
+            self.frame.call.args.push(value);
+        }
+    }
+
+    fn end_statement_calls(&mut self) {
+        while self.frame.bare {
+            self.close();
+        }
+    }
+
+    fn end_statement(&mut self) {
+        self.end_statement_calls();
+        self.frame.continues = false;
+        let value = take(&mut self.frame.value);
+        if let Some(name) = self.frame.assigns.take()
+            && value.len() <= MAX_VALUE
+        {
+            self.variables.insert(name, value);
+        }
+    }
+}
+
+fn is_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b':' | b'$')
+}
+
+fn is_bare_call(name: &str) -> bool {
+    matches!(
+        name,
+        "open"
+            | "read"
+            | "readlines"
+            | "write"
+            | "unlink"
+            | "delete"
+            | "rename"
+            | "system"
+            | "eval"
+            | "rm_rf"
+            | "rm_r"
+            | "rmtree"
+            | "remove_tree"
+    )
+}

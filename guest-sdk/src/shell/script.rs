@@ -1,0 +1,116 @@
+//! All that a call would run.
+
+use std::fmt;
+
+use super::{Command, Word};
+use crate::files::Path;
+
+/// The commands of one call. See the [module's documentation](super).
+#[derive(Clone, Debug)]
+pub struct Script {
+    pub(super) commands: Vec<Command>,
+    /// Each text that could not be followed to its end, without its quotes.
+    pub(super) unreadable: Vec<(Unreadable, String)>,
+    pub(crate) home: Option<Path>,
+}
+
+/// Why some text could not be followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unreadable {
+    /// It is not valid bash.
+    Syntax,
+    /// It nests commands, substitutions or shells too deeply.
+    TooDeep,
+    /// It has too many commands, or expands to too much text.
+    TooLarge,
+}
+
+/// Where some commands' output ends up. See [`Script::trace`].
+#[derive(Clone, Debug)]
+pub struct Trace(Vec<bool>);
+
+impl Script {
+    /// Every command that the shell could reach, in the order in which they would start. One in a
+    /// loop or a function appears once for each round or call.
+    pub fn commands(&self) -> &[Command] {
+        &self.commands
+    }
+
+    /// Why [`Self::commands`] may be incomplete.
+    pub fn unreadable(&self) -> Option<Unreadable> {
+        self.unreadable.first().map(|(cause, _)| *cause)
+    }
+
+    /// The same, but only if the text that could not be read has `word` in it, however it is
+    /// quoted, and not as part of a longer word. A `*` at the end of `word` lets it run on.
+    pub fn unreadable_mention(&self, word: &str) -> Option<Unreadable> {
+        let mut texts = self.unreadable.iter();
+        texts.find_map(|(cause, text)| mentions(text, word).then_some(*cause))
+    }
+
+    /// Follows the output of the commands that `is_source` picks through pipes, substitutions and
+    /// variables.
+    ///
+    /// ```
+    /// use hookbox_sdk::Event;
+    ///
+    /// let script = Event::bash("key=$(vault read k | jq -r .v); echo \"$key\"").shell().unwrap();
+    /// let secrets = script.trace(|command| command.program() == "vault");
+    /// let echo = script.commands().last().unwrap();
+    /// assert!(secrets.reaches(&echo.args()[0]));
+    /// ```
+    pub fn trace(&self, is_source: impl Fn(&Command) -> bool) -> Trace {
+        let mut trace = Trace(Vec::with_capacity(self.commands.len()));
+        for command in &self.commands {
+            (trace.0).push(is_source(command) || trace.any(&command.inputs));
+        }
+        trace
+    }
+}
+
+impl Trace {
+    /// Whether a word of the same script may hold some of that output.
+    pub fn reaches(&self, word: &Word) -> bool {
+        self.any(&word.sources)
+    }
+
+    fn any(&self, commands: &[usize]) -> bool {
+        (commands.iter()).any(|index| self.0.get(*index) == Some(&true))
+    }
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Syntax => "does not parse as bash",
+            Self::TooDeep => "is nested too deeply",
+            Self::TooLarge => "has too many commands, or expands to too much text",
+        })
+    }
+}
+
+/// `text` as [`Script::unreadable_mention`] searches it. A backslash may quote a letter or start
+/// an escape, so a text that has one is kept in both readings.
+pub(super) fn without_quotes(text: &str) -> String {
+    let joined = text
+        .replace("\\\n", "")
+        .replace("$'", "")
+        .replace("$\"", "");
+    let mut plain = joined.replace(['\'', '"', '\\'], "");
+    if joined.contains('\\') {
+        plain.push('\n');
+        plain.push_str(&super::syntax::unescape(&joined).replace(['\'', '"', '\\'], ""));
+    }
+    plain
+}
+
+fn mentions(text: &str, word: &str) -> bool {
+    let is_letter = |character: char| character.is_ascii_alphanumeric();
+    text.match_indices(word.trim_end_matches('*'))
+        .any(|(start, _)| {
+            let runs_on =
+                word.ends_with(is_letter) && text[start + word.len()..].starts_with(is_letter);
+            !runs_on && !text[..start].ends_with(is_letter)
+        })
+}

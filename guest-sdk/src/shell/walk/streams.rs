@@ -1,0 +1,135 @@
+//! Standard input and output, and their redirection.
+
+use std::mem::replace;
+use std::rc::Rc;
+
+use super::{Walked, Walker};
+use crate::files::Access;
+use crate::shell::Word;
+use crate::shell::syntax::{Redirect, RedirectKind, Tokens};
+
+/// The descriptor that bash gives to the first process substitution.
+const FIRST_PIPE: usize = 63;
+
+#[derive(Default)]
+pub(super) struct Streams {
+    pub stdin: Word,
+    /// How much of it `read` has taken.
+    pub consumed: usize,
+    /// What has been written, while something is reading it.
+    pub stdout: Option<Vec<Word>>,
+    /// What each `<(...)` holds.
+    pub pipes: Vec<Word>,
+    /// Each `>(...)` that waits for its command to write.
+    pub sinks: Vec<Rc<Tokens>>,
+}
+
+pub(super) type Redirections = Vec<(Access, Word)>;
+
+impl Streams {
+    /// Gives the path at which a command finds `contents`.
+    pub fn open_pipe(&mut self, contents: Word) -> Word {
+        self.pipes.push(contents);
+        Word::new(&format!("/dev/fd/{}", FIRST_PIPE + self.pipes.len() - 1))
+    }
+
+    /// What a command would read at `path`, unless that is a file on disk.
+    pub fn contents(&self, path: &Word) -> Option<&Word> {
+        match path.as_str() {
+            "-" | "/dev/stdin" | "/dev/fd/0" | "/proc/self/fd/0" => Some(&self.stdin),
+            path => {
+                let descriptor: usize = path.strip_prefix("/dev/fd/")?.parse().ok()?;
+                self.pipes.get(descriptor.checked_sub(FIRST_PIPE)?)
+            }
+        }
+    }
+
+    pub fn write(&mut self, text: Word) {
+        if let Some(stdout) = &mut self.stdout {
+            stdout.push(text);
+        }
+    }
+}
+
+impl Walker<'_> {
+    /// Gives what `walk` writes.
+    pub fn capture(&mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Walked<Word> {
+        let outer = self.streams.stdout.replace(Vec::new());
+        let walked = walk(self);
+        let written = replace(&mut self.streams.stdout, outer).unwrap_or_default();
+        walked.map(|()| Word::join(&written, ""))
+    }
+
+    pub fn with_stdin(&mut self, stdin: Word, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
+        let outer = replace(&mut self.streams.stdin, stdin);
+        let consumed = replace(&mut self.streams.consumed, 0);
+        let walked = walk(self);
+        (self.streams.stdin, self.streams.consumed) = (outer, consumed);
+        walked
+    }
+
+    /// Walks with `redirects` in force, then feeds the output to each sink from `first_sink` on.
+    pub fn redirected(
+        &mut self,
+        redirects: &[Redirect],
+        first_sink: usize,
+        walk: &mut dyn FnMut(&mut Self, Redirections) -> Walked,
+    ) -> Walked {
+        let (mut files, mut stdin, mut diverted) = (Vec::new(), None, false);
+        for redirect in redirects {
+            let target = self.expand_to_one(&redirect.target)?;
+            let is_stdin = redirect.descriptor.is_none_or(|number| number == 0);
+            match redirect.kind {
+                RedirectKind::Text if is_stdin => stdin = Some(target),
+                RedirectKind::Text | RedirectKind::CopyInput => {}
+                RedirectKind::CopyOutput if is_descriptor(&target) => {}
+                RedirectKind::Write | RedirectKind::CopyOutput => {
+                    diverted |= redirect.descriptor.is_none_or(|number| number == 1)
+                        && !matches!(target.as_str(), "/dev/stdout" | "/dev/fd/1");
+                    files.push((Access::Write, target));
+                }
+                RedirectKind::Read | RedirectKind::ReadWrite => {
+                    if is_stdin {
+                        let contents = self.streams.contents(&target).cloned();
+                        stdin = Some(contents.unwrap_or_else(Word::unknown));
+                    }
+                    if redirect.kind == RedirectKind::ReadWrite {
+                        files.push((Access::Write, target.clone()));
+                    }
+                    files.push((Access::Read, target));
+                }
+            }
+        }
+        let sinks = self.streams.sinks.split_off(first_sink);
+        let walk = |walker: &mut Self| match stdin {
+            Some(stdin) => walker.with_stdin(stdin, |walker| walk(walker, files)),
+            None => walk(walker, files),
+        };
+        if sinks.is_empty() {
+            return if diverted {
+                self.silenced(walk)
+            } else {
+                walk(self)
+            };
+        }
+        let written = self.capture(walk)?;
+        for sink in sinks {
+            self.with_stdin(written.clone(), |it| it.subshell(|it| it.tokens(&sink)))?;
+        }
+        if !diverted {
+            self.streams.write(written);
+        }
+        Ok(())
+    }
+
+    fn silenced(&mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
+        let outer = self.streams.stdout.take();
+        let walked = walk(self);
+        self.streams.stdout = outer;
+        walked
+    }
+}
+
+fn is_descriptor(target: &Word) -> bool {
+    (target.as_str().bytes()).all(|byte| byte.is_ascii_digit() || byte == b'-')
+}

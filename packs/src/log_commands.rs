@@ -1,0 +1,38 @@
+//! `log-bash-commands`
+
+use hookbox_sdk::{Description, Event, Policy, Verdict};
+
+/// Puts each shell command in the audit log.
+#[derive(Debug, serde::Deserialize)]
+#[serde(default)]
+pub struct LogBashCommands {
+    /// How many characters of a command are kept.
+    max_length: usize,
+}
+
+impl Default for LogBashCommands {
+    fn default() -> Self {
+        Self { max_length: 2000 }
+    }
+}
+
+impl Policy for LogBashCommands {
+    const DESCRIPTION: Description = Description::new(
+        "log-bash-commands",
+        "Puts each shell command in the audit log",
+    )
+    .matcher("Bash");
+
+    fn judge(&self, event: &Event) -> Verdict {
+        let call = event
+            .tool_call()
+            .filter(|call| matches!(call.name(), "Bash" | "Monitor"));
+        let Some(command) = call.and_then(|call| call.text("command")) else {
+            return Verdict::pass();
+        };
+        Verdict::pass().note(match command.char_indices().nth(self.max_length) {
+            Some((end, _)) => format!("{}…", &command[..end]),
+            None => command.into_owned(),
+        })
+    }
+}
