@@ -63,6 +63,20 @@ pub(crate) fn write_users_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
 }
 
+/// Runs `write`, and lets every user read whatever it had to create on the way to `path`. Under an
+/// administrator's strict umask, a managed file would otherwise lock everybody out.
+#[cfg(feature = "cli")]
+pub(crate) fn for_everyone<E: From<io::Error>>(
+    path: &Path,
+    write: impl FnOnce() -> Result<(), E>,
+) -> Result<(), E> {
+    let missing: Vec<_> = path.ancestors().take_while(|it| !it.exists()).collect();
+    let written = write();
+    let mut created = missing.into_iter().filter(|it| it.exists());
+    created.try_for_each(platform::open_to_all)?;
+    written
+}
+
 /// Unlike `canonicalize`, this also follows a link whose target does not exist yet.
 #[cfg(feature = "cli")]
 fn follow_links(path: &Path) -> io::Result<std::path::PathBuf> {

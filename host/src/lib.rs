@@ -50,6 +50,8 @@ mod files;
 mod handlers;
 mod platform;
 mod protocol;
+#[cfg(feature = "cli")]
+mod registry;
 mod sandbox;
 mod session;
 mod text;

@@ -1,23 +1,34 @@
 //! Arguments and presentation, a file to a command. Not part of the library's interface.
 
+mod add;
 mod build;
 mod cases;
 mod completions;
+mod component;
+mod disable;
 mod dispatch;
 mod doctor;
+mod enable;
+mod fetch;
 mod hook;
 mod inspect;
 mod install;
+mod layer_file;
 mod list;
 mod log;
 mod man;
 mod new;
 mod options;
+mod push;
+mod remove;
 mod replay;
 mod runtime;
+mod selection;
 mod serve;
 mod terminal;
 mod test;
+mod transfer;
+mod trust;
 
 use std::process::ExitCode;
 
@@ -49,6 +60,18 @@ enum Command {
     Hook(hook::Args),
     /// Show every hook, where it comes from and whether it would run
     List(list::Args),
+    /// Add a pack, a component's file or an oci:// reference to a layer, and trust it
+    Add(add::Args),
+    /// Take a hook out of its layer, and retire its approved copy
+    Remove(remove::Args),
+    /// Review new, changed and deleted hooks, and approve them
+    Trust(trust::Args),
+    /// Switch a hook off, for a while or for good
+    Disable(disable::Args),
+    /// Switch a disabled hook back on
+    Enable(enable::Args),
+    /// Download the components that managed hooks name, for every user
+    Fetch(fetch::Args),
     /// Make a crate for a new policy
     New(new::Args),
     /// Build this crate's policy into a component
@@ -57,6 +80,8 @@ enum Command {
     Test(test::Args),
     /// Show a component's policies, its digest and the grants that it needs
     Inspect(inspect::Args),
+    /// Publish a component to an OCI registry
+    Push(push::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
     /// Print the manual page
@@ -78,6 +103,13 @@ impl Command {
             Self::Dispatch(args) => dispatch::run(&args, places),
             Self::Hook(args) => hook::run(&args, places),
             Self::List(args) => list::run(&args, places),
+            Self::Add(args) => add::run(&args, places),
+            Self::Remove(args) => remove::run(&args, places),
+            Self::Trust(args) => trust::run(&args, places),
+            Self::Disable(args) => disable::run(&args, places),
+            Self::Enable(args) => enable::run(&args, places),
+            Self::Fetch(args) => fetch::run(&args, places),
+            Self::Push(args) => push::run(&args, places),
             Self::New(args) => new::run(&args),
             Self::Build(args) => build::run(&args),
             Self::Test(args) => test::run(&args),

@@ -45,6 +45,12 @@ pub(super) fn print_to_stderr(text: &str) {
     let _ = io::stderr().write_all(line.as_bytes());
 }
 
+/// Shows what a question is about, where the question will be.
+pub(super) fn show(text: &str) {
+    // There is nowhere left to report a closed stderr.
+    let _ = writeln!(io::stderr(), "{}", printable(text));
+}
+
 /// Whether there is a person to ask.
 pub(super) fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()

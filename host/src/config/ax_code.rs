@@ -267,6 +267,7 @@ fn hook(
         owner: Owner::AxCode,
         definition: None,
         enabled: true,
+        disabled_until: None,
         trust: Trust::Trusted,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -30,6 +30,8 @@ pub struct Hook {
     /// As written. AX Code's own hooks have none.
     pub(crate) definition: Option<Definition>,
     pub(crate) enabled: bool,
+    /// When `hookbox disable --for` runs out, which can be in the middle of a session.
+    pub(crate) disabled_until: Option<SystemTime>,
     pub(crate) trust: Trust,
 }
 
@@ -201,8 +203,11 @@ impl Hook {
 
     /// Why it would not run even where it matches.
     pub fn held_back(&self) -> Option<SkipReason> {
+        let is_over = |end| end <= SystemTime::now();
         match self.trust {
-            _ if !self.enabled => Some(SkipReason::Disabled),
+            _ if !self.enabled && !self.disabled_until.is_some_and(is_over) => {
+                Some(SkipReason::Disabled)
+            }
             Trust::Untrusted => Some(SkipReason::Untrusted),
             Trust::Modified if self.wasm().is_none() => Some(SkipReason::Modified),
             Trust::Managed | Trust::Trusted | Trust::Modified => None,

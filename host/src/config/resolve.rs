@@ -98,6 +98,7 @@ pub(super) fn resolve(
         owner,
         definition: Some(definition),
         enabled: true,
+        disabled_until: None,
         trust: match source {
             Source::System | Source::Managed => Trust::Managed,
             Source::Supplied => Trust::Trusted,
