@@ -3,6 +3,7 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail the test")]
 
+mod add;
 mod ax_code;
 mod codex_outputs;
 mod commands;
@@ -17,3 +18,4 @@ mod serve;
 mod shipping;
 mod spill;
 mod support;
+mod trust;

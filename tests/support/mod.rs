@@ -2,6 +2,7 @@
 
 pub mod cases;
 pub mod guests;
+pub mod layers;
 mod scratch;
 pub mod server;
 
