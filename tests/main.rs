@@ -13,6 +13,7 @@ mod dispatch;
 mod doctor;
 mod install;
 mod library;
+mod mcp;
 mod sandbox;
 mod serve;
 mod shipping;

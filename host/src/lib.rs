@@ -58,6 +58,7 @@ mod text;
 mod trust;
 
 pub use config::{ConfigError, Hook, Layer, Source, Trust};
+pub use handlers::mcp::{McpCall, McpConnections};
 pub use protocol::{
     Agent, Decision, Entry, EntryKind, Event, EventError, EventKind, HandlerKind, Outcome, Run,
     SkipReason, Skipped, Status,

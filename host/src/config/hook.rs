@@ -71,6 +71,8 @@ pub(crate) struct CommandHandler {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct McpHandler {
     pub server: String,
+    /// The server's name in `Config::mcp_servers`, where a project's own are kept apart.
+    pub server_key: String,
     pub tool: String,
     /// A template with `${a.b}` placeholders.
     pub input: Map<String, Value>,

@@ -47,7 +47,7 @@ pub(crate) use origin::Origin;
 pub(crate) use own_entry::calls_hookbox;
 pub(crate) use own_layer::OwnLayer;
 pub(crate) use packs::PACKS;
-pub(crate) use servers::McpServer;
+pub(crate) use servers::{HttpServer, McpServer, McpTransport, StdioServer};
 pub(crate) use settings::{Allowed, LogSettings};
 
 use self::found::Found;

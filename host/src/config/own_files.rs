@@ -183,7 +183,7 @@ impl Loader<'_> {
                 && let Some(server) = self.servers.get(&entry.server)
             {
                 entry.project_server = Some(Box::new(server.clone()));
-                handler.server = private(&entry.server);
+                handler.server_key = private(&entry.server);
             }
         }
         (servers.into_iter())

@@ -170,6 +170,7 @@ fn mcp(entry: &McpEntry, event: EventKind) -> Result<Handler, String> {
         }
     }
     Ok(Handler::Mcp(McpHandler {
+        server_key: entry.server.clone(),
         server: entry.server.clone(),
         tool: entry.tool.clone(),
         input: entry.input.clone(),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::decode::{lenient, mismatch, strict};
 use super::document::Document;
 use super::reader::Rules;
-use super::servers::{McpServer, McpTransport};
+use super::servers::{HttpServer, McpServer, McpTransport, StdioServer};
 use super::tree::{Node, Shape};
 use super::{ConfigError, Origin};
 
@@ -49,7 +49,7 @@ pub(crate) struct ServerEntry {
     tool_timeout_sec: Option<f64>,
     /// The default is true.
     enabled: Option<bool>,
-    /// Whether a session needs the server to start.
+    /// For Codex. hookbox connects only when a hook calls, so a hook says `onFailure` instead.
     required: Option<bool>,
     /// Allow only these tools.
     enabled_tools: Option<Vec<String>>,
@@ -158,7 +158,7 @@ impl ServerEntry {
             (Some(_), None) if for_http => {
                 return Err("has a `command`, so it takes no headers and no bearer token");
             }
-            (Some(command), None) => McpTransport::Stdio {
+            (Some(command), None) => McpTransport::Stdio(StdioServer {
                 command,
                 args: self.args.unwrap_or_default(),
                 cwd: self.cwd.map(PathBuf::from),
@@ -166,13 +166,13 @@ impl ServerEntry {
                 env_vars: (self.env_vars.into_iter().flatten())
                     .map(|(Variable::Name(name) | Variable::Table { name })| name)
                     .collect(),
-            },
-            (None, Some(url)) => McpTransport::Http {
+            }),
+            (None, Some(url)) => McpTransport::Http(HttpServer {
                 url,
                 bearer_token_env_var: self.bearer_token_env_var,
                 http_headers: self.http_headers,
                 env_http_headers: self.env_http_headers,
-            },
+            }),
         };
         let duration =
             |seconds| Duration::try_from_secs_f64(seconds).or(Err("has a timeout out of range"));
@@ -183,7 +183,6 @@ impl ServerEntry {
             startup_timeout: duration(startup.unwrap_or(STARTUP_SECONDS))?,
             tool_timeout: duration(self.tool_timeout_sec.unwrap_or(TOOL_SECONDS))?,
             enabled: self.enabled.unwrap_or(true),
-            required: self.required.unwrap_or(false),
             enabled_tools: self.enabled_tools,
             disabled_tools: self.disabled_tools.unwrap_or_default(),
         })

@@ -10,26 +10,31 @@ pub(crate) struct McpServer {
     pub startup_timeout: Duration,
     pub tool_timeout: Duration,
     pub enabled: bool,
-    pub required: bool,
     pub enabled_tools: Option<Vec<String>>,
     pub disabled_tools: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum McpTransport {
-    Stdio {
-        command: String,
-        args: Vec<String>,
-        cwd: Option<PathBuf>,
-        env: BTreeMap<String, String>,
-        /// Variables to pass through.
-        env_vars: Vec<String>,
-    },
-    Http {
-        url: String,
-        bearer_token_env_var: Option<String>,
-        http_headers: BTreeMap<String, String>,
-        /// From a header to the variable that holds its value.
-        env_http_headers: BTreeMap<String, String>,
-    },
+    Stdio(StdioServer),
+    Http(HttpServer),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct StdioServer {
+    pub command: String,
+    pub args: Vec<String>,
+    pub cwd: Option<PathBuf>,
+    pub env: BTreeMap<String, String>,
+    /// Variables to pass through.
+    pub env_vars: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct HttpServer {
+    pub url: String,
+    pub bearer_token_env_var: Option<String>,
+    pub http_headers: BTreeMap<String, String>,
+    /// From a header to the variable that holds its value.
+    pub env_http_headers: BTreeMap<String, String>,
 }

@@ -131,7 +131,7 @@ fn exit_of(status: ExitStatus) -> Exit {
 }
 
 /// The system gives the same error for a missing program and a missing directory.
-fn why_not_started(command: &Command, error: &std::io::Error) -> String {
+pub(super) fn why_not_started(command: &Command, error: &std::io::Error) -> String {
     match command.get_current_dir().filter(|dir| !dir.is_dir()) {
         Some(dir) => format!("its directory {} does not exist", dir.display()),
         None => format!("{}: {error}", command.get_program().display()),

@@ -11,6 +11,11 @@ use nix::fcntl::OFlag;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, User, geteuid};
 
+/// What an MCP server inherits without asking.
+pub(crate) const BASIC_VARIABLES: &[&str] = &[
+    "HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER",
+];
+
 pub(crate) fn system_dir() -> PathBuf {
     "/etc".into()
 }

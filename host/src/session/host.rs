@@ -9,6 +9,7 @@ use super::Session;
 use crate::config::{self, Config, ConfigError, Hook, Layer, Search};
 use crate::dirs::Dirs;
 use crate::handlers::command::Shell;
+use crate::handlers::mcp::{McpConnections, Supplied};
 use crate::protocol::Agent;
 use crate::sandbox::{Sandbox, Usage};
 use crate::{platform, trust};
@@ -23,6 +24,7 @@ struct Shared {
     /// Looking up the user's shell reads the account database, so it waits for the first command.
     shell: OnceLock<Shell>,
     sandbox: Sandbox,
+    mcp: Option<Supplied>,
     audit_log: bool,
 }
 
@@ -44,6 +46,7 @@ pub struct HostBuilder {
     search: Search,
     shell: Option<Shell>,
     usage: Usage,
+    mcp: Option<Supplied>,
     audit_log: bool,
 }
 
@@ -110,6 +113,12 @@ impl HostBuilder {
         self
     }
 
+    /// The agent's own connections, for `mcp_tool` hooks. hookbox then starts no server itself.
+    pub fn mcp_connections(mut self, connections: impl McpConnections) -> Self {
+        self.mcp = Some(Supplied::new(connections));
+        self
+    }
+
     /// Appends each decision to the user's audit log, unless `[log]` turns that off. A failure to
     /// log is a warning in the outcome.
     pub fn audit_log(mut self, keep: bool) -> Self {
@@ -135,6 +144,7 @@ impl HostBuilder {
             sandbox: Sandbox::new(self.search.dirs.cache.clone(), self.usage),
             shell: self.shell.map(OnceLock::from).unwrap_or_default(),
             search: self.search,
+            mcp: self.mcp,
             audit_log: self.audit_log,
         }))
     }
@@ -155,6 +165,7 @@ impl Host {
             },
             shell: None,
             usage: Usage::Resident,
+            mcp: None,
             audit_log: false,
         }
     }
@@ -198,6 +209,10 @@ impl Host {
 
     pub(crate) fn search(&self) -> &Search {
         &self.0.search
+    }
+
+    pub(super) fn mcp_connections(&self) -> Option<&Supplied> {
+        self.0.mcp.as_ref()
     }
 
     pub(super) fn keeps_log(&self) -> bool {

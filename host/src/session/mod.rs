@@ -36,7 +36,10 @@ pub struct Session {
 impl Session {
     fn new(hooks: Hooks) -> Self {
         Self {
-            runner: Arc::new(Runner { hooks }),
+            runner: Arc::new(Runner {
+                hooks,
+                mcp: Default::default(),
+            }),
             background: Background::new(),
             warned: AtomicBool::new(false),
         }
@@ -75,10 +78,11 @@ impl Session {
         self.background.idle().await;
     }
 
-    /// Ends the session: cancels its background hooks, drops their undelivered output, and returns
-    /// once their processes have been killed. Dispatch `SessionEnd` first, if the agent has one.
+    /// Ends the session: cancels its background hooks, drops their undelivered output, closes
+    /// hookbox's own MCP connections, and returns once all their processes have been killed.
+    /// Dispatch `SessionEnd` first, if the agent has one.
     pub async fn end(&self) {
-        self.background.end().await;
+        tokio::join!(self.background.end(), self.runner.mcp.end());
     }
 
     pub(crate) fn start_background(&self, plan: &Plan<'_>, event: &Event) {

@@ -32,6 +32,7 @@ pub enum Progress<'a> {
 #[derive(Debug)]
 pub(super) struct Runner {
     pub hooks: Hooks,
+    pub mcp: mcp::Servers,
 }
 
 /// One pass of hooks over an event.
@@ -146,7 +147,17 @@ impl Runner {
                     .await
                     .into()
             }
-            Handler::Mcp(handler) => Box::pin(mcp::run(hook, handler, pass.event)).await.into(),
+            Handler::Mcp(handler) => {
+                let reach = mcp::Reach {
+                    supplied: host.mcp_connections(),
+                    configured: &self.hooks.config.mcp_servers,
+                    dir,
+                };
+                let (event, timeout) = ((pass.kind, pass.event), pass.time_for(hook));
+                Box::pin(self.mcp.run(handler, event, reach, timeout))
+                    .await
+                    .into()
+            }
             Handler::AxCommand(entry) => {
                 let mut reader = Reader::new(pass.kind);
                 Box::pin(self.run_ax_command(hook, entry, pass, &mut reader)).await

@@ -1,8 +1,110 @@
 //! Hooks that call a tool of an MCP server.
 
-use crate::config::{Hook, McpHandler};
-use crate::protocol::{Event, Verdict};
+#[cfg(feature = "mcp-client")]
+mod client;
+mod connections;
+mod template;
 
-pub(crate) async fn run(_hook: &Hook, mcp: &McpHandler, _event: &Event) -> Verdict {
-    Verdict::failed(format!("the MCP server `{}` is not connected", mcp.server))
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+pub(crate) use connections::Supplied;
+pub use connections::{McpCall, McpConnections};
+use serde_json::Value;
+
+use crate::config::{McpHandler, McpServer};
+use crate::protocol::process::{judge_stdout, timed_out};
+use crate::protocol::{Event, EventKind, MAX_OUTPUT_BYTES, MIB, Verdict, excerpt};
+
+/// How one session reaches MCP servers. It costs nothing until a hook calls a tool.
+#[derive(Debug, Default)]
+pub(crate) struct Servers {
+    #[cfg(feature = "mcp-client")]
+    client: client::Client,
+}
+
+/// Where a hook's server is to be found.
+#[derive(Clone, Copy)]
+pub(crate) struct Reach<'a> {
+    /// The embedder's connections. Where there are any, hookbox makes none of its own.
+    pub supplied: Option<&'a Supplied>,
+    pub configured: &'a BTreeMap<String, McpServer>,
+    /// The session's directory, in which servers start.
+    pub dir: &'a Path,
+}
+
+impl Servers {
+    pub async fn run(
+        &self,
+        handler: &McpHandler,
+        (kind, event): (EventKind, &Event),
+        reach: Reach<'_>,
+        timeout: Duration,
+    ) -> Verdict {
+        let arguments = match template::fill(&handler.input, event) {
+            Ok(arguments) => arguments,
+            Err(error) => return Verdict::failed(error),
+        };
+        let session = event.text("session_id").map(Into::into);
+        let (call, expiry) = McpCall::new(handler, arguments, session, timeout);
+        let result = tokio::select! {
+            biased;
+            result = self.call(call, handler, reach) => result,
+            () = expiry => Err(timed_out(timeout)),
+        };
+        match result.and_then(|result| text_of(&result)) {
+            Ok(text) => judge_stdout(kind, &text),
+            Err(error) => Verdict::failed(error),
+        }
+    }
+
+    /// Closes the session's own connections, and returns once their processes are gone.
+    pub async fn end(&self) {
+        #[cfg(feature = "mcp-client")]
+        self.client.end().await;
+    }
+
+    async fn call(
+        &self,
+        call: McpCall,
+        handler: &McpHandler,
+        reach: Reach<'_>,
+    ) -> Result<Value, String> {
+        let name = &handler.server;
+        let result = match reach.supplied {
+            Some(connections) => connections.call_tool(call).await,
+            #[cfg(feature = "mcp-client")]
+            None => {
+                self.client
+                    .call_tool(call, &handler.server_key, reach)
+                    .await
+            }
+            #[cfg(not(feature = "mcp-client"))]
+            None => Err("is not connected: this program gives hookbox no MCP connections".into()),
+        };
+        result.map_err(|clause| format!("the MCP server `{name}` {clause}"))
+    }
+}
+
+/// What stands for a command's stdout. As in Codex, only text blocks count.
+fn text_of(result: &Value) -> Result<String, String> {
+    if !result.is_object() {
+        return Err("the tool's result is not a JSON object".into());
+    }
+    let blocks = result["content"].as_array().into_iter().flatten();
+    let texts = blocks.filter(|block| block["type"] == "text");
+    let texts: Vec<_> = texts.filter_map(|block| block["text"].as_str()).collect();
+    match texts.join("\n") {
+        text if result["isError"] == true => Err(match text.trim() {
+            "" => "the tool reported an error".into(),
+            text => format!("the tool reported an error: {}", excerpt(text, 2_000)),
+        }),
+        text if text.len() > MAX_OUTPUT_BYTES => Err(format!("the tool {}", sent_too_much())),
+        text => Ok(text),
+    }
+}
+
+fn sent_too_much() -> String {
+    format!("sent more than the limit of {} MiB", MAX_OUTPUT_BYTES / MIB)
 }

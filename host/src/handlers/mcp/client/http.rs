@@ -1,0 +1,96 @@
+//! A server that speaks streamable HTTP.
+
+use std::collections::HashMap;
+use std::env;
+use std::time::Duration;
+
+use reqwest::header::{HeaderName, HeaderValue};
+use reqwest::redirect::Policy;
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use url::{Host, Url};
+
+use super::link::{Link, root_cause};
+use crate::config::HttpServer;
+use crate::protocol::MAX_OUTPUT_BYTES;
+
+const MAX_REDIRECTS: usize = 10;
+
+/// Stays connected until `link` is told to stop.
+pub(super) async fn keep(
+    link: &Link,
+    server: &HttpServer,
+    startup: Duration,
+) -> Result<(), String> {
+    let url = Url::parse(&server.url).map_err(|error| format!("has an invalid `url`: {error}"))?;
+    let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
+        .custom_headers(headers(server)?)
+        .max_json_response_size(MAX_OUTPUT_BYTES)
+        .max_sse_event_size(MAX_OUTPUT_BYTES);
+    if let Some(variable) = &server.bearer_token_env_var {
+        let token = value_of(variable)
+            .ok_or_else(|| format!("needs a token in the variable {variable}, which is not set"))?;
+        config = config.auth_header(token);
+    }
+    let client =
+        client(&url).map_err(|error| format!("cannot be reached: {}", root_cause(&error)))?;
+    let transport = StreamableHttpClientTransport::with_client(client, config);
+    link.serve(transport, startup).await
+}
+
+/// As in Codex, a header whose variable is not set is left out.
+fn headers(server: &HttpServer) -> Result<HashMap<HeaderName, HeaderValue>, String> {
+    let literal = (server.http_headers.iter()).map(|(name, value)| (name, value.clone()));
+    let from_variables = (server.env_http_headers.iter())
+        .filter_map(|(name, variable)| Some((name, value_of(variable)?)));
+    let header = |(name, value): (&String, String)| {
+        let header = HeaderName::try_from(name)
+            .ok()
+            .zip(HeaderValue::try_from(value).ok());
+        header.ok_or_else(|| {
+            format!("has a header, `{name}`, whose name or value HTTP does not allow")
+        })
+    };
+    literal.chain(from_variables).map(header).collect()
+}
+
+fn value_of(variable: &str) -> Option<String> {
+    let value = env::var(variable).ok()?;
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
+    // An embedder's own choice stands.
+    #[allow(
+        deprecated,
+        reason = "its successor, aws-lc, needs more than a C compiler on some platforms"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    // Another origin must not be sent this one's headers, or the event.
+    let origin = url.origin();
+    let redirects = Policy::custom(move |attempt| {
+        let keeps_body = matches!(attempt.status().as_u16(), 307 | 308);
+        let goes_on = attempt.previous().len() <= MAX_REDIRECTS;
+        match keeps_body && goes_on && attempt.url().origin() == origin {
+            true => attempt.follow(),
+            false => attempt.stop(),
+        }
+    });
+    // rmcp leaves response streams unfinished, and reusing their connections stalls.
+    let mut builder = (reqwest::Client::builder().redirect(redirects)).pool_max_idle_per_host(0);
+    if url.scheme() == "http" {
+        // The machine's certificates take time to load, and a container may have none.
+        builder = builder.tls_certs_only([]);
+    }
+    let is_local = match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    };
+    if is_local {
+        builder.no_proxy()
+    } else {
+        builder
+    }
+    .build()
+}

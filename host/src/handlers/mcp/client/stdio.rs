@@ -1,0 +1,113 @@
+//! A server that is a child process.
+
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::Duration;
+
+use rmcp::transport::async_rw::AsyncRwTransport;
+use tokio::io::AsyncReadExt as _;
+use tokio::process::{Child, ChildStderr};
+use tokio::time::{sleep, timeout};
+
+use super::link::{GRACE, LAST_WORD, Link};
+use crate::config::StdioServer;
+use crate::handlers::process::{Group, why_not_started};
+use crate::platform;
+use crate::protocol::MAX_OUTPUT_BYTES;
+use crate::protocol::process::with_stderr;
+
+const KEPT_STDERR_BYTES: usize = 4096;
+
+/// Runs the server until it dies or `link` is told to stop. Dropping the future ends its group.
+pub(super) async fn keep(
+    link: &Link,
+    server: &StdioServer,
+    dir: &Path,
+    startup: Duration,
+) -> Result<(), String> {
+    let mut command = tokio::process::Command::from(command(server, dir));
+    let mut child = (command.spawn()).map_err(|error| {
+        format!(
+            "could not be started: {}",
+            why_not_started(command.as_std(), &error)
+        )
+    })?;
+    let group = Group(child.id());
+    let (stdout, stdin) = (child.stdout.take().zip(child.stdin.take())).ok_or("has no pipes")?;
+    let transport = AsyncRwTransport::new(stdout, stdin).with_max_line_length(MAX_OUTPUT_BYTES);
+    let mut stderr = Tail {
+        pipe: child.stderr.take(),
+        bytes: Vec::new(),
+    };
+
+    let served = tokio::select! {
+        served = link.serve(transport, startup) => served,
+        () = async {
+            exit_of(&mut child, &mut stderr).await;
+            sleep(LAST_WORD).await;
+        } => Ok(()),
+    };
+    link.closing();
+    let exit = timeout(GRACE, exit_of(&mut child, &mut stderr)).await;
+    drop(group);
+    // Both may be out of reach: a process stuck in the kernel, a pipe held outside the group.
+    let _ = timeout(GRACE, child.wait()).await;
+    let _ = timeout(LAST_WORD, stderr.drain()).await;
+
+    let cause = match (served, exit.ok().flatten()) {
+        (Err(cause), exit) if exit.is_none_or(|status| status.success()) => cause,
+        (_, Some(status)) => match platform::exit_signal(status) {
+            Some(signal) => format!("was killed by signal {signal}"),
+            None => format!("exited with code {}", status.code().unwrap_or(1)),
+        },
+        (_, None) => "was disconnected".into(),
+    };
+    Err(with_stderr(cause, &String::from_utf8_lossy(&stderr.bytes)))
+}
+
+/// As in Codex, the server gets a short list of variables, and those that its entry names.
+fn command(server: &StdioServer, dir: &Path) -> Command {
+    let named = server.env_vars.iter().map(String::as_str);
+    let passed = platform::BASIC_VARIABLES.iter().copied().chain(named);
+    let mut command = Command::new(&server.command);
+    command
+        .args(&server.args)
+        .current_dir((server.cwd.as_ref()).map_or_else(|| dir.to_owned(), |cwd| dir.join(cwd)))
+        .env_clear()
+        .envs(passed.filter_map(|name| Some((name, std::env::var_os(name)?))))
+        .envs(&server.env)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    platform::isolate(&mut command);
+    command
+}
+
+/// Reads stderr meanwhile, as a server would stall on a full pipe.
+async fn exit_of(child: &mut Child, stderr: &mut Tail) -> Option<ExitStatus> {
+    tokio::select! {
+        status = child.wait() => status.ok(),
+        () = stderr.drain() => child.wait().await.ok(),
+    }
+}
+
+/// The end of what a server has written to stderr, where the cause of a crash usually is.
+struct Tail {
+    /// `None` at the end.
+    pipe: Option<ChildStderr>,
+    bytes: Vec<u8>,
+}
+
+impl Tail {
+    /// It can be cancelled and called again.
+    async fn drain(&mut self) {
+        while let Some(pipe) = &mut self.pipe {
+            self.bytes.reserve(KEPT_STDERR_BYTES);
+            if !matches!(pipe.read_buf(&mut self.bytes).await, Ok(1..)) {
+                self.pipe = None;
+            }
+            self.bytes
+                .drain(..self.bytes.len().saturating_sub(KEPT_STDERR_BYTES));
+        }
+    }
+}
