@@ -18,7 +18,11 @@ impl Server {
     fn start(scratch: &Scratch, port: &str) -> Self {
         let mut command = scratch.program("python3");
         command.arg(server_script()).args(["http", port]);
-        let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
+        let mut process = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
         let port = lines.next().unwrap().unwrap();
         Self { process, port }

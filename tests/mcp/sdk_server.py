@@ -22,7 +22,7 @@ class Consent(BaseModel):
 if version("mcp").startswith("1."):
     from mcp.server.fastmcp import Context, FastMCP
 
-    server = FastMCP("policy", log_level="ERROR")
+    server = FastMCP("policy", log_level="CRITICAL")
 
     @server.tool()
     async def ask(context: Context) -> str:
@@ -31,7 +31,7 @@ if version("mcp").startswith("1."):
 else:
     from mcp.server.mcpserver import Elicit, ElicitationResult, MCPServer, Resolve
 
-    server = MCPServer("policy", log_level="ERROR")
+    server = MCPServer("policy", log_level="CRITICAL")
 
     def question() -> Elicit[Consent]:
         return Elicit("May I?", Consent)

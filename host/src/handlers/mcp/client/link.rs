@@ -14,7 +14,8 @@ use rmcp::model::{
     ErrorCode, FormElicitationCapability, Implementation, ProtocolVersion,
 };
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, RunningService};
-use rmcp::transport::Transport;
+use rmcp::transport::streamable_http_client::StreamableHttpError;
+use rmcp::transport::{DynamicTransportError, Transport};
 use rmcp::{RoleClient, ServiceError};
 use serde_json::{Map, Value};
 use tokio::sync::watch;
@@ -116,8 +117,7 @@ impl Link {
                 self.stop.cancel();
                 Err(self.gone().await)
             }
-            // A pipe that cannot be written to is as good as closed.
-            Err(ServiceError::TransportSend(error)) if error.error.is::<std::io::Error>() => {
+            Err(ServiceError::TransportSend(error)) if is_broken_pipe(&error) => {
                 self.stop.cancel();
                 Err(self.gone().await)
             }
@@ -125,7 +125,8 @@ impl Link {
         }
     }
 
-    /// Shakes hands, and offers the connection to hooks until it is told to stop.
+    /// Shakes hands, and offers the connection to hooks until it is told to stop. A server that
+    /// hangs up is no error here, as the way in which it ended says more.
     pub async fn serve(
         &self,
         transport: impl Transport<RoleClient> + 'static,
@@ -141,7 +142,7 @@ impl Link {
         let service = match (self.stop.run_until_cancelled(timeout(startup, handshake))).await {
             None => return Ok(()),
             Some(Ok(Ok(service))) => Arc::new(service),
-            Some(Ok(Err(error))) => return Err(format!("did not connect: {}", refusal(&error))),
+            Some(Ok(Err(error))) => return explain(&error),
             Some(Err(_)) => {
                 let seconds = startup.as_secs_f64();
                 return Err(format!(
@@ -208,19 +209,32 @@ fn identity() -> ClientConfig {
     )
 }
 
-fn refusal(error: &ClientInitializeError) -> String {
-    match error {
+fn explain(error: &ClientInitializeError) -> Result<(), String> {
+    use ClientInitializeError::{ConnectionClosed, LegacyFallbackFailed, TransportError};
+    let cause = match error {
         _ if error.is_authorization_required() => {
             "it wants authorization: check its `bearer_token_env_var` and headers".into()
         }
-        ClientInitializeError::LegacyFallbackFailed { fallback, .. } => refusal(fallback),
-        ClientInitializeError::TransportError { error, .. } => root_cause(&*error.error),
+        LegacyFallbackFailed { fallback, .. } => return explain(fallback),
+        ConnectionClosed(_) => return Ok(()),
+        TransportError { error, .. } if is_broken_pipe(error) => return Ok(()),
+        TransportError { error, .. } => root_cause(&*error.error),
         error => root_cause(error),
-    }
+    };
+    Err(format!("did not connect: {cause}"))
+}
+
+fn is_broken_pipe(error: &DynamicTransportError) -> bool {
+    error.error.is::<std::io::Error>()
 }
 
 /// The outer errors name rmcp's types, and a URL that may hold a key.
-pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let causes = std::iter::successors(Some(error), |&error| error.source());
-    excerpt(&causes.last().unwrap_or(error).to_string(), 500)
+pub(super) fn root_cause(mut error: &(dyn Error + 'static)) -> String {
+    loop {
+        error = match (error.downcast_ref(), error.source()) {
+            (Some(StreamableHttpError::<reqwest::Error>::Client(cause)), _) => cause,
+            (_, Some(cause)) => cause,
+            (_, None) => return excerpt(&error.to_string(), 500),
+        };
+    }
 }

@@ -55,7 +55,7 @@ pub(super) async fn keep(
     let _ = timeout(LAST_WORD, stderr.drain()).await;
 
     let cause = match (served, exit.ok().flatten()) {
-        (Err(cause), exit) if exit.is_none_or(|status| status.success()) => cause,
+        (Err(cause), _) => cause,
         (_, Some(status)) => match platform::exit_signal(status) {
             Some(signal) => format!("was killed by signal {signal}"),
             None => format!("exited with code {}", status.code().unwrap_or(1)),
