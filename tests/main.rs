@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail the test")]
 
 mod add;
+mod audit;
 mod ax_code;
 mod codex_outputs;
 mod commands;

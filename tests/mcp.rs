@@ -298,11 +298,9 @@ fn a_hook_needs_trust_before_its_server_starts() {
     );
     assert!(!scratch.path("project/received.jsonl").exists());
 
-    scratch.run(&["trust", "--all"]).ok();
-    assert_eq!(
-        scratch.dispatch(&start("pid"))["runs"][0]["status"],
-        "completed"
-    );
+    let mut command = scratch.command(&["dispatch", "--json", "--dangerously-bypass-hook-trust"]);
+    let outcome = feed(&mut command, start("pid").to_string()).json();
+    assert_eq!(outcome["runs"][0]["status"], "completed");
 }
 
 #[test]

@@ -42,8 +42,8 @@ else:
 
 
 @server.tool()
-def judge(tool_input: dict) -> str:
-    if "deploy" not in tool_input["command"]:
+def judge(call: dict) -> str:
+    if "deploy" not in call["command"]:
         return ""
     return json.dumps({"decision": "block", "reason": "Deploys are frozen."})
 

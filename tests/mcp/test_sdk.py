@@ -11,7 +11,7 @@ from pathlib import Path
 SERVER = str(Path(__file__).with_name("sdk_server.py"))
 HOOKS = """
 [[hooks.PreToolUse]]
-hooks = [{ type = "mcp_tool", server = "box", tool = "judge", input = { tool_input = "${tool_input}" } }]
+hooks = [{ type = "mcp_tool", server = "box", tool = "judge", input.call = "${tool_input}" }]
 """
 BY_SOURCE = """
 [[hooks.SessionStart]]

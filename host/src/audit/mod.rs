@@ -10,8 +10,6 @@ mod redact;
 
 pub(crate) use compare::{Change, Comparison};
 pub(crate) use file::LogFile;
-pub(crate) use read::Reader;
-#[allow(unused_imports, reason = "for `doctor`")]
-pub(crate) use read::last_seen;
+pub(crate) use read::{Reader, last_seen};
 pub(crate) use record::{Context, HookRun, Record, Role};
 pub(crate) use redact::Detail;

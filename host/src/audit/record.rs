@@ -55,9 +55,6 @@ pub(crate) struct Record {
     pub skipped: Vec<Skips>,
     /// The payload or a rewrite of it lost something.
     pub incomplete: bool,
-    /// The tool's id in AX Code's own format, which its matchers see.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub ax_tool: Option<String>,
     payload: Box<RawValue>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     spacing: Spacing,
@@ -140,7 +137,6 @@ impl Record {
             updated_input: rewrite_of(&outcome.decision),
             skipped: group(&outcome.skipped),
             incomplete,
-            ax_tool: event.envelope().map(|it| redact::text(&it.tool)),
             payload,
             spacing: if incomplete { Vec::new() } else { spacing },
         })

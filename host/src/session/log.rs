@@ -1,10 +1,10 @@
-//! A session's side of the audit log: writing decisions down, and making them again.
+//! Writing a session's decisions to the audit log.
 
 use std::path::PathBuf;
 
-use super::{Hooks, Session, dispatch};
+use super::Hooks;
 use crate::audit::{Context, Detail, LogFile, Record, Role};
-use crate::protocol::{Event, Outcome, Run};
+use crate::protocol::{Event, Outcome};
 
 impl Hooks {
     /// Where the log is, whether or not it is on. Without a home there may be no such place.
@@ -48,16 +48,5 @@ impl Hooks {
         let line = Record::new(context, event, outcome, detail).and_then(|it| it.to_line());
         (line.map_err(Into::into).and_then(|line| file.append(line)))
             .map_err(|error| failure(&format!("{}: {error}", path.display())))
-    }
-}
-
-impl Session {
-    /// Judges `event` with components alone, and merges their answers with the `native` hooks'
-    /// earlier ones. Nothing is logged.
-    pub(crate) async fn replay(&self, event: &Event, native: Vec<Run>) -> Outcome {
-        let mut plan = self.runner.hooks.plan(event);
-        plan.foreground.retain(|hook| hook.wasm().is_some());
-        plan.answered = native;
-        dispatch::run(&self.runner, plan, event, &|_| {}, None).await
     }
 }

@@ -6,6 +6,7 @@ mod dispatch;
 mod host;
 mod log;
 mod plan;
+mod replay;
 mod runner;
 mod spill;
 
@@ -17,6 +18,7 @@ use tokio::time::Instant;
 pub use background::BackgroundOutput;
 pub use host::{Hooks, Host, HostBuilder};
 pub(crate) use plan::Plan;
+pub(crate) use replay::Replayer;
 pub use runner::Progress;
 
 use self::background::Background;
@@ -99,11 +101,7 @@ impl Session {
         progress: &(dyn Fn(Progress<'_>) + Sync),
         deadline: Option<Instant>,
     ) -> Outcome {
-        let runner = &self.runner;
-        let mut outcome = match runner.hooks.host.search().agent {
-            Agent::AxCode => Box::pin(ax_code::run(runner, plan, event, progress, deadline)).await,
-            _ => dispatch::run(runner, plan, event, progress, deadline).await,
-        };
+        let mut outcome = self.decide(plan, event, progress, deadline).await;
         if self.due_to_warn(event) {
             let warnings = self.runner.hooks.warnings().map(str::to_owned);
             outcome.warnings.splice(0..0, warnings);
@@ -112,6 +110,20 @@ impl Session {
             outcome.warnings.push(warning);
         }
         outcome
+    }
+
+    async fn decide(
+        &self,
+        plan: Plan<'_>,
+        event: &Event,
+        progress: &(dyn Fn(Progress<'_>) + Sync),
+        deadline: Option<Instant>,
+    ) -> Outcome {
+        let runner = &self.runner;
+        match runner.hooks.host.search().agent {
+            Agent::AxCode => Box::pin(ax_code::run(runner, plan, event, progress, deadline)).await,
+            _ => dispatch::run(runner, plan, event, progress, deadline).await,
+        }
     }
 
     /// Inside an agent every event is a session of its own, and most are tool calls.

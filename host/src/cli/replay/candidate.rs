@@ -84,7 +84,7 @@ impl<'a> Candidate<'a> {
 
     /// A new version of a policy takes the old one's place, with its settings and its grants.
     /// Otherwise the candidate is added.
-    pub fn join(&self, components: &mut Vec<Hook>) {
+    pub fn join(&self, hooks: &mut Vec<Hook>) {
         let Self::Component {
             code,
             names,
@@ -94,10 +94,7 @@ impl<'a> Candidate<'a> {
             return;
         };
         let mut replaced = false;
-        for hook in components
-            .iter_mut()
-            .filter(|hook| hook.held_back().is_none())
-        {
+        for hook in hooks.iter_mut().filter(|hook| hook.held_back().is_none()) {
             if let Handler::Wasm(wasm) = &mut hook.handler
                 && names.contains(&wasm.name())
             {
@@ -108,7 +105,7 @@ impl<'a> Candidate<'a> {
             }
         }
         if !replaced {
-            components.extend_from_slice(entries);
+            hooks.extend_from_slice(entries);
         }
     }
 }

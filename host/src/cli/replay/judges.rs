@@ -2,7 +2,6 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use anyhow::{Context as _, bail};
 
@@ -10,7 +9,8 @@ use super::Candidate;
 use crate::audit::{Record, Role};
 use crate::cli::options::Places;
 use crate::config::{Hook, Owner};
-use crate::{Agent, Event, Hooks, Host, Layer, Session};
+use crate::session::Replayer;
+use crate::{Agent, Host, Layer};
 
 /// An agent, and whether its own files count. Of those only AX Code's can name a component.
 type Reading = (Agent, bool);
@@ -19,13 +19,8 @@ pub(super) struct Judges<'a> {
     places: Places,
     candidate: Candidate<'a>,
     hosts: HashMap<Reading, Host>,
-    judges: HashMap<(Reading, String), Judge>,
+    judges: HashMap<(Reading, String), Replayer>,
     warned: HashSet<String>,
-}
-
-pub(super) struct Judge {
-    pub session: Session,
-    hooks: Hooks,
 }
 
 impl<'a> Judges<'a> {
@@ -44,7 +39,7 @@ impl<'a> Judges<'a> {
     }
 
     /// Loads the hooks of a record's project the first time that it comes up.
-    pub fn of(&mut self, record: &Record, warn: impl Fn(&str)) -> anyhow::Result<&Judge> {
+    pub fn of(&mut self, record: &Record, warn: impl Fn(&str)) -> anyhow::Result<&Replayer> {
         let (agent, project) = (record.agent, &record.project);
         let reading = (agent, agent == Agent::AxCode && record.role == Role::Host);
         let place = match self.judges.entry((reading, project.clone())) {
@@ -64,7 +59,7 @@ impl<'a> Judges<'a> {
             }
         });
         let loaded = host.load_project(project.into());
-        let mut hooks = loaded.with_context(|| format!("cannot load the hooks of {project}"))?;
+        let hooks = loaded.with_context(|| format!("cannot load the hooks of {project}"))?;
         if let Some(error) = &hooks.config.lockdown {
             bail!("cannot tell which components apply today: {error}");
         }
@@ -74,20 +69,7 @@ impl<'a> Judges<'a> {
 
         let config = Arc::make_mut(&mut hooks.config);
         config.rereads_ax_code = false;
-        let components = &mut config.hooks;
-        components.retain(|hook| hook.wasm().is_some());
-        self.candidate.join(components);
-        // No model reads the context, so none is spilled to a file.
-        (components.iter_mut()).for_each(|hook| hook.context_limit = Some(0));
-        let session = hooks.open_session()?;
-        Ok(place.insert(Judge { session, hooks }))
-    }
-}
-
-impl Judge {
-    pub fn has_component_for(&self, event: &Event) -> bool {
-        let is_ax_pack =
-            |hook: &Hook| matches!(hook.owner, Owner::AxCode) && Some(hook.event) == event.kind();
-        !self.hooks.plan(event).foreground.is_empty() || self.hooks.iter().any(is_ax_pack)
+        let replayer = Replayer::new(hooks, |hooks| self.candidate.join(hooks));
+        Ok(place.insert(replayer))
     }
 }

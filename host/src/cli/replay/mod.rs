@@ -15,7 +15,8 @@ use self::report::Tally;
 use super::log::selection::Selection;
 use super::options::Places;
 use super::{runtime, terminal};
-use crate::audit::{Comparison, Context, Detail, Record};
+use crate::Agent;
+use crate::audit::{Comparison, Context, Detail, Record, Role};
 
 /// Where there is no terminal to draw a bar on, a line is printed after this many events.
 const EVENTS_PER_PROGRESS_LINE: u64 = 1_000;
@@ -107,10 +108,18 @@ async fn judge_again(
     let warn = |warning: &str| bar.suspend(|| terminal::complain("warning", warning));
     let judge = judges.of(before, warn)?;
     // What an event lost cannot matter where no component would look at it.
-    if before.incomplete && !even_incomplete && judge.has_component_for(&event) {
+    if before.incomplete && !even_incomplete && judge.hears(&event) {
         return Ok(None);
     }
-    let outcome = judge.session.replay(&event, before.native_runs()).await;
+    let native = before.native_runs();
+    // AX Code's own hooks rewrite before components judge, and the log keeps no order of the two.
+    let rewrote = native
+        .iter()
+        .any(|run| run.decision.updated_input().is_some());
+    if rewrote && (before.agent, before.role) == (Agent::AxCode, Role::Host) {
+        return Ok(None);
+    }
+    let outcome = judge.judge(&event, native).await;
     let context = Context {
         agent: before.agent,
         role: before.role,

@@ -56,15 +56,26 @@ pub(crate) fn enveloped(event: &Event) -> Event {
     let tool = event.text("tool_name").unwrap_or_default();
     let tool = own_name(&tool);
     let input = event.json("tool_input").map(serde_json::from_str);
-    let args = match input {
-        Some(Ok(input)) => in_own_words(tool, input).to_string(),
-        _ => event.payload().to_owned(),
+    let session = event.text("session_id").unwrap_or_default();
+    let cwd = event.text("cwd").unwrap_or_default();
+    let heading = Heading {
+        event: &event.name(),
+        tool,
+        session: &session,
+        dir: Path::new(&*cwd),
+    };
+    let (batched, args) = match input {
+        Some(Ok(input)) => (
+            heading.batched(event.kind(), &input).unwrap_or_default(),
+            in_own_words(tool, input).to_string(),
+        ),
+        _ => (Vec::new(), event.payload().to_owned()),
     };
     event.clone().with_envelope(Envelope {
         tool: tool.to_owned(),
-        session: event.text("session_id").unwrap_or_default().into(),
+        session: session.into(),
         args,
-        batched: Vec::new(),
+        batched,
     })
 }
 
