@@ -22,11 +22,16 @@ impl Policy for Guard {
         Description::new(NAME, "Leaves some programs to people").matcher("Bash");
 
     fn judge(&self, event: &Event) -> Verdict {
-        let call = event.tool_call();
-        let command = call.and_then(|call| call.text("command"));
-        for word in command.unwrap_or_default().split_whitespace() {
-            if self.programs.iter().any(|program| program == word) {
-                return Verdict::block(format!("Ask the user to run {word}."));
+        // Every command that would run, however it is quoted, chained or wrapped.
+        let Some(script) = event.shell() else {
+            return Verdict::pass();
+        };
+        for program in &self.programs {
+            if script.commands().iter().any(|it| it.program() == program) {
+                return Verdict::block(format!("Ask the user to run {program}."));
+            }
+            if let Some(problem) = script.unreadable_mention(program) {
+                return Verdict::block(format!("This {problem}. Write it more simply."));
             }
         }
         Verdict::pass()
@@ -42,7 +47,7 @@ mod tests {
     #[test]
     fn blocks_only_the_listed_programs() {
         let judge = |command| Guard::default().judge(&Event::bash(command));
-        judge("terraform apply").assert_block("Ask the user");
-        judge("git status").assert_pass();
+        judge("sudo terraform apply").assert_block("Ask the user");
+        judge("git commit -m 'terraform apply'").assert_pass();
     }
 }

@@ -1,0 +1,168 @@
+//! A new author's way from `new` to a blocked event, outside the checkout.
+
+use std::os::unix::fs::PermissionsExt as _;
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use crate::support::{HOOKBOX, Scratch, assert_has, checkout, feed, guests};
+
+/// A shell in the project, with a `hookbox` and the machine's Rust toolchain.
+fn shell(scratch: &Scratch, script: &str) -> Command {
+    let mut bash = Command::new("bash");
+    let hookbox = r#"hookbox() { "$HOOKBOX" --system-dir "$ETC" "$@"; }"#;
+    bash.args(["-euc", &format!("{hookbox}\n{script}")]);
+    // Cargo may need any variable to reach its registry, so only those that mislead are dropped.
+    let misleading = [
+        "XDG_",
+        "CODEX_",
+        "CLAUDE_",
+        "CARGO_BUILD_",
+        "CARGO_ENCODED_",
+        "RUSTFLAGS",
+    ];
+    for (name, _) in env::vars_os() {
+        if misleading
+            .iter()
+            .any(|it| name.to_string_lossy().starts_with(it))
+        {
+            bash.env_remove(name);
+        }
+    }
+    for (name, default) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
+        let default = || env::home_dir().unwrap().join(default).into();
+        bash.env(name, env::var_os(name).unwrap_or_else(default));
+    }
+    bash.current_dir(scratch.path("project"))
+        .env("HOOKBOX", HOOKBOX)
+        .env("ETC", scratch.path("etc"))
+        .env("HOME", scratch.path("home"))
+        .env("XDG_CACHE_HOME", Scratch::shared_cache())
+        // Kept between runs, so that the SDK's dependencies are compiled once.
+        .env(
+            "CARGO_TARGET_DIR",
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join("authoring"),
+        );
+    bash
+}
+
+/// Without the figures, which vary, and the padding.
+fn wording(text: &str) -> String {
+    let is_steady = |word: &&str| {
+        !word.contains(|c: char| c.is_ascii_digit()) && !["µs", "ms", "s"].contains(word)
+    };
+    Vec::from_iter(text.split_whitespace().filter(is_steady)).join(" ")
+}
+
+/// The page's `sh` blocks are run, those marked `file=PATH` saved, and its `text` blocks expected.
+#[test]
+fn the_tutorial_leads_to_a_blocked_event() {
+    guests::install_target();
+    let page = fs::read_to_string(checkout("docs/writing-a-policy.md")).unwrap();
+    let (mut script, mut shown) = (String::new(), Vec::new());
+    for block in page.split("\n```").skip(1).step_by(2) {
+        let (info, body) = block.split_once('\n').unwrap();
+        match (info, info.split_once(" file=")) {
+            (_, Some((_, path))) => script += &format!("cat > {path} <<'END'\n{body}\nEND\n"),
+            ("sh", _) => script += &format!("{body}\n"),
+            ("text", _) => shown.push(body),
+            _ => {}
+        }
+    }
+
+    let scratch = Scratch::new();
+    let printed = feed(&mut shell(&scratch, &script), "").ok();
+    for text in shown {
+        assert_has(wording(&printed), &wording(text));
+    }
+    assert_has(&printed, "test result: ok. 1 passed");
+    assert_has(&printed, "decision: block");
+}
+
+#[test]
+fn new_leaves_an_enclosing_workspace_working() {
+    let scratch = Scratch::new();
+    let workspace = "[workspace]\nmembers = [\"crates/*\"] # ours\n";
+    scratch.write("project/Cargo.toml", workspace);
+    scratch.write("project/crates/app/Cargo.toml", "[package]\nname = 'app'\n");
+    scratch.write("project/crates/app/src/lib.rs", "");
+
+    scratch.run(&["new", "beside"]).ok();
+    assert_eq!(scratch.read("project/Cargo.toml"), workspace);
+    assert_has(scratch.run(&["new", "crates/among"]).ok(), "`exclude`");
+    assert!(scratch.read("project/Cargo.toml").starts_with(workspace));
+
+    for (dir, name) in [
+        (".", "app"),
+        ("beside", "beside"),
+        ("crates/among", "among"),
+    ] {
+        let script = format!("cd {dir}; cargo metadata --offline --no-deps --format-version 1");
+        let metadata = feed(&mut shell(&scratch, &script), "").json();
+        let members = metadata["workspace_default_members"].as_array().unwrap();
+        assert_eq!(members.len(), 1, "{members:?}");
+        assert_has(&members[0], name);
+    }
+}
+
+#[test]
+fn new_overwrites_nothing_and_refuses_a_name_that_cargo_would() {
+    let scratch = Scratch::new();
+    scratch.write("project/mine/src/lib.rs", "mine");
+    assert_has(scratch.run(&["new", "mine"]).error(), "already exists");
+    assert_eq!(scratch.read("project/mine/src/lib.rs"), "mine");
+
+    for name in ["two words", "9lives", "a\"b", "日本語", ".."] {
+        assert_has(scratch.run(&["new", name]).error(), "cannot name a crate");
+    }
+    assert_has(
+        scratch.run(&["new", "hookbox_sdk"]).error(),
+        "the SDK's name",
+    );
+    assert_eq!(fs::read_dir(scratch.path("project")).unwrap().count(), 1);
+}
+
+#[test]
+fn build_says_what_it_lacks() {
+    let scratch = Scratch::new();
+    assert_has(scratch.run(&["build"]).error(), "hookbox new NAME");
+
+    scratch.write(
+        "project/Cargo.toml",
+        "[package]\nname = 'plain'\n[workspace]\n",
+    );
+    scratch.write("project/src/lib.rs", "");
+    let rustc = scratch.write("rustc", "#!/bin/sh\necho /no/such/toolchain/lib\n");
+    fs::set_permissions(&rustc, fs::Permissions::from_mode(0o755)).unwrap();
+    let without_target = feed(scratch.command(&["build"]).env("RUSTC", rustc), "");
+    assert_has(without_target.error(), "rustup target add wasm32-wasip2");
+
+    let without_cargo = feed(scratch.command(&["build"]).env("PATH", ""), "");
+    assert_has(without_cargo.error(), "cannot run cargo");
+
+    guests::install_target();
+    let build = || {
+        feed(
+            shell(&scratch, "hookbox build").env_remove("CARGO_TARGET_DIR"),
+            "",
+        )
+    };
+    assert_has(build().error(), "cdylib");
+    scratch.write("project/src/lib.rs", "oops");
+    assert_has(build().error(), "src/lib.rs:1");
+}
+
+#[test]
+fn build_takes_a_plain_command_from_any_of_its_directories() {
+    guests::install_target();
+    let scratch = Scratch::new();
+    scratch.write(
+        "project/Cargo.toml",
+        "[package]\nname = 'plain'\n[workspace]\n",
+    );
+    scratch.write("project/src/main.rs", "fn main() {}");
+    let mut shell = shell(&scratch, "cd src; hookbox build; hookbox inspect");
+    let printed = feed(shell.env_remove("CARGO_TARGET_DIR"), "").ok();
+    assert_has(&printed, "Built ../plain.wasm");
+    assert_has(&printed, "A plain WASI command");
+}
