@@ -13,7 +13,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::{Instant, timeout};
 use wasmtime::component::{Instance, InstancePre};
-use wasmtime::{Result, Store};
+use wasmtime::{Result, Store, Trap};
 
 use super::engine::Runtime;
 use super::limiter::MAX_HANDLES;
@@ -70,7 +70,8 @@ impl Callee {
             let mut store = Store::new(pre.engine(), state);
             let result = async {
                 restrain(&mut store, fuel)?;
-                let instance = pre.instantiate_async(&mut store).await?;
+                let instance = pre.instantiate_async(&mut store).await;
+                let instance = instance.map_err(blame_start_up)?;
                 work(&mut store, instance).await
             };
             Report {
@@ -118,6 +119,14 @@ impl Callee {
     fn tick(&self) -> Result<Ticking, Failure> {
         (self.runtime.ticker.start())
             .map_err(|error| Failure(format!("the sandbox cannot start a thread: {error}")))
+    }
+}
+
+/// What is neither a trap nor a limit of ours is the machine's doing, such as a refused mapping.
+fn blame_start_up(error: wasmtime::Error) -> wasmtime::Error {
+    match error.is::<Trap>() || error.is::<Failure>() {
+        true => error,
+        false => Failure::because("it could not be started", &error).into(),
     }
 }
 

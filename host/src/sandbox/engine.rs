@@ -13,8 +13,8 @@ use crate::protocol::MIB;
 /// Raise it with any change here that alters compiled code.
 const SETTINGS_REVISION: u32 = 1;
 
-/// How many calls a resident host runs at once. The rest wait.
-pub(super) const SLOTS: u32 = 32;
+/// How many instances the pool holds.
+const SLOTS: u32 = 32;
 
 /// How a guest's memory lies in the address space. Compiled code depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +37,15 @@ impl Layout {
         match platform::address_space_limit() {
             Some(limit) if limit < AMPLE => Self::Compact,
             _ => Self::Spacious,
+        }
+    }
+
+    /// How many calls a resident host runs at once. The rest wait.
+    pub fn slots(self) -> usize {
+        match self {
+            Self::Spacious => SLOTS as usize,
+            // Each may take a thread, and with it a heap of 64 MiB.
+            Self::Compact => 4,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{fs, thread};
 
 use futures_util::future::{FutureExt as _, Shared};
@@ -12,7 +12,7 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use super::cache::Entry;
-use super::engine::{Layout, Runtime, SLOTS};
+use super::engine::{Layout, Runtime};
 use super::{Code, Failure, Guest, Usage};
 use crate::digest::Digest;
 
@@ -27,7 +27,7 @@ pub(crate) struct Sandbox(Arc<Loader>);
 struct Loader {
     cache: Option<PathBuf>,
     usage: Usage,
-    layout: LazyLock<Layout>,
+    layout: Layout,
     pooled: OnceLock<Option<Arc<Runtime>>>,
     on_demand: OnceLock<Result<Arc<Runtime>, Failure>>,
     /// Shared by both runtimes, so that it also bounds threads and memory.
@@ -50,13 +50,14 @@ enum Compiled<'a> {
 
 impl Sandbox {
     pub fn new(cache: Option<PathBuf>, usage: Usage) -> Self {
+        let layout = Layout::of_this_process();
         Self(Arc::new(Loader {
             cache,
             usage,
-            layout: LazyLock::new(Layout::of_this_process),
+            layout,
             pooled: OnceLock::new(),
             on_demand: OnceLock::new(),
-            slots: (usage == Usage::Resident).then(|| Arc::new(Semaphore::new(SLOTS as usize))),
+            slots: (usage == Usage::Resident).then(|| Arc::new(Semaphore::new(layout.slots()))),
             guests: Mutex::default(),
         }))
     }
