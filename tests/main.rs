@@ -5,6 +5,7 @@
 
 mod add;
 mod audit;
+mod authoring;
 mod ax_code;
 mod codex_outputs;
 mod commands;
@@ -12,9 +13,15 @@ mod configuration;
 mod discovery;
 mod dispatch;
 mod doctor;
+mod examples;
+mod hook;
 mod install;
 mod library;
+mod load;
 mod mcp;
+mod packs;
+mod policy_cases;
+mod readme;
 mod sandbox;
 mod serve;
 mod shipping;

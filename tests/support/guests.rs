@@ -59,7 +59,7 @@ fn packages() -> Vec<String> {
         .collect()
 }
 
-fn install_target() {
+pub fn install_target() {
     let mut rustc = Command::new("rustc");
     rustc.args(["--print", "target-libdir", "--target", TARGET]);
     if !Path::new(feed(&mut rustc, "").ok().trim()).exists() {

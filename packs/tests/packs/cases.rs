@@ -129,3 +129,13 @@ fn check(cases: &[Case]) {
 fn the_corpus() {
     check(&corpus());
 }
+
+#[test]
+fn our_own_cases() {
+    check(&Vec::from_iter(SHELL_PACKS.into_iter().flat_map(own)));
+}
+
+#[test]
+fn the_cases_of_protect_hooks() {
+    check(&own("protect-hooks"));
+}

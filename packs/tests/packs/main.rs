@@ -1,3 +1,9 @@
 //! The packs, run natively. `tests/packs.rs` at the top of the checkout runs them in the sandbox.
 
+#![allow(clippy::unwrap_used, reason = "a test's helpers fail the test")]
+
 mod cases;
+mod properties;
+mod reminders;
+mod secrets;
+mod settings;

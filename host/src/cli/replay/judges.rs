@@ -8,7 +8,6 @@ use anyhow::{Context as _, bail};
 use super::Candidate;
 use crate::audit::{Record, Role};
 use crate::cli::options::Places;
-use crate::config::{Hook, Owner};
 use crate::session::Replayer;
 use crate::{Agent, Host, Layer};
 
@@ -67,8 +66,6 @@ impl<'a> Judges<'a> {
             .filter(|&warning| self.warned.insert(warning.to_owned()))
             .for_each(warn);
 
-        let config = Arc::make_mut(&mut hooks.config);
-        config.rereads_ax_code = false;
         let replayer = Replayer::new(hooks, |hooks| self.candidate.join(hooks));
         Ok(place.insert(replayer))
     }
