@@ -150,18 +150,6 @@ def build_packs() -> bytes:
     return component
 
 
-def describe_packs() -> object:
-    """What the packs say about themselves, which the host then knows without running them."""
-    target_dir = str(ROOT / "target" / "assets")
-    described = run(
-        *("cargo", "run", "--locked", "--package", "hookbox-packs"),
-        *("--example", "describe"),
-        env=os.environ
-        | {"CARGO_TARGET_DIR": target_dir, "CARGO_BUILD_BUILD_DIR": target_dir},
-    )
-    return json.loads(described)
-
-
 def sdk_manifest() -> str:
     """The SDK's manifest as it has to be outside this workspace."""
     metadata = json.loads(
@@ -247,7 +235,6 @@ def regenerate() -> None:
     record = {
         "compiler": compiler_version(),
         "sources": sources_hash(),
-        "policies": describe_packs(),
     }
     component = build_packs()
     write(

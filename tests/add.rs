@@ -81,10 +81,10 @@ fn a_linked_file_stays_linked_and_keeps_its_mode() {
 #[test]
 fn it_trusts_what_it_adds_and_nothing_else() {
     let scratch = Scratch::new();
-    let planted = entry("type = 'wasm'\npack = 'protect-env-files'\ngrants.approve = true");
+    let planted = entry("type = 'wasm'\npack = 'block-destructive'\ngrants.approve = true");
     scratch.write(PROJECT, native("./planted.sh") + &planted);
     scratch.run(&["add", PACK]).ok();
-    let refusal = scratch.run(&["add", "protect-env-files"]).error();
+    let refusal = scratch.run(&["add", "block-destructive"]).error();
     assert_has(refusal, "nobody has approved");
     assert_eq!(
         scratch.listed("trust"),

@@ -15,8 +15,8 @@ const POLICIES: [&str; 4] = [
 ];
 
 fn dispatch(scratch: &Scratch, config: &Path, event: &str) -> Value {
-    let mut dispatch = scratch.command(&["dispatch", "--json", "--config"]);
-    dispatch.arg(config).arg(checkout("examples").join(event));
+    let mut dispatch = scratch.command(&["dispatch", "--json"]);
+    dispatch.arg("--config").arg(config).arg(checkout("examples").join(event));
     feed(&mut dispatch, "").json()
 }
 
@@ -33,8 +33,8 @@ fn the_quickstart_blocks_beside_a_shell_hook() {
 fn each_policy_passes_its_cases() {
     for name in POLICIES {
         let scratch = Scratch::new();
-        let mut test = scratch.command(&["test", "--component"]);
-        test.arg(guests::path(name))
+        let mut test = scratch.command(&["test"]);
+        test.arg("--component").arg(guests::path(name))
             .current_dir(checkout("examples").join(name));
         assert_has(feed(&mut test, "").ok(), " passed, 0 failed");
     }

@@ -1,6 +1,6 @@
 //! What a component says about itself.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::protocol::Grants;
 
@@ -13,7 +13,7 @@ pub(crate) enum Contents {
 }
 
 /// One policy. Every text is the component's own, so none can be trusted.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Description {
     pub name: String,
     pub summary: String,

@@ -1,10 +1,7 @@
-//! The built-in component, and what is known about it without an engine.
+//! The built-in component.
 
 use std::sync::LazyLock;
 
-use serde::Deserialize;
-
-use super::Description;
 use crate::digest::Digest;
 
 pub(crate) static COMPONENT: &[u8] = include_bytes!("../../assets/packs.wasm");
@@ -15,17 +12,4 @@ pub(super) fn digest() -> Digest {
         recorded.expect("scripts/assets.py writes a digest")
     });
     *DIGEST
-}
-
-/// Every built-in policy.
-pub(crate) fn descriptions() -> &'static [Description] {
-    #[derive(Deserialize)]
-    struct Record {
-        policies: Vec<Description>,
-    }
-    static RECORD: LazyLock<Record> = LazyLock::new(|| {
-        let record = serde_json::from_str(include_str!("../../assets/packs.json"));
-        record.expect("scripts/assets.py writes this shape")
-    });
-    &RECORD.policies
 }

@@ -3,20 +3,21 @@
 use super::*;
 
 #[tokio::test]
-async fn the_packs_are_as_their_record_describes_them() {
+async fn the_packs_are_those_that_the_loader_knows() {
     assert_eq!(Code::Packs.digest(), Digest::of(packs::COMPONENT));
     let sandbox = Sandbox::new(None, Usage::Resident);
     assert!(!sandbox.is_compiled(&Code::Packs));
     let guest = sandbox.load(&Code::Packs).await.unwrap();
     assert!(sandbox.is_compiled(&Code::Packs));
 
-    let recorded = packs::descriptions();
-    assert_eq!(
-        guest.describe().await.unwrap(),
-        Contents::Policies(recorded.to_vec())
-    );
-    for pack in recorded {
-        guest.check(Some(&pack.name), "{}").await.unwrap();
+    let Contents::Policies(packs) = guest.describe().await.unwrap() else {
+        panic!("it holds policies");
+    };
+    let mut names: Vec<_> = packs.iter().map(|pack| &pack.name).collect();
+    names.sort();
+    assert_eq!(names, crate::config::PACKS);
+    for name in names {
+        guest.check(Some(name), "{}").await.unwrap();
     }
     let objection = guest.check(Some("absent"), "{}").await.unwrap_err();
     assert!(

@@ -19,10 +19,15 @@ pub(super) fn edit(text: &str, edit: Edit<'_>) -> Option<String> {
     let mut splices = match edit {
         Edit::Append(event, group) => vec![append(text, events, event.name(), group)?],
         Edit::Set(place, key, value) => set(text, handler(place)?, key, &inline(value)?)?,
-        Edit::Remove(place) => match group(place)?.get("hooks")?.get(1) {
-            Some(_) => remove(text, handler(place)?)?,
-            None => remove(text, group(place)?)?,
-        },
+        Edit::Remove(place) => {
+            let group = group(place)?;
+            // Comments between an inline group's braces would go with it.
+            let has_comments = group.is_value() && text[group.span()?].contains('#');
+            match has_comments || group.get("hooks")?.get(1).is_some() {
+                true => remove(text, handler(place)?)?,
+                false => remove(text, group)?,
+            }
+        }
     };
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let mut result = text.to_owned();
