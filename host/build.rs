@@ -22,7 +22,10 @@ fn main() -> io::Result<()> {
     }
     // The linker finds these scripts before the shared libraries of the same names.
     let dir = PathBuf::from(var("OUT_DIR"));
-    let script = format!("GROUP({})", ARCHIVES.map(|name| format!("-l:{name}")).join(" "));
+    let script = format!(
+        "GROUP({})",
+        ARCHIVES.map(|name| format!("-l:{name}")).join(" ")
+    );
     for name in SHARED {
         fs::write(dir.join(format!("lib{name}.so")), &script)?;
     }
@@ -36,12 +39,22 @@ fn main() -> io::Result<()> {
 /// Packed relocations need glibc 2.36, and some systems ship its archives apart.
 fn glibc_will_do() -> bool {
     let version = printed_by("getconf", "GNU_LIBC_VERSION");
-    let minor = version.split('.').nth(1).and_then(|minor| minor.parse().ok());
-    let is_installed = |name: &str| Path::new(&printed_by("cc", &format!("-print-file-name={name}"))).is_absolute();
+    let minor = version
+        .split('.')
+        .nth(1)
+        .and_then(|minor| minor.parse().ok());
+    let is_installed = |name: &str| {
+        Path::new(&printed_by("cc", &format!("-print-file-name={name}"))).is_absolute()
+    };
     minor >= Some(36_u32) && ARCHIVES.into_iter().chain(["rcrt1.o"]).all(is_installed)
 }
 
 fn printed_by(program: &str, arg: &str) -> String {
-    let stdout = Command::new(program).arg(arg).output().map(|output| output.stdout);
-    String::from_utf8_lossy(&stdout.unwrap_or_default()).trim().to_owned()
+    let stdout = Command::new(program)
+        .arg(arg)
+        .output()
+        .map(|output| output.stdout);
+    String::from_utf8_lossy(&stdout.unwrap_or_default())
+        .trim()
+        .to_owned()
 }

@@ -1,80 +1,15 @@
 //! A new author's way from `new` to a blocked event, outside the checkout.
 
+use std::fs;
 use std::os::unix::fs::PermissionsExt as _;
-use std::path::Path;
-use std::process::Command;
-use std::{env, fs};
 
-use crate::support::{HOOKBOX, Scratch, assert_has, checkout, feed, guests};
+use crate::support::pages::{follow, shell};
+use crate::support::{Scratch, assert_has, feed, guests};
 
-/// A shell in the project, with a `hookbox` and the machine's Rust toolchain.
-fn shell(scratch: &Scratch, script: &str) -> Command {
-    let mut bash = Command::new("bash");
-    let hookbox = r#"hookbox() { "$HOOKBOX" --system-dir "$ETC" "$@"; }"#;
-    bash.args(["-euc", &format!("{hookbox}\n{script}")]);
-    // Cargo may need any variable to reach its registry, so only those that mislead are dropped.
-    let misleading = [
-        "XDG_",
-        "CODEX_",
-        "CLAUDE_",
-        "CARGO_BUILD_",
-        "CARGO_ENCODED_",
-        "RUSTFLAGS",
-    ];
-    for (name, _) in env::vars_os() {
-        if misleading
-            .iter()
-            .any(|it| name.to_string_lossy().starts_with(it))
-        {
-            bash.env_remove(name);
-        }
-    }
-    for (name, default) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
-        let default = || env::home_dir().unwrap().join(default).into();
-        bash.env(name, env::var_os(name).unwrap_or_else(default));
-    }
-    bash.current_dir(scratch.path("project"))
-        .env("HOOKBOX", HOOKBOX)
-        .env("ETC", scratch.path("etc"))
-        .env("HOME", scratch.path("home"))
-        .env("XDG_CACHE_HOME", Scratch::shared_cache())
-        // Kept between runs, so that the SDK's dependencies are compiled once.
-        .env(
-            "CARGO_TARGET_DIR",
-            Path::new(env!("CARGO_TARGET_TMPDIR")).join("authoring"),
-        );
-    bash
-}
-
-/// Without the figures, which vary, and the padding.
-fn wording(text: &str) -> String {
-    let is_steady = |word: &&str| {
-        !word.contains(|c: char| c.is_ascii_digit()) && !["µs", "ms", "s"].contains(word)
-    };
-    Vec::from_iter(text.split_whitespace().filter(is_steady)).join(" ")
-}
-
-/// The page's `sh` blocks are run, those marked `file=PATH` saved, and its `text` blocks expected.
 #[test]
 fn the_tutorial_leads_to_a_blocked_event() {
     guests::install_target();
-    let page = fs::read_to_string(checkout("docs/writing-a-policy.md")).unwrap();
-    let (mut script, mut shown) = (String::new(), Vec::new());
-    for block in page.split("\n```").skip(1).step_by(2) {
-        let (info, body) = block.split_once('\n').unwrap();
-        match (info, info.split_once(" file=")) {
-            (_, Some((_, path))) => script += &format!("cat > {path} <<'END'\n{body}\nEND\n"),
-            ("sh", _) => script += &format!("{body}\n"),
-            ("text", _) => shown.push(body),
-            _ => {}
-        }
-    }
-
-    let scratch = Scratch::new();
-    let printed = feed(&mut shell(&scratch, &script), "").ok();
-    for text in shown {
-        assert_has(wording(&printed), &wording(text));
-    }
+    let printed = follow(&Scratch::new(), "docs/writing-a-policy.md", "");
     assert_has(&printed, "test result: ok. 1 passed");
     assert_has(&printed, "decision: block");
 }

@@ -16,7 +16,10 @@ const POLICIES: [&str; 4] = [
 
 fn dispatch(scratch: &Scratch, config: &Path, event: &str) -> Value {
     let mut dispatch = scratch.command(&["dispatch", "--json"]);
-    dispatch.arg("--config").arg(config).arg(checkout("examples").join(event));
+    dispatch
+        .arg("--config")
+        .arg(config)
+        .arg(checkout("examples").join(event));
     feed(&mut dispatch, "").json()
 }
 
@@ -34,7 +37,8 @@ fn each_policy_passes_its_cases() {
     for name in POLICIES {
         let scratch = Scratch::new();
         let mut test = scratch.command(&["test"]);
-        test.arg("--component").arg(guests::path(name))
+        test.arg("--component")
+            .arg(guests::path(name))
             .current_dir(checkout("examples").join(name));
         assert_has(feed(&mut test, "").ok(), " passed, 0 failed");
     }

@@ -16,7 +16,9 @@ const SHELL_PACKS: [&str; 4] = [
 fn runs(scratch: &Scratch, packs: &[&str], event: &Value) -> Vec<Value> {
     let entries = packs.iter().map(|it| json!({"type": "wasm", "pack": it}));
     let mut dispatch = scratch.dispatcher(&hooks("PreToolUse", entries.collect()));
-    dispatch.args(["--project", "/repo"]).env("HOME", "/home/dev");
+    dispatch
+        .args(["--project", "/repo"])
+        .env("HOME", "/home/dev");
     let outcome = feed(&mut dispatch, event.to_string()).json();
     outcome["runs"].as_array().unwrap().clone()
 }

@@ -3,6 +3,7 @@
 pub mod cases;
 pub mod guests;
 pub mod layers;
+pub mod pages;
 mod scratch;
 pub mod server;
 

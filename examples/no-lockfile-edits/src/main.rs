@@ -5,7 +5,12 @@ use std::io;
 
 use serde_json::{Value, json};
 
-const LOCK_FILES: [&str; 4] = ["Cargo.lock", "package-lock.json", "pnpm-lock.yaml", "uv.lock"];
+const LOCK_FILES: [&str; 4] = [
+    "Cargo.lock",
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "uv.lock",
+];
 
 fn main() -> io::Result<()> {
     let event: Value = serde_json::from_reader(io::stdin().lock())?;

@@ -20,13 +20,16 @@ impl Policy for NoProdDb {
             return Verdict::pass();
         };
         let commands = script.commands().iter();
-        let clients: Vec<_> = commands.filter(|it| CLIENTS.contains(&it.program())).collect();
+        let clients: Vec<_> = commands
+            .filter(|it| CLIENTS.contains(&it.program()))
+            .collect();
         if let Some(host) = clients.iter().find_map(|client| self.host_in(client)) {
             return Verdict::block(format!("{host} is production. Use staging.")).rule("host");
         }
         // What the parser could not follow may hide a client.
         if let Some(problem) = CLIENTS.iter().find_map(|it| script.unreadable_mention(it)) {
-            return Verdict::block(format!("This {problem}. Write it more simply.")).rule("unreadable");
+            return Verdict::block(format!("This {problem}. Write it more simply."))
+                .rule("unreadable");
         }
         if clients.iter().any(|client| has_unknown_host(client)) {
             return Verdict::ask("The host is known only once this runs.").rule("unknown-host");

@@ -1,6 +1,6 @@
 //! Interpreters: their scripts, their arguments, and the paths in their one-liners.
 
-use super::{Access, List, programs};
+use super::{Access, List, guess};
 use crate::shell::interpreters::{Invocation, Language, Source};
 use crate::shell::one_liner::{self, Call};
 use crate::shell::{Command, Options, Word};
@@ -20,7 +20,7 @@ pub(super) fn list(command: &Command, invocation: &Invocation<'_>, list: &mut Li
         // The script lists what the code does with its arguments.
         return;
     } else if !makes_environment {
-        programs::guess(invocation.args, list);
+        guess::list(command.program(), invocation.args, list);
     }
     for call in one_liner::calls(command.code().map_or("", Word::as_str), invocation.language) {
         list_call(&call, list);
@@ -31,6 +31,13 @@ fn list_call(call: &Call<'_>, list: &mut List<'_>) {
     use Access::{Delete, Move, Permissions, Read, Write};
     let on_files = matches!(call.qualifier, "os" | "File" | "IO" | "Bun" | "Deno" | "fs");
     let (accesses, recursive): (&[Access], bool) = match call.name {
+        "chdir" => {
+            let target = call.args.first().map_or("~", String::as_str);
+            return list.cwd = super::join_with_home(&list.cwd, target, list.home);
+        }
+        "<" | "readLines" | "read_to_string" => (&[Read], false),
+        "input" | "lines" if matches!(call.qualifier, "fileinput" | "io") => (&[Read], false),
+        ">" => (&[Write], false),
         "open" | "openSync" | "fopen" => return open(call, list),
         "read" | "readlines" | "foreach" | "binread" | "read_text" | "read_bytes" | "readFile"
         | "readFileSync" | "createReadStream" | "readTextFile" | "readTextFileSync" | "file"

@@ -22,6 +22,7 @@
 mod calls;
 mod git;
 mod glob;
+mod guess;
 mod patch;
 mod path;
 mod programs;

@@ -1,7 +1,7 @@
 //! Which arguments of a program are files.
 
 use super::Access::{self, Delete, Move, Permissions, Read, Write};
-use super::{List, calls, git, patch, text_tools, transfers};
+use super::{List, calls, git, guess, patch, text_tools, transfers};
 use crate::shell::find::Find;
 use crate::shell::{Command, Word, interpreters};
 
@@ -21,7 +21,8 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) {
         | "locate" | "export" | "local" | "declare" | "typeset" | "readonly" | "unset" | "set"
         | "read" | "alias" | "true" | "false" | ":" | "exit" | "return" | "tr" | "expr" | "seq"
         | "sleep" | "kill" | "pgrep" | "pkill" | "printenv" | "logger" | "lsof" | "getfacl"
-        | "lsattr" | "mkdir" | "mktemp" | "virtualenv" | "compgen" | "ssh" => {}
+        | "lsattr" | "mkdir" | "mktemp" | "virtualenv" | "compgen" | "ssh" | "say"
+        | "notify-send" | "cowsay" | "figlet" | "banner" | "yes" => {}
         "fd" | "fdfind" => fd(command, list),
         "cat" | "head" | "tail" | "less" | "more" | "wc" | "source" | "." => {
             operands(command, "", Read, list);
@@ -50,7 +51,13 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) {
         "chmod" | "chown" | "chgrp" | "chattr" | "setfacl" => permissions(command, list),
         "cp" | "install" | "ln" => copy(command, Read, list),
         "mv" => copy(command, Move, list),
-        "dd" => {
+        "ddrescue" => {
+            let options = command.options("-b -c -i -o -r -s");
+            for (access, operand) in [Read, Write].into_iter().zip(options.operands()) {
+                list.add(access, operand);
+            }
+        }
+        "dd" | "gdd" | "dcfldd" | "dc3dd" => {
             for arg in args {
                 match arg.as_str().split_once('=') {
                     Some(("if", path)) => list.add(Read, &arg.with_text(path)),
@@ -75,7 +82,7 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) {
             if let Some(invocation) = interpreters::invocation(program, args) {
                 calls::list(command, &invocation, list);
             } else if !text_tools::list(command, list) && !transfers::list(command, list) {
-                guess(args, list);
+                guess::list(program, args, list);
             }
         }
     }
@@ -128,63 +135,10 @@ pub(super) fn write_into(target: &Word, sources: &[&Word], list: &mut List<'_>) 
 /// `fd` only lists, unless it is given a command.
 fn fd(command: &Command, list: &mut List<'_>) {
     let options = command.options("-x -X --exec --exec-batch -e -t -E -d --exclude");
-    if options.has("-x -X --exec --exec-batch")
+    let only_names = |program: &Word| matches!(program.as_str(), "ls" | "echo" | "stat" | "du");
+    if (options.value("-x -X --exec --exec-batch")).is_some_and(|program| !only_names(program))
         && let Some(pattern) = options.operands().first()
     {
         list.add_pattern(Read, ".", &pattern.as_str().replace(['^', '$', '\\'], ""));
     }
-}
-
-/// For a program that we do not know, each argument that could be a path may be read.
-pub(super) fn guess(args: &[Word], list: &mut List<'_>) {
-    let mut is_text = false;
-    for arg in args {
-        let text = arg.as_str();
-        let follows_text_option = std::mem::take(&mut is_text);
-        let path = match text.split_once('=') {
-            _ if follows_text_option && !text.starts_with('-') => continue,
-            Some((option, _)) if option.starts_with('-') && takes_text(option) => continue,
-            None if text.starts_with('-') => {
-                is_text = takes_text(text);
-                continue;
-            }
-            // Of `NAME=value`, only `NAME=@file` is known to name a file.
-            Some((_, value)) if !text.starts_with('-') && !value.starts_with('@') => continue,
-            _ => text.rsplit('=').next().unwrap_or(text),
-        };
-        if !path.contains([' ', '\n']) && !path.contains("://") {
-            list.add(Read, &arg.with_text(path.trim_start_matches('@')));
-        }
-    }
-}
-
-/// Whether an option's value is, by its name, a message or a pattern.
-fn takes_text(option: &str) -> bool {
-    let mut words = option.split('-');
-    option == "--env-file"
-        || !option.ends_with("file")
-            && words.any(|word| {
-                matches!(
-                    word,
-                    "m" | "k"
-                        | "exclude"
-                        | "ignore"
-                        | "skip"
-                        | "message"
-                        | "title"
-                        | "body"
-                        | "description"
-                        | "name"
-                        | "label"
-                        | "search"
-                        | "query"
-                        | "jq"
-                        | "filter"
-                        | "grep"
-                        | "pattern"
-                        | "regex"
-                        | "format"
-                        | "template"
-                )
-            })
 }

@@ -8,7 +8,8 @@ const GREP: &str = "-e -f -A -B -C -m -d -D --regexp --file --include --exclude 
     --exclude-from --max-count --context --after-context --before-context --label";
 const RIPGREP: &str = "-e -f -A -B -C -m -g -t -T -j -M -E -r -d --regexp --file --glob --iglob \
     --type --type-not --type-add --replace --max-count --max-depth --context --ignore \
-    --ignore-file --color --sort";
+    --ignore-file --color --sort --max-columns --max-filesize --after-context --before-context \
+    -G --file-search-regex --ignore-dir";
 
 /// Gives whether the program is one of these.
 pub(super) fn list(command: &Command, list: &mut List<'_>) -> bool {
@@ -25,26 +26,23 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) -> bool {
             list.add_all(Read, options.values("-f --file"));
             // BSD's `-i` takes a suffix, most often an empty one.
             let operands = options.operands().iter().copied().filter(|it| *it != "");
+            let first = operands
+                .clone()
+                .take(usize::from(!options.has("-e -f --expression --file")));
+            for script in options.values("-e --expression").chain(first) {
+                sed_script(script.as_str(), list);
+            }
             list.add_all(
                 access,
                 operands.skip(usize::from(!options.has("-e -f --expression --file"))),
             );
-        }
-        "awk" | "gawk" | "mawk" | "nawk" => {
-            let options = command.options("-F -v -f -e -i --file --source");
-            let in_place = options
-                .value("-i")
-                .is_some_and(|library| library == "inplace");
-            list.add_all(Read, options.values("-f --file"));
-            let operands = after_script(&options, "-f -e --file --source");
-            let files = operands.filter(|operand| !operand.as_str().contains('='));
-            list.add_all(if in_place { Write } else { Read }, files);
         }
         "sd" => list.add_all(
             Write,
             command.options("-f -n").operands().iter().copied().skip(2),
         ),
         "jq" | "yq" | "gojq" | "jaq" | "xq" | "tomlq" => query(command.args(), list),
+        "dasel" => list.add_all(Read, command.options("-f --file").values("-f --file")),
         "sort" => {
             let options = command.options("-o -k -t -S -T --output");
             list.add_all(Write, options.values("-o --output"));
@@ -57,6 +55,31 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) -> bool {
         _ => return false,
     }
     true
+}
+
+/// The commands `r FILE` and `w FILE`, and the flag `w FILE` of `s`.
+fn sed_script(script: &str, list: &mut List<'_>) {
+    for (before, path) in script
+        .split([';', '\n'])
+        .filter_map(|it| it.trim().rsplit_once(' '))
+    {
+        let (address, access) = match (
+            before.strip_suffix(['r', 'R']),
+            before.strip_suffix(['w', 'W']),
+        ) {
+            (Some(address), _) => (address.trim_end(), Read),
+            (_, Some(address)) => (address.trim_end(), Write),
+            _ => continue,
+        };
+        let is_whole = match address.as_bytes() {
+            [b's', b'/', ..] => address.matches('/').count() >= 3,
+            [b'/', .., b'/'] => true,
+            lines => lines.iter().all(|it| b"0123456789,$".contains(it)),
+        };
+        if is_whole {
+            list.add_text(access, path, false);
+        }
+    }
 }
 
 /// The operands, less the first unless one of `instead` gave the script.

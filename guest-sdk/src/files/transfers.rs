@@ -1,11 +1,11 @@
 //! Programs that download, upload and archive.
 
 use super::Access::{Read, Write};
-use super::{List, programs};
-use crate::shell::{Command, Word};
+use super::{List, guess, programs};
+use crate::shell::{Command, Options, Word};
 
 const CURL: &str = "-o -T -d -F -K -H -X -u -A -e -b -c -w -m -x --output --upload-file --data \
-    --data-binary --data-ascii --data-urlencode --data-raw --json --form --config --header";
+    --data-binary --data-ascii --data-urlencode --data-raw --json --form --config --header --output-dir";
 const RSYNC: &str = "-e -f --exclude --include --filter --exclude-from --rsh";
 
 /// Gives whether the program is one of these.
@@ -13,7 +13,10 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) -> bool {
     match command.program() {
         "curl" => curl(command, list),
         "wget" => {
-            let options = command.options("-O -i --output-document --post-file --body-file");
+            let options = command.options("-O -i -P --output-document --post-file --body-file");
+            if !options.has("-O --output-document --spider") {
+                save_under_own_names(&options, options.value("-P --directory-prefix"), list);
+            }
             list.add_all(Write, options.values("-O --output-document"));
             list.add_all(Read, options.values("-i --post-file --body-file"));
         }
@@ -30,7 +33,10 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) -> bool {
             let is_copy = |operand: &&Word| *operand == "cp" || *operand == "copy";
             match options.operands().iter().take(3).position(is_copy) {
                 Some(index) => remote_copy(&options.operands()[index + 1..], list),
-                None => programs::guess(command.args(), list),
+                None => guess::list(command.program(), command.args(), list),
+            }
+            for pattern in command.options("--include").values("--include") {
+                list.add_pattern(Read, ".", pattern.as_str());
             }
             // The source of `-v source:target`.
             for volume in command.options("-v --volume").values("-v --volume") {
@@ -67,7 +73,7 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) -> bool {
             let mut parts = command
                 .args()
                 .split(|arg| arg == "-x" || arg == "--exclude");
-            programs::guess(parts.next().unwrap_or_default(), list);
+            guess::list(command.program(), parts.next().unwrap_or_default(), list);
         }
         _ => return false,
     }
@@ -77,8 +83,18 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) -> bool {
 fn curl(command: &Command, list: &mut List<'_>) {
     let options = command.options(CURL);
     list.add_all(Write, options.values("-o --output"));
+    if options.has("-O --remote-name --remote-name-all") {
+        save_under_own_names(&options, options.value("--output-dir"), list);
+    }
+    for value in options.values("--data-urlencode") {
+        if let Some((name, path)) = value.as_str().split_once('@')
+            && !name.contains('=')
+        {
+            list.add(Read, &value.with_text(path));
+        }
+    }
     list.add_all(Read, options.values("-T -K --upload-file --config"));
-    let sent = "-d -F -H --data --data-binary --data-ascii --data-urlencode --json --form --header";
+    let sent = "-d -F -H --data --data-binary --data-ascii --json --form --header";
     for value in options.values(sent) {
         let text = value.as_str();
         let file = text
@@ -91,6 +107,25 @@ fn curl(command: &Command, list: &mut List<'_>) {
     for url in options.operands() {
         if let Some(path) = url.as_str().strip_prefix("file://") {
             list.add(Read, &url.with_text(path));
+        }
+    }
+}
+
+/// Each URL is saved under the last part of its path.
+fn save_under_own_names(options: &Options<'_>, directory: Option<&Word>, list: &mut List<'_>) {
+    // No directory has a longer name, and a copy for each URL would take quadratic memory.
+    let directory = directory.map(Word::as_str).filter(|it| it.len() <= 4096);
+    for url in options.operands() {
+        let address = url.as_str().split(['?', '#']).next().unwrap_or_default();
+        let path = address
+            .split_once("://")
+            .and_then(|(_, rest)| rest.rsplit_once('/'));
+        if let Some((_, name)) = path {
+            list.add_text(
+                Write,
+                &format!("{}/{name}", directory.unwrap_or(".")),
+                false,
+            );
         }
     }
 }

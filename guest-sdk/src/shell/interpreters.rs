@@ -9,6 +9,7 @@ pub(crate) enum Language {
     JavaScript,
     /// Perl and Ruby, whose calls need no parentheses.
     PerlOrRuby,
+    Awk,
     Other,
 }
 
@@ -46,6 +47,7 @@ pub(crate) fn invocation<'a>(program: &str, args: &'a [Word]) -> Option<Invocati
     let (language, valued, inline, elsewhere) = match unversioned {
         "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "rbash" | "fish" | "csh"
         | "tcsh" => return Some(shell(args)),
+        "awk" | "gawk" | "mawk" | "nawk" => return Some(awk(args)),
         "python" | "pypy" | "py" => (Python, "-c -m -W -X", "-c", "-m -V --version"),
         "node" | "nodejs" | "tsx" | "ts-node" | "bun" | "deno" => (
             JavaScript,
@@ -126,6 +128,25 @@ fn first_as_program(
         args,
         edits_in_place: false,
     }
+}
+
+/// The program is the first operand, unless an option gives it.
+fn awk(args: &[Word]) -> Invocation<'_> {
+    let (options, rest) = Options::leading(args, "-F -v -f -e -i --file --source", "");
+    let given = |source| Invocation {
+        language: Language::Awk,
+        source,
+        args: rest,
+        edits_in_place: false,
+    };
+    let mut invocation = match (options.value("-e --source"), options.value("-f --file")) {
+        (Some(program), _) => given(Source::Inline(program.clone())),
+        (None, Some(file)) => given(Source::File(file.clone())),
+        (None, None) if rest.is_empty() => given(Source::Elsewhere),
+        (None, None) => first_as_program(Language::Awk, rest, Source::Inline),
+    };
+    invocation.edits_in_place = options.values("-i").any(|library| library == "inplace");
+    invocation
 }
 
 /// A shell's options may start with `+`, and `-c` is a flag that says what the first operand is.

@@ -14,6 +14,8 @@ use super::syntax::unescape;
 const MAX_VALUE: usize = 4096;
 const MAX_OPEN_CALLS: usize = 256;
 const MAX_CALLS: usize = 100_000;
+/// How the languages index their environment for the home directory.
+const HOME_KEYS: [&str; 3] = ["[\"HOME\"]", "['HOME']", "{HOME}"];
 
 /// A call such as `qualifier.name(args)`. A value that is not a literal is [`UNKNOWN`].
 #[derive(Debug, Default)]
@@ -58,7 +60,7 @@ impl Call<'_> {
                 | "expand_path"
                 | "expandvars"
                 | "str"
-        )
+        ) || (self.qualifier, self.name) == ("Pathname", "new")
     }
 }
 
@@ -80,6 +82,8 @@ struct Scanner<'a> {
     frame: Frame<'a>,
     outer: Vec<Frame<'a>>,
     variables: BTreeMap<&'a str, String>,
+    /// The names that `import name as alias` hides.
+    aliases: BTreeMap<&'a str, &'a str>,
     calls: Vec<Call<'a>>,
 }
 
@@ -90,6 +94,7 @@ pub(crate) fn calls(code: &str, language: Language) -> Vec<Call<'_>> {
         frame: Frame::default(),
         outer: Vec::new(),
         variables: BTreeMap::new(),
+        aliases: BTreeMap::new(),
         calls: Vec::new(),
     };
     while !scanner.rest.is_empty() && scanner.calls.len() < MAX_CALLS {
@@ -107,6 +112,11 @@ impl<'a> Scanner<'a> {
             [b'#', ..] if !is_script => return self.skip_line(),
             [b'/', b'/', ..] if is_script => return self.skip_line(),
             [byte, ..] if is_name(*byte) && *byte != b':' => return self.name(),
+            [b'<' | b'>', rest @ ..]
+                if self.language == Language::Awk && rest.trim_ascii_start().starts_with(b"\"") =>
+            {
+                return self.redirection();
+            }
             [b'(', ..] => self.open(Call::default(), false),
             [b')', ..] => {
                 self.end_statement_calls();
@@ -135,6 +145,18 @@ impl<'a> Scanner<'a> {
         self.advance(self.rest.find('\n').unwrap_or(self.rest.len()));
     }
 
+    /// awk's `getline < "file"` and `print > "file"`, as calls of `<` and `>`.
+    fn redirection(&mut self) {
+        let name = self.advance(1);
+        self.rest = self.rest.trim_ascii_start();
+        self.string();
+        self.calls.push(Call {
+            name,
+            args: vec![take(&mut self.frame.value)],
+            ..Call::default()
+        });
+    }
+
     fn string(&mut self) {
         let is_triple = self.rest.starts_with("'''") || self.rest.starts_with("\"\"\"");
         let quote = self.advance(if is_triple { 3 } else { 1 });
@@ -146,6 +168,7 @@ impl<'a> Scanner<'a> {
         }
         let text = unescape(self.advance(end));
         self.advance(quote.len());
+        self.frame.call.recursive |= text == "recursive";
         if quote == "`" && self.language == Language::PerlOrRuby {
             self.calls.push(Call {
                 name: quote,
@@ -163,14 +186,28 @@ impl<'a> Scanner<'a> {
         let whole = self.advance(self.rest[..length].trim_end_matches(':').len());
         let (qualifier, name) = whole.rsplit_once(['.', ':']).unwrap_or(("", whole));
         let qualifier = qualifier.trim_end_matches(':');
+        let name = self.aliases.get(name).copied().unwrap_or(name);
         let next = self.rest.trim_start_matches(' ');
+        if let Some(rest) = HOME_KEYS.iter().find_map(|key| next.strip_prefix(key)) {
+            self.rest = rest;
+            return self.push("~");
+        }
+        if let Some(rest) = next.strip_prefix("as ") {
+            let length = rest.bytes().take_while(|it| is_name(*it)).count();
+            self.aliases.insert(&rest[..length], name);
+        }
         let takes_bare_arguments = self.language == Language::PerlOrRuby && is_bare_call(name);
         self.frame.call.recursive |= name == "recursive";
         match next.as_bytes() {
             [b'=', b'=' | b'>' | b'~', ..] => {}
             [b'=', ..] => self.frame.assigns = Some(whole),
             [b':', ..] => {}
-            [first, ..] if *first == b'(' || takes_bare_arguments => {
+            [b'(', ..] if self.language == Language::PerlOrRuby && matches!(whole, "q" | "qq") => {
+                let (text, rest) = next[1..].split_once(')').unwrap_or((&next[1..], ""));
+                self.rest = rest;
+                self.push(text);
+            }
+            _ if next.starts_with('(') || takes_bare_arguments => {
                 let receiver = match qualifier {
                     "" if whole.starts_with('.') => Some(take(&mut self.frame.value)),
                     _ => self.variables.get(qualifier).cloned(),
@@ -178,7 +215,7 @@ impl<'a> Scanner<'a> {
                 let receiver = receiver.filter(|it| !it.trim_matches(UNKNOWN).is_empty());
                 let call = Call {
                     qualifier: match qualifier {
-                        "" => &whole[..whole.len() - name.len()],
+                        "" if whole.starts_with('.') => ".",
                         _ => qualifier.rsplit(['.', ':']).next().unwrap_or(qualifier),
                     },
                     name,
@@ -186,11 +223,12 @@ impl<'a> Scanner<'a> {
                     recursive: false,
                 };
                 self.rest = next.strip_prefix('(').unwrap_or(next);
-                self.open(call, *first != b'(');
+                self.open(call, !next.starts_with('('));
             }
             // The prefix of a string, such as Python's `r`.
             [b'\'' | b'"', ..] if next.len() == self.rest.len() => {}
             _ if matches!(whole, "process.env.HOME" | "Dir.home") => self.push("~"),
+            _ if matches!(whole, "Dir.pwd" | "Dir.getwd") => self.push("."),
             _ => {
                 let value = self.variables.get(whole).cloned();
                 self.push(&value.unwrap_or_else(|| UNKNOWN.into()));
@@ -223,8 +261,12 @@ impl<'a> Scanner<'a> {
         };
         let call = std::mem::replace(&mut self.frame, outer).call;
         let length: usize = call.args.iter().map(String::len).sum();
-        if matches!(call.name, "home" | "homedir") {
+        if matches!(call.name, "home" | "homedir")
+            || matches!(call.name, "getenv" | "get" | "fetch") && call.args == ["HOME"]
+        {
             self.push("~");
+        } else if matches!(call.name, "cwd" | "getcwd") {
+            self.push(".");
         } else if call.builds_path() && length <= MAX_VALUE {
             self.push(&call.args.join("/"));
         } else {

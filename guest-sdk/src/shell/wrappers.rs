@@ -155,6 +155,10 @@ fn git<'a>(git: &Git<'a>) -> Option<Wrapped<'a>> {
             }
         }
         ("bisect", [run, rest @ ..]) if run == "run" => Inner::Command(rest),
+        ("for-each-repo", _) => {
+            let words = Options::leading(git.args(), "--config", "").1;
+            Inner::Text(Word::join(&[&[Word::new("git")], words].concat(), " "))
+        }
         ("rebase", _) => {
             let options = git.options("-x --exec");
             let lines: Vec<_> = options.values("-x --exec").cloned().collect();

@@ -137,7 +137,10 @@ fn padding_ends_in_a_block() {
         for padding in ["true; ", "a=1\n", " ", "# note\n", "echo {a,b}{c,d}; "] {
             for count in [1, 1_000, 70_000] {
                 let padded = padding.repeat(count) + command;
-                assert!(blocks(pack, &padded), "{count} times {padding:?}, {command}");
+                assert!(
+                    blocks(pack, &padded),
+                    "{count} times {padding:?}, {command}"
+                );
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::shell::{Command, Options, Word};
 impl Walker<'_> {
     /// Writes the output of the command at `index`, if something reads it.
     pub fn write_output(&mut self, command: &mut Command, index: usize) -> Walked {
-        if self.streams.stdout.is_none() {
+        if self.streams.stdout.is_none() || discards_output(command) {
             return Ok(());
         }
         let args = command.args();
@@ -123,6 +123,17 @@ impl Walker<'_> {
                 return Ok(output);
             }
         }
+    }
+}
+
+/// `curl -o /dev/null` only probes.
+fn discards_output(command: &Command) -> bool {
+    command.program() == "curl" && {
+        let options = command.options("-o --output");
+        options.operands().len() == 1
+            && options
+                .value("-o --output")
+                .is_some_and(|it| it == "/dev/null")
     }
 }
 

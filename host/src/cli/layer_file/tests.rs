@@ -62,7 +62,8 @@ fn check(edit: impl Fn(&mut LayerFile), expect: impl Fn(&mut Value)) {
         edit(&mut file);
         for data in [&mut wanted, &mut file.data] {
             let is_empty = |groups: &Value| {
-                *groups == json!([]) || text.contains("} # one") && *groups == json!([{"hooks": []}])
+                *groups == json!([])
+                    || text.contains("} # one") && *groups == json!([{"hooks": []}])
             };
             if let Some(events) = data["hooks"].as_object_mut() {
                 events.retain(|_, groups| !is_empty(groups));
