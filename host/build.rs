@@ -1,12 +1,11 @@
-//! Links the program statically where `HOOKBOX_STATIC=1` asks for it and glibc allows it. Loading
-//! shared libraries is a large part of the time that `hookbox hook` takes.
-//!
-//! `-C target-feature=+crt-static` does the same, but in a Cargo configuration it also reaches
-//! procedural macros, which then cannot be built. The result is still position-independent.
+//! Links a release build so that it starts quickly, as `hookbox hook` starts for every tool call.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
+
+/// Written by `scripts/hot_functions.py`.
+const HOT_FUNCTIONS: &str = "assets/hot-functions.txt";
 
 /// The shared libraries that Rust's standard library asks for.
 const SHARED: [&str; 7] = ["c", "dl", "gcc_s", "m", "pthread", "rt", "util"];
@@ -14,14 +13,46 @@ const ARCHIVES: [&str; 4] = ["libc.a", "libm.a", "libgcc.a", "libgcc_eh.a"];
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-env-changed=HOOKBOX_STATIC");
-    let var = |name| env::var(name).unwrap_or_default();
-    let wanted = var("HOOKBOX_STATIC") == "1" && var("PROFILE") == "release";
-    let native_glibc = var("TARGET") == var("HOST") && var("TARGET").ends_with("-linux-gnu");
-    if !(wanted && native_glibc && glibc_will_do()) {
+    println!("cargo::rerun-if-changed={HOT_FUNCTIONS}");
+    let target = var("TARGET");
+    if var("PROFILE") != "release" || target != var("HOST") || !target.ends_with("-linux-gnu") {
         return Ok(());
     }
-    // The linker finds these scripts before the shared libraries of the same names.
     let dir = PathBuf::from(var("OUT_DIR"));
+    // Not every linker reads scripts, and one that the user chose is left alone.
+    if var("RUSTC_LINKER").is_empty() && !var("CARGO_ENCODED_RUSTFLAGS").contains("link") {
+        gather_hot_functions(&dir)?;
+    }
+    if var("HOOKBOX_STATIC") == "1" && glibc_will_do() {
+        link_statically(&dir)?;
+    }
+    Ok(())
+}
+
+fn var(name: &str) -> String {
+    env::var(name).unwrap_or_default()
+}
+
+fn link_with(arg: &str) {
+    println!("cargo::rustc-link-arg-bins={arg}");
+}
+
+/// Side by side, the functions that a call runs take fewer page faults.
+fn gather_hot_functions(dir: &Path) -> io::Result<()> {
+    let names = fs::read_to_string(HOT_FUNCTIONS)?;
+    let section = |name| format!(".text.{name}* .text.unlikely.{name}*\n");
+    let sections: String = names.lines().map(section).collect();
+    let script = dir.join("hot-functions.ld");
+    let text = format!("SECTIONS {{ .text.hot : {{ *({sections}) }} }} INSERT BEFORE .text;");
+    fs::write(&script, text)?;
+    link_with(&format!("-T{}", script.display()));
+    Ok(())
+}
+
+/// `-C target-feature=+crt-static` does the same, but in a Cargo configuration it also reaches
+/// procedural macros, which then cannot be built. The result is still position-independent.
+fn link_statically(dir: &Path) -> io::Result<()> {
+    // The linker finds these scripts before the shared libraries of the same names.
     let script = format!(
         "GROUP({})",
         ARCHIVES.map(|name| format!("-l:{name}")).join(" ")
@@ -31,7 +62,7 @@ fn main() -> io::Result<()> {
     }
     let search = format!("-L{}", dir.display());
     for arg in [&search, "-static-pie", "-Wl,-z,pack-relative-relocs"] {
-        println!("cargo::rustc-link-arg-bins={arg}");
+        link_with(arg);
     }
     Ok(())
 }

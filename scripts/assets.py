@@ -27,17 +27,13 @@ COMPONENT = ASSETS / "packs.wasm"
 RECORD = ASSETS / "packs.json"
 TARGET = "wasm32-wasip2"
 
-TEST_MODULE_FILE = re.compile(
-    r"^#\[cfg\(test\)\]\n(?:pub\S* )?mod (\w+);\n", re.MULTILINE
-)
+TEST_MODULE_FILE = re.compile(r"^#\[cfg\(test\)\]\n(?:pub\S* )?mod (\w+);\n", re.MULTILINE)
 FINAL_TEST_MODULE = re.compile(r"\n#\[cfg\(test\)\]\nmod \w+ \{\n(?:(?: .*)?\n)*\}\n\Z")
 
 
 def run(*command: str, env: dict[str, str] | None = None) -> str:
     """Run a command in the checkout and return its stdout."""
-    done = subprocess.run(
-        command, cwd=ROOT, env=env, stdout=subprocess.PIPE, check=False
-    )
+    done = subprocess.run(command, cwd=ROOT, env=env, stdout=subprocess.PIPE, check=False)
     if done.returncode != 0:
         sys.exit(f"error: `{' '.join(command)}` failed")
     return done.stdout.decode()
@@ -63,9 +59,7 @@ def compiler_version() -> str:
 
 def sources(crate: Path) -> dict[str, str]:
     """A crate's files under src/, without its tests, by their paths in the crate."""
-    files = {
-        path: read(path) for path in (crate / "src").rglob("[!.]*") if path.is_file()
-    }
+    files = {path: read(path) for path in (crate / "src").rglob("[!.]*") if path.is_file()}
     tests = {
         (path.parent if path.stem in ("lib", "mod") else path.with_suffix("")) / module
         for path, text in files.items()
@@ -121,19 +115,14 @@ def build_packs() -> bytes:
         **dict.fromkeys(sorted(cargo_home.glob("registry/src/*")), "/cargo/registry"),
         sysroot / "lib/rustlib/src/rust": f"/rustc/{compiler()['commit-hash']}",
     }
-    env = {
-        name: value
-        for name, value in os.environ.items()
-        if "CARGO_PROFILE_" not in name
-    }
+    env = {name: value for name, value in os.environ.items() if "CARGO_PROFILE_" not in name}
     env |= {
         "CARGO_TARGET_DIR": str(target_dir),
         "CARGO_BUILD_BUILD_DIR": str(target_dir),
         "CARGO_INCREMENTAL": "0",
         "RUSTC_WORKSPACE_WRAPPER": "",
         "CARGO_ENCODED_RUSTFLAGS": "\x1f".join(
-            f"--remap-path-prefix={local}={stable}"
-            for local, stable in remapped.items()
+            f"--remap-path-prefix={local}={stable}" for local, stable in remapped.items()
         ),
     }
     run(
@@ -152,12 +141,8 @@ def build_packs() -> bytes:
 
 def sdk_manifest() -> str:
     """The SDK's manifest as it has to be outside this workspace."""
-    metadata = json.loads(
-        run("cargo", "metadata", "--locked", "--no-deps", "--format-version=1")
-    )
-    sdk = next(
-        package for package in metadata["packages"] if package["name"] == "hookbox-sdk"
-    )
+    metadata = json.loads(run("cargo", "metadata", "--locked", "--no-deps", "--format-version=1"))
+    sdk = next(package for package in metadata["packages"] if package["name"] == "hookbox-sdk")
     lines = ["[package]"]
     for key in ("name", "version", "edition", "rust_version", "license"):
         lines.append(f'{key.replace("_", "-")} = "{sdk[key]}"')
@@ -181,8 +166,7 @@ def sdk_lock() -> str:
         if "source" in crate and (crate["name"], f"v{crate['version']}") in used:
             lines += ["", "[[package]]"]
             lines += [
-                f'{key} = "{crate[key]}"'
-                for key in ("name", "version", "source", "checksum")
+                f'{key} = "{crate[key]}"' for key in ("name", "version", "source", "checksum")
             ]
     return "\n".join(lines) + "\n"
 
@@ -197,9 +181,7 @@ def sdk_bundle() -> str:
     for path, text in files.items():
         if re.search(r"^-- .* --$", text, re.MULTILINE):
             sys.exit(f"error: a line of {path} looks like the bundle's `-- PATH --`")
-    return "".join(
-        f"-- {path} --\n{text.rstrip()}\n" for path, text in sorted(files.items())
-    )
+    return "".join(f"-- {path} --\n{text.rstrip()}\n" for path, text in sorted(files.items()))
 
 
 def copies() -> dict[Path, bytes]:
@@ -259,24 +241,18 @@ def problems() -> Iterator[str]:
     if record["sources"] != sources_hash():
         yield "host/assets/packs.wasm was built from other sources"
     elif record["compiler"] != compiler_version():
-        print(
-            f"note: not comparing the bytes of packs.wasm, built by {record['compiler']}"
-        )
+        print(f"note: not comparing the bytes of packs.wasm, built by {record['compiler']}")
     elif build_packs() != component:
         yield "host/assets/packs.wasm is not what its sources build"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--check", action="store_true", help="fail if a file is out of date"
-    )
+    parser.add_argument("--check", action="store_true", help="fail if a file is out of date")
     if not parser.parse_args().check:
         regenerate()
     elif found := [f"error: {problem}" for problem in problems()]:
-        sys.exit(
-            "\n".join([*found, "Run scripts/assets.py and commit what it writes."])
-        )
+        sys.exit("\n".join([*found, "Run scripts/assets.py and commit what it writes."]))
 
 
 if __name__ == "__main__":

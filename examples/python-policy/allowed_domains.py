@@ -21,9 +21,7 @@ class Policies(exports.Policies):
                 summary="Lets the agent fetch pages only from known domains",
                 events=["PreToolUse"],
                 matcher="WebFetch",
-                needs=types.Grants(
-                    approve=False, rewrite=False, clock=False, read=[], env=[]
-                ),
+                needs=types.Grants(approve=False, rewrite=False, clock=False, read=[], env=[]),
             )
         ]
 
@@ -33,17 +31,13 @@ class Policies(exports.Policies):
     def check(self, policy: str | None, settings: str) -> None:
         read_domains(policy, settings)
 
-    def judge(
-        self, policy: str | None, settings: str, input: types.Input
-    ) -> types.Output:
+    def judge(self, policy: str | None, settings: str, input: types.Input) -> types.Output:
         domains = read_domains(policy, settings)
         decision: types.Decision = types.Decision_Pass()
         if isinstance(input.event, types.Event_PreToolUse):
             url = json.loads(input.event.value.input).get("url")
             if url is not None and not is_allowed(url, domains):
-                decision = types.Decision_Block(
-                    f"Fetch pages only from {', '.join(domains)}."
-                )
+                decision = types.Decision_Block(f"Fetch pages only from {', '.join(domains)}.")
         return types.Output(decision, rule=None, context=None, warning=None, note=None)
 
 
@@ -61,8 +55,6 @@ def read_domains(policy: str | None, settings: str) -> list[str]:
     domains = table.pop("domains", None)
     if table:
         raise Err(f"unknown setting `{next(iter(table))}`: the only one is `domains`")
-    if not isinstance(domains, list) or not all(
-        isinstance(name, str) for name in domains
-    ):
+    if not isinstance(domains, list) or not all(isinstance(name, str) for name in domains):
         raise Err("setting `domains`: expected a list of names")
     return [name.lower() for name in domains]

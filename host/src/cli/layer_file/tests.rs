@@ -38,6 +38,9 @@ const LAYOUTS: [(&str, &str); 7] = [
     ),
 ];
 
+/// A group with such a comment between its brackets stays, even when it is empty.
+const COMMENTED: [&str; 2] = ["} # one", "[\n  # one"];
+
 fn place(handler: usize) -> Place {
     Place {
         event: EVENT,
@@ -63,7 +66,8 @@ fn check(edit: impl Fn(&mut LayerFile), expect: impl Fn(&mut Value)) {
         for data in [&mut wanted, &mut file.data] {
             let is_empty = |groups: &Value| {
                 *groups == json!([])
-                    || text.contains("} # one") && *groups == json!([{"hooks": []}])
+                    || COMMENTED.iter().any(|it| text.contains(it))
+                        && *groups == json!([{"hooks": []}])
             };
             if let Some(events) = data["hooks"].as_object_mut() {
                 events.retain(|_, groups| !is_empty(groups));

@@ -21,8 +21,13 @@ pub(super) fn edit(text: &str, edit: Edit<'_>) -> Option<String> {
         Edit::Set(place, key, value) => set(text, handler(place)?, key, &inline(value)?)?,
         Edit::Remove(place) => {
             let group = group(place)?;
-            // Comments between an inline group's braces would go with it.
-            let has_comments = group.is_value() && text[group.span()?].contains('#');
+            // Comments between the brackets of an inline group or list would go with it.
+            let inline = [group, group.get("hooks")?]
+                .into_iter()
+                .find(|it| it.is_value());
+            let has_comments = inline
+                .and_then(Item::span)
+                .is_some_and(|it| text[it].contains('#'));
             match has_comments || group.get("hooks")?.get(1).is_some() {
                 true => remove(text, handler(place)?)?,
                 false => remove(text, group)?,
