@@ -257,3 +257,16 @@ fn remove_takes_a_native_hook_out_and_its_neighbours_stay_trusted() {
     assert_eq!(scratch.read(PROJECT), native("echo two"));
     assert_eq!(scratch.listed("trust"), ["trusted"]);
 }
+
+#[test]
+fn an_entry_that_would_guard_nothing_gets_a_warning() {
+    let scratch = Scratch::new();
+    let add = |flags: &[&str]| {
+        scratch
+            .run(&[&["add", "block-force-push"], flags].concat())
+            .stderr
+    };
+    assert_has(add(&["--matcher", "bash"]), "did you mean \"Bash\"?");
+    assert_has(add(&["--event", "Stop"]), "not for Stop");
+    assert_has(scratch.run(&["doctor"]).stdout, "not for Stop");
+}

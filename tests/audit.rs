@@ -206,6 +206,9 @@ fn the_user_can_turn_it_off_or_move_it_and_a_project_cannot() {
     hook(&scratch, &bash("off")).ok();
     assert!(!scratch.path(LOG).exists());
     assert_has(scratch.run(&["log"]).stderr, "turned off");
+    scratch.write(USERS_CONFIG, "[log]\nenabled = false\nkepp = 2\n");
+    hook(&scratch, &bash("still off")).ok();
+    assert!(!scratch.path(LOG).exists());
 
     scratch.write(USERS_CONFIG, "[log]\npath = '~/logs/mine'\n");
     scratch.write("project/.hookbox/config.toml", "[log]\nenabled = false\n");

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::cases::{self, ANY};
+use crate::support::layers::{USER, entry};
 use crate::support::{Scratch, assert_has, feed, hooks};
 
 fn dispatch(scratch: &Scratch, config: &Value, event: &Value) -> Value {
@@ -156,4 +157,19 @@ fn an_entry_hears_only_its_own_event_and_the_later_events_are_watched() {
         scratch.read("project/seen").lines().collect::<Vec<_>>(),
         names[1..]
     );
+}
+
+#[test]
+fn an_async_hook_hears_each_call_of_a_batch() {
+    let scratch = Scratch::new();
+    scratch.write(
+        USER,
+        entry("type = 'command'\ncommand = 'cat > heard'\nasync = true"),
+    );
+    scratch.run(&["trust", "--all"]).ok();
+    let calls = json!([{"tool": "bash", "parameters": {"command": "ls inner"}}]);
+    let batch = json!({"event": "PreToolUse", "tool": "batch", "args": {"tool_calls": calls}});
+    let mut dispatch = scratch.command(&["dispatch", "--agent", "ax-code"]);
+    feed(&mut dispatch, batch.to_string()).ok();
+    assert_has(scratch.read("project/heard"), "ls inner");
 }

@@ -3,7 +3,11 @@
 //! The host's parsers are compiled in from their sources: they stay private, and wasmtime stays out
 //! of the instrumented build.
 
-#![allow(dead_code, unused_imports, reason = "only the host's parsers are called")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "only the host's parsers are called"
+)]
 
 #[path = "../../host/src/config/mod.rs"]
 mod config;

@@ -7,7 +7,7 @@ use std::{fmt, fs, io};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use crate::protocol::MIB;
+use crate::files::MIB;
 use crate::{files, platform};
 
 pub(crate) const MAX_COMPONENT_BYTES: usize = 128 * MIB;

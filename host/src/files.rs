@@ -5,7 +5,8 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use crate::platform;
-use crate::protocol::MIB;
+
+pub(crate) const MIB: usize = 1 << 20;
 
 /// Reads a regular file of at most `limit` bytes. A FIFO or a device is refused, never waited for.
 pub(crate) fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {

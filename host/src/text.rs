@@ -31,6 +31,20 @@ pub(crate) fn nearest<'a>(name: &str, valid: impl IntoIterator<Item = &'a str>) 
     valid.into_iter().min_by_key(distance)
 }
 
+/// Whether `name` is likely a slip for `valid`.
+pub(crate) fn is_near(name: &str, valid: &str) -> bool {
+    name.len() <= 64
+        && strsim::damerau_levenshtein(&name.to_lowercase(), &valid.to_lowercase()) <= 3
+}
+
+/// The start of `text`, for quoting in a message.
+pub(crate) fn excerpt(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
 /// `word` as a person would type it into a shell, for the commands that messages suggest.
 pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or(Cow::Borrowed("KEY"))

@@ -13,7 +13,18 @@ pub struct BlockSecrets {
     /// Rules that are switched off.
     disable: Vec<Rule>,
     /// The prefixes of your own keys, each of which at least 16 more characters follow.
+    #[serde(deserialize_with = "prefixes")]
     prefixes: Vec<String>,
+}
+
+fn prefixes<'de, D: serde::Deserializer<'de>>(settings: D) -> Result<Vec<String>, D::Error> {
+    let prefixes: Vec<String> = serde::Deserialize::deserialize(settings)?;
+    if prefixes.iter().any(String::is_empty) {
+        return Err(serde::de::Error::custom(
+            "an empty prefix would block every long word",
+        ));
+    }
+    Ok(prefixes)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]

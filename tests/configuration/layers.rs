@@ -266,3 +266,36 @@ fn a_projects_server_serves_only_its_own_hooks_and_is_part_of_their_hashes() {
     feed(&mut bypass, bash("ls").to_string()).ok();
     assert!(started("other") && !started("codexs"));
 }
+
+#[test]
+fn a_broken_managed_file_lets_nothing_run_that_it_may_have_forbidden() {
+    let scratch = Scratch::new();
+    scratch.write(
+        USER,
+        group("type = 'command'\ncommand = 'touch ran'\nasync = true"),
+    );
+    scratch.run(&["trust", "--all"]).ok();
+    scratch.write(MANAGED, "allow_managed_hooks_only = true\noops [");
+    let outcome = scratch.dispatch(&bash("ls"));
+    assert_has(&outcome["warnings"], "the managed layer is broken");
+    assert!(!scratch.path("project/ran").exists());
+
+    scratch.write(MANAGED, "");
+    scratch.dispatch(&bash("ls"));
+    assert!(scratch.path("project/ran").exists());
+}
+
+#[test]
+fn a_misnamed_file_directory_or_event_gets_a_warning() {
+    let scratch = Scratch::new();
+    scratch.write("project/.hookbox/hooks.toml", command("true"));
+    assert_has(&list(&scratch)["warnings"], "name the file `config.toml`");
+
+    let listing = scratch.run(&["list", "--json", "--project", "typo"]).json();
+    assert_has(&listing["warnings"], "typo is no directory");
+    let added = scratch.run(&["add", "block-force-push", "--project", "typo"]);
+    assert_has(added.error(), "typo is no directory");
+
+    let outcome = scratch.dispatch(&json!({"hook_event_name": "PreTooluse"}));
+    assert_has(&outcome["warnings"], "did you mean `PreToolUse`?");
+}

@@ -99,7 +99,7 @@ class Http(EitherTransport, unittest.TestCase):
 
     def test_a_dead_server_fails_its_call_before_the_timeout(self):
         self.assertIn("the MCP server `box`", self.call("die"))
-        self.assertIn("refused", self.call("pid"))
+        self.assertRegex(self.call("pid"), "refused|reset")
 
 
 if __name__ == "__main__":

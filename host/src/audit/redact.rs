@@ -8,7 +8,9 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::mask;
-use crate::protocol::{Event, JsonObject, MIB, excerpt, lossy_string};
+use crate::files::MIB;
+use crate::protocol::{Event, JsonObject, lossy_string};
+use crate::text::excerpt;
 
 /// Past this, a few events would rotate the whole history away.
 const MAX_KEPT_BYTES: usize = 2 * MIB;

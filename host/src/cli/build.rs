@@ -13,7 +13,7 @@ use super::inspect::Examined;
 use super::runtime;
 use super::terminal::say;
 use crate::digest::MAX_COMPONENT_BYTES;
-use crate::protocol::MIB;
+use crate::files::MIB;
 use crate::sandbox::{self, Code};
 use crate::{files, text};
 

@@ -7,7 +7,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use toml::Spanned;
 
-use crate::protocol::{Grants, MAX_EVENT_BYTES, MIB, excerpt};
+use crate::files::MIB;
+use crate::protocol::{Grants, MAX_EVENT_BYTES};
+use crate::text::excerpt;
 use crate::{Agent, Event, EventKind, files, text};
 
 const MAX_FILE_BYTES: usize = 4 * MIB;

@@ -7,7 +7,7 @@ use anyhow::{Context as _, ensure};
 
 use crate::config::WasmHandler;
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
-use crate::sandbox::{Code, Contents, Description, Guest};
+use crate::sandbox::{Code, Contents, Guest};
 use crate::trust::{self, Reviewed};
 use crate::{Host, files};
 
@@ -36,15 +36,6 @@ impl Component {
 
     pub fn digest(&self) -> Option<Digest> {
         Some(self.reviewed.as_ref()?.digest)
-    }
-
-    /// What `policy` says of itself, or the only policy.
-    pub fn description(&self, policy: Option<&str>) -> Option<&Description> {
-        match (&self.contents, policy) {
-            (Contents::Policies(all), Some(name)) => all.iter().find(|it| it.name == name),
-            (Contents::Policies(all), None) if all.len() == 1 => all.first(),
-            _ => None,
-        }
     }
 
     /// Whether an entry would run on these bytes. One that would not could block every call.

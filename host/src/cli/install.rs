@@ -6,7 +6,7 @@ use std::{env, fs, io};
 
 use anyhow::{Context as _, anyhow, bail, ensure};
 
-use super::options::Places;
+use super::options::{self, Places};
 use super::terminal::{self, say};
 use super::{doctor, runtime};
 use crate::agents::settings::{Change, Effect, Invocation, Scope, Settings, events};
@@ -29,7 +29,7 @@ pub(super) struct Args {
 
 pub(super) fn install(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     let hooks = doctor::own_hooks(args.agent, places)?;
-    let settings = doctor::settings(args.agent, &hooks);
+    let settings = options::settings(args.agent, &hooks);
     let scope = args.scope(&settings)?;
     let invocation = Invocation {
         program: utf8(program(args.agent)?)?,
@@ -81,7 +81,7 @@ pub(super) fn install(args: &Args, places: &Places) -> anyhow::Result<ExitCode> 
 
 pub(super) fn uninstall(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     let (agent, hooks) = (args.agent, doctor::own_hooks(args.agent, places)?);
-    let settings = doctor::settings(agent, &hooks);
+    let settings = options::settings(agent, &hooks);
     let scope = args.scope(&settings)?;
     let changes = settings.uninstall(scope).context(REFUSED)?;
     args.carry_out(&settings, &changes)?;

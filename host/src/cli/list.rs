@@ -65,9 +65,7 @@ struct Component<'a> {
 
 pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     let hooks = args.loading.load(places)?;
-    let config = &hooks.config;
-    let errors = config.lockdown.iter().chain(&config.broken);
-    let errors: Vec<_> = errors.map(ToString::to_string).collect();
+    let errors: Vec<_> = hooks.config.errors().map(ToString::to_string).collect();
     if args.json {
         terminal::print_json(&listing(&hooks))?;
     } else {

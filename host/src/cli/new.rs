@@ -63,9 +63,13 @@ pub(super) fn run(Args { dir }: &Args) -> anyhow::Result<ExitCode> {
         let manifest = manifest.display();
         say!("It is a workspace of its own, so it was added to `exclude` in {manifest}.")?;
     }
-    say!("\n  cd {}", shell_word(&dir.to_string_lossy()))?;
-    say!("  hookbox test    # after editing src/lib.rs and cases.toml")?;
-    say!("  hookbox add ./{name}.wasm")?;
+    let component = Path::new(".").join(dir).join(format!("{name}.wasm"));
+    say!("Edit its src/lib.rs and cases.toml, and then:\n")?;
+    say!(
+        "  (cd {} && hookbox test)",
+        shell_word(&dir.to_string_lossy())
+    )?;
+    say!("  hookbox add {}", shell_word(&component.to_string_lossy()))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 
+use crate::agents::settings::Settings;
 use crate::{Agent, ConfigError, Hooks, Host, HostBuilder, Layer};
 
 /// Where things are. Every command takes these.
@@ -68,5 +69,14 @@ impl Loading {
             .one_shot()
             .build()
             .load(places.start_dir())
+    }
+}
+
+/// Where `agent` keeps its settings, for the user and the project that `hooks` were loaded for.
+pub(super) fn settings(agent: Agent, hooks: &Hooks) -> Settings<'_> {
+    Settings {
+        agent,
+        dirs: &hooks.host.search().dirs,
+        project: &hooks.config.project,
     }
 }

@@ -62,7 +62,7 @@ impl Loaded {
     }
 
     pub fn require_sound_files(&self, layer: &OwnLayer) -> anyhow::Result<()> {
-        let mut errors = self.config.broken.iter().chain(&self.config.lockdown);
+        let mut errors = self.config.errors();
         let error = errors.find(|error| error.file().starts_with(&layer.dir));
         Ok(error.cloned().map_or(Ok(()), Err)?)
     }
@@ -110,7 +110,7 @@ impl Loaded {
             message += &format!(" (the nearest is `{nearest}`)");
         }
         message += ": `hookbox list` shows them all";
-        for error in self.config.broken.iter().chain(&self.config.lockdown) {
+        for error in self.config.errors() {
             message += &format!("\nIt may be in a file that is broken: {error}");
         }
         anyhow!(message)

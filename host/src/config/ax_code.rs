@@ -15,8 +15,9 @@ use super::{
     Trust, WasmHandler, calls_hookbox,
 };
 use crate::protocol::ax_code::EntryRules;
-use crate::protocol::{EventKind, Grants, JsonObject, Limits, OnFailure, excerpt};
+use crate::protocol::{EventKind, Grants, JsonObject, Limits, OnFailure};
 use crate::text;
+use crate::text::excerpt;
 
 const FILE: &str = ".ax-code/hooks.json";
 const TRUST_SWITCH: &str = "AX_CODE_TRUST_PROJECT_CONFIG";

@@ -7,8 +7,8 @@ use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
 
 use super::tree::{Fault, Field, Node, Shape};
-use crate::protocol::excerpt;
 use crate::text;
+use crate::text::excerpt;
 
 /// A key that its table has no use for. Whether that matters is the caller's to say.
 pub(super) struct Stray<'n> {

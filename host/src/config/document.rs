@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::tree::{Fault, Format, Node, Shape};
 use super::{ConfigError, Origin, syntax};
-use crate::protocol::MIB;
+use crate::files::MIB;
 use crate::{files, text};
 
 pub(crate) const MAX_CONFIG_BYTES: usize = 4 * MIB;

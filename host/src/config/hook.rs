@@ -10,7 +10,8 @@ use serde_json::{Map, Value};
 use super::{Definition, Matcher, Origin, OwnLayer, Plugin};
 use crate::digest::Digest;
 use crate::protocol::ax_code::EntryRules;
-use crate::protocol::{EventKind, Grants, HandlerKind, Limits, OnFailure, SkipReason, excerpt};
+use crate::protocol::{EventKind, Grants, HandlerKind, Limits, OnFailure, SkipReason};
+use crate::text::excerpt;
 
 /// One handler for one event.
 #[derive(Clone, Debug)]

@@ -9,7 +9,7 @@ use super::reader::{Reader, Rules};
 use super::server_entry::ServerEntries;
 use super::tree::Format;
 use super::{Config, ConfigError, Owner, Source, top_level};
-use crate::protocol::MIB;
+use crate::files::MIB;
 
 const KEYS: [&str; 4] = ["hooks", "description", "mcp_servers", "$schema"];
 

@@ -4,7 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use regex::Regex;
 
-use crate::protocol::{Event, excerpt};
+use crate::protocol::Event;
+use crate::text::excerpt;
 
 /// Parsing takes kilobytes of memory for each `\w`.
 const MAX_PATTERN_BYTES: usize = 16 * 1024;
@@ -75,9 +76,17 @@ impl Matcher {
         Some(self.invalid(&cause))
     }
 
+    /// Why it may not do what its author thinks.
+    pub fn doubt(&self) -> Option<String> {
+        let meant = excerpt(&self.probably_meant()?, 200);
+        Some(format!(
+            "case, spaces and commas count in a matcher: did you mean {meant:?}?"
+        ))
+    }
+
     /// The list of names that was probably meant, where this is valid but misses its tool: it has
     /// spaces or commas between names, or a common tool in the wrong case.
-    pub fn probably_meant(&self) -> Option<String> {
+    fn probably_meant(&self) -> Option<String> {
         const TOOLS: [&str; 5] = ["Bash", "Edit", "Read", "Write", "apply_patch"];
         let text = self.text()?;
         let is_gap = |c: char| c == ',' || c.is_whitespace();

@@ -108,6 +108,11 @@ impl Config {
         layers.find(|layer| source != Source::Project || layer.dir == top)
     }
 
+    /// What is wrong with hookbox's own files and its store, the worst first.
+    pub fn errors(&self) -> impl Iterator<Item = &ConfigError> {
+        self.lockdown.iter().chain(&self.broken)
+    }
+
     /// Adds a file's hooks and what there is to say about them.
     fn take(&mut self, found: Found) {
         self.warnings.extend(found.warnings());
@@ -128,17 +133,25 @@ impl Config {
     }
 
     fn drop_what_is_not_allowed(&mut self) {
-        let only = match self.allowed {
+        let only = |what| {
+            format!(
+                "an administrator allows only {what}: ask for it to be made a managed hook, or \
+                 remove it"
+            )
+        };
+        let cause = match self.allowed {
             Allowed::Everything => return,
-            Allowed::ManagedAndComponents => "managed hooks and components",
-            Allowed::Managed => "managed hooks",
+            Allowed::ManagedAndComponents => only("managed hooks and components"),
+            Allowed::Managed => only("managed hooks"),
+            Allowed::Unknown => {
+                "the managed layer is broken: ask an administrator to mend it".into()
+            }
         };
         let allowed = self.allowed;
         let dropped = self.hooks.extract_if(.., |hook| !allowed.admits(hook));
         self.warnings.extend(dropped.map(|hook| {
             format!(
-                "{}: the hook `{}` will not run, as an administrator allows only {only}: ask for \
-                 it to be made a managed hook, or remove it",
+                "{}: the hook `{}` will not run, as {cause}",
                 hook.origin,
                 hook.name()
             )
@@ -153,6 +166,11 @@ pub(crate) fn load(search: &Search, start: &Path) -> Result<Config, ConfigError>
         project: project.dir,
         ..Config::default()
     };
+    if search.discover && !start.is_dir() {
+        let start = start.display();
+        let warning = format!("{start} is no directory, so its hooks will not run: check its name");
+        config.warnings.push(warning);
+    }
     if search.discover && search.agents_layers {
         match search.agent {
             Agent::Codex => codex::load(&mut config, search, start)?,

@@ -42,6 +42,7 @@ pub(super) fn load(config: &mut Config, search: &Search, layers: impl Iterator<I
             servers: ServerEntries::default(),
             found: Vec::new(),
             errors: Vec::new(),
+            misnamed: Vec::new(),
         };
         loader.read_files();
         log = log.over(loader.log.clone());
@@ -51,16 +52,17 @@ pub(super) fn load(config: &mut Config, search: &Search, layers: impl Iterator<I
         }
         config.allowed = loader.allowed;
         let managed = layer.source == Source::Managed;
-        if managed || config.allowed != Allowed::Managed {
+        if managed || config.allowed < Allowed::Managed {
             config.layers.push(Arc::clone(&layer));
         }
         for (name, server) in loader.finish_servers() {
             servers.entry(name).or_insert(server);
         }
         loader.found.into_iter().for_each(|it| config.take(it));
+        config.warnings.extend(loader.misnamed);
         let mut errors = loader.errors.into_iter();
-        if managed {
-            config.lockdown = errors.next();
+        if managed && let Some(error) = errors.next() {
+            (config.lockdown, config.allowed) = (Some(error), Allowed::Unknown);
         }
         config.broken.extend(errors);
     }
@@ -76,6 +78,8 @@ struct Loader<'a> {
     servers: ServerEntries,
     found: Vec<Found>,
     errors: Vec<ConfigError>,
+    /// Warnings about files that look like a layer's, and are not read.
+    misnamed: Vec<String>,
 }
 
 impl Loader<'_> {
@@ -87,6 +91,14 @@ impl Loader<'_> {
                 return (self.errors).push(unreadable(dir, "it is not a directory"));
             }
             _ => {}
+        }
+        for (wrong, right) in [("hooks.toml", "config.toml"), ("config.json", "hooks.json")] {
+            let path = dir.join(wrong);
+            if path.exists() {
+                let path = path.display();
+                let warning = format!("{path}: its hooks will not run: name the file `{right}`");
+                self.misnamed.push(warning);
+            }
         }
         let files = [
             (self.layer.json_file(), Format::Json),
@@ -136,9 +148,9 @@ impl Loader<'_> {
                 return refuse("is not a project's to set: move it to your own configuration");
             }
             "log" => {
+                let earlier = std::mem::replace(&mut self.log, LogEntry::off());
                 let entry = strict::<LogEntry>(name, node)?.checked(&self.layer.dir, self.home);
-                let entry = entry.map_err(|cause| Fault::new(field.at, cause))?;
-                self.log = entry.over(std::mem::take(&mut self.log));
+                self.log = (entry.map_err(|cause| Fault::new(field.at, cause))?).over(earlier);
             }
             ONLY_MANAGED | ONLY_COMPONENTS if source != Source::Managed => {
                 return refuse("is an administrator's to set, in the managed layer");

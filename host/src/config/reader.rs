@@ -7,7 +7,8 @@ use super::handler_entry::{self, holds_wasm};
 use super::resolve::{Resolved, resolve};
 use super::tree::{Fault, Field, Format, Node, Shape};
 use super::{Definition, Matcher, Owner, Source};
-use crate::protocol::{EventKind, excerpt};
+use crate::protocol::EventKind;
+use crate::text::excerpt;
 
 pub(super) const GROUP_KEYS: [&str; 2] = ["matcher", "hooks"];
 
@@ -245,7 +246,7 @@ impl Reader<'_> {
                 break;
             }
             let (name, nearest) = (excerpt(&stray.field.name, 64), stray.nearest());
-            if strsim::damerau_levenshtein(&name.to_lowercase(), &nearest.to_lowercase()) <= 3 {
+            if crate::text::is_near(&name, nearest) {
                 let message = format!("`{name}` is ignored: did you mean `{nearest}`?");
                 let fault = Fault::new(stray.field.at, message);
                 found.notes.push(self.document.error(fault));
@@ -297,9 +298,6 @@ fn matcher_for(event: EventKind, text: Option<&str>, strict: bool) -> (Matcher, 
         return (Matcher::default(), doubt);
     }
     let matcher = Matcher::new(text);
-    let doubt = matcher.probably_meant().map(|meant| {
-        let meant = excerpt(&meant, 200);
-        format!("case, spaces and commas count in a matcher: did you mean {meant:?}?")
-    });
+    let doubt = matcher.doubt();
     (matcher, doubt)
 }

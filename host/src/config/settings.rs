@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::{Hook, Trust};
-use crate::protocol::MIB;
+use crate::files::MIB;
 
 /// The `[log]` table. An administrator's keys win over the user's, and a project has no say.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,6 +54,14 @@ impl LogEntry {
         Ok(self)
     }
 
+    /// For a table with a mistake, which may have been meant to turn the log off.
+    pub fn off() -> Self {
+        Self {
+            enabled: Some(false),
+            ..Self::default()
+        }
+    }
+
     pub fn over(self, weaker: Self) -> Self {
         Self {
             enabled: self.enabled.or(weaker.enabled),
@@ -90,6 +98,8 @@ pub(crate) enum Allowed {
     Everything,
     ManagedAndComponents,
     Managed,
+    /// The managed layer is broken, so what it allows is not known.
+    Unknown,
 }
 
 impl Allowed {
@@ -98,7 +108,7 @@ impl Allowed {
             _ if hook.trust == Trust::Managed => true,
             Self::Everything => true,
             Self::ManagedAndComponents => hook.wasm().is_some(),
-            Self::Managed => false,
+            Self::Managed | Self::Unknown => false,
         }
     }
 }

@@ -1,18 +1,13 @@
 //! An event's payload, kept as it came and indexed by its top-level fields.
 
 use std::borrow::Cow;
-use std::fmt;
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::de::{self, Deserializer as _};
-use serde_json::value::RawValue;
-
-use super::{Agent, EventKind, MIB, ax_code};
+use super::{Agent, EventKind, JsonObject, ax_code};
+use crate::files::MIB;
 
 pub(crate) const MAX_EVENT_BYTES: usize = 64 * MIB;
-const MAX_DEPTH: usize = 128;
 
 /// Something that happened in an agent, in Codex's shape. Cloning it is cheap.
 ///
@@ -102,7 +97,7 @@ impl Event {
 
     /// The JSON text that native hooks receive.
     pub fn payload(&self) -> &str {
-        &self.object.text
+        self.object.as_str()
     }
 
     /// Every top-level field with its JSON text, in the payload's order.
@@ -145,164 +140,11 @@ impl Event {
     pub(crate) fn envelope(&self) -> Option<&ax_code::Envelope> {
         self.ax_code.as_deref()
     }
-}
 
-/// A JSON object whose values stay text, so that a large one is neither decoded nor copied.
-#[derive(Debug)]
-pub(crate) struct JsonObject {
-    text: String,
-    fields: Vec<(String, Range<usize>)>,
-}
-
-impl JsonObject {
-    pub fn parse(bytes: Vec<u8>) -> Result<Self, EventError> {
-        if bytes.len() > MAX_EVENT_BYTES {
-            let limit = MAX_EVENT_BYTES / MIB;
-            return Err(EventError(format!("is over the limit of {limit} MiB")));
-        }
-        let text = crate::text::decode(bytes).map_err(|error| EventError(error.to_string()))?;
-        if text.trim().is_empty() {
-            return Err(EventError("is empty: expected a JSON object".into()));
-        }
-        if nested_too_deep(&text) {
-            return Err(EventError(format!(
-                "is nested deeper than the limit of {MAX_DEPTH} levels"
-            )));
-        }
-        Self::index(text).map_err(|error| EventError(format!("is not a JSON object: {error}")))
+    /// The calls inside it, if it is AX Code's `batch`.
+    pub(crate) fn batch(&self) -> &[Self] {
+        self.envelope().map_or(&[], |envelope| &envelope.batched)
     }
-
-    /// As [`parse`](Self::parse), without an event's limits.
-    pub fn index(text: String) -> serde_json::Result<Self> {
-        let mut parser = serde_json::Deserializer::from_str(&text);
-        let fields = parser.deserialize_map(FieldSpans { text: &text })?;
-        parser.end()?;
-        Ok(Self { text, fields })
-    }
-
-    pub fn fields(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
-        let fields = self.fields.iter();
-        fields.map(|(name, span)| (name.as_str(), &self.text[span.clone()]))
-    }
-
-    /// The last of a repeated field counts, as it does for the JSON parsers of native hooks.
-    pub fn json(&self, field: &str) -> Option<&str> {
-        let (_, json) = self.fields().rfind(|(name, _)| *name == field)?;
-        (json != "null").then_some(json)
-    }
-
-    pub fn text(&self, field: &str) -> Option<Cow<'_, str>> {
-        lossy_string(self.json(field).filter(|json| json.starts_with('"'))?)
-    }
-
-    pub fn required_text(&self, field: &str) -> Result<Cow<'_, str>, EventError> {
-        self.text(field)
-            .ok_or_else(|| EventError(format!("needs a string in `{field}`")))
-    }
-
-    /// Gives `field` a second name, unless that is taken.
-    fn with_alias(self, field: &str, alias: &str) -> Self {
-        match (self.json(field), self.json(alias)) {
-            (Some(json), None) => self.fields().chain([(alias, json)]).collect(),
-            _ => self,
-        }
-    }
-
-    /// Where a part of a field's JSON starts in the text.
-    pub fn offset_of(&self, json: &str) -> usize {
-        json.as_ptr()
-            .addr()
-            .saturating_sub(self.text.as_ptr().addr())
-    }
-
-    pub fn into_text(self) -> String {
-        self.text
-    }
-}
-
-/// Builds an object from names and values that are already JSON text.
-impl<N: AsRef<str>, J: AsRef<str>> FromIterator<(N, J)> for JsonObject {
-    fn from_iter<I: IntoIterator<Item = (N, J)>>(pairs: I) -> Self {
-        let mut text = String::from("{");
-        let mut fields = Vec::new();
-        for (name, json) in pairs {
-            if !fields.is_empty() {
-                text.push(',');
-            }
-            text += &serde_json::Value::from(name.as_ref()).to_string();
-            text.push(':');
-            let start = text.len();
-            text += json.as_ref();
-            fields.push((name.as_ref().to_owned(), start..text.len()));
-        }
-        text.push('}');
-        Self { text, fields }
-    }
-}
-
-struct FieldSpans<'a> {
-    text: &'a str,
-}
-
-impl<'de> de::Visitor<'de> for FieldSpans<'de> {
-    type Value = Vec<(String, Range<usize>)>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut fields = Vec::with_capacity(16);
-        while let Some((name, value)) = map.next_entry::<String, &RawValue>()? {
-            let start = value.get().as_ptr().addr() - self.text.as_ptr().addr();
-            fields.push((name, start..start + value.get().len()));
-        }
-        Ok(fields)
-    }
-}
-
-/// The text of a JSON string.
-pub(crate) fn lossy_string(json: &str) -> Option<Cow<'_, str>> {
-    let mut parser = serde_json::Deserializer::from_str(json);
-    parser.deserialize_bytes(LossyString).ok()
-}
-
-/// Agents written in JavaScript can send half of a surrogate pair, which no Rust string holds.
-struct LossyString;
-
-impl<'de> de::Visitor<'de> for LossyString {
-    type Value = Cow<'de, str>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a string")
-    }
-
-    fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
-        Ok(String::from_utf8_lossy(bytes))
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-        Ok(String::from_utf8_lossy(bytes).into_owned().into())
-    }
-}
-
-/// `serde_json` does not count the depth of values that it only skips over.
-fn nested_too_deep(json: &str) -> bool {
-    let mut depth = 0_usize;
-    let mut in_string = false;
-    let mut bytes = json.bytes();
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => in_string = !in_string,
-            b'\\' => drop(bytes.next()),
-            _ if in_string => {}
-            b'[' | b'{' if depth == MAX_DEPTH => return true,
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    false
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ mod authority;
 pub(crate) mod ax_code;
 pub(crate) mod component;
 mod event;
+mod json;
 mod kind;
 pub(crate) mod merge;
 mod outcome;
@@ -14,23 +15,16 @@ mod verdict;
 
 pub use agent::Agent;
 pub(crate) use authority::{Grants, Limits};
+pub(crate) use event::MAX_EVENT_BYTES;
 pub use event::{Event, EventError};
-pub(crate) use event::{JsonObject, MAX_EVENT_BYTES, lossy_string};
+pub(crate) use json::{JsonObject, lossy_string};
 pub use kind::EventKind;
 pub use outcome::{
     Decision, Entry, EntryKind, HandlerKind, Outcome, Run, SkipReason, Skipped, Status,
 };
 pub(crate) use verdict::{OnFailure, Verdict};
 
-pub(crate) const MIB: usize = 1 << 20;
+use crate::files::MIB;
 
 /// The most that a hook may write to stdout or to stderr, and the largest answer of a component.
 pub(crate) const MAX_OUTPUT_BYTES: usize = 16 * MIB;
-
-/// The start of `text`, for quoting in a message.
-pub(crate) fn excerpt(text: &str, max_chars: usize) -> String {
-    match text.char_indices().nth(max_chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use super::kind::{PlainText, ReplyShape};
-use super::{Decision, EventKind, MAX_OUTPUT_BYTES, MIB, Verdict, excerpt, reply};
+use super::{Decision, EventKind, MAX_OUTPUT_BYTES, Verdict, reply};
+use crate::files::MIB;
+use crate::text::excerpt;
 
 /// What a command or a plain WASI command left behind.
 #[derive(Clone, Debug, PartialEq, Eq)]

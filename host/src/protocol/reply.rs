@@ -4,7 +4,8 @@ use serde_json::{Map, Value};
 
 use super::kind::{ReplyShape, StopRule};
 use super::verdict::stopped_by_hook;
-use super::{Decision, EventKind, Verdict, excerpt};
+use super::{Decision, EventKind, Verdict};
+use crate::text::excerpt;
 
 pub(super) fn judge(kind: EventKind, json: &str) -> Verdict {
     let reply = serde_json::from_str(json)

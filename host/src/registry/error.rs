@@ -7,7 +7,8 @@ use oci_client::errors::{DigestError, OciDistributionError as Oci, OciErrorCode 
 
 use super::{Login, PATIENCE, Reference};
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
-use crate::protocol::{MIB, excerpt};
+use crate::files::MIB;
+use crate::text::excerpt;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]

@@ -21,7 +21,7 @@ pub(crate) use self::error::RegistryError;
 use self::login::Login;
 pub(crate) use self::reference::Reference;
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
-use crate::protocol::MIB;
+use crate::files::MIB;
 
 /// How long a registry may stay silent.
 const PATIENCE: Duration = Duration::from_secs(30);

@@ -9,8 +9,8 @@ use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::digest::Digest;
+use crate::files::MIB;
 use crate::platform;
-use crate::protocol::MIB;
 
 const MAX_UNUSED: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const MAX_TOTAL_BYTES: u64 = 1024 * MIB as u64;

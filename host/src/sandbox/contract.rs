@@ -7,7 +7,8 @@ pub(super) use bindings::hookbox::hook::types as wit;
 use super::failure::QUOTED_CHARS;
 use super::{Call, Description, Failure};
 use crate::protocol::component::Output;
-use crate::protocol::{Decision, Event, EventKind, Grants, JsonObject, excerpt};
+use crate::protocol::{Decision, Event, EventKind, Grants, JsonObject};
+use crate::text::excerpt;
 
 pub(super) const POLICIES: &str = "hookbox:hook/policies@0.1.0";
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::protocol::Grants;
+use crate::protocol::{EventKind, Grants};
 
 /// What a component holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -10,6 +10,25 @@ pub(crate) enum Contents {
     Policies(Vec<Description>),
     /// A plain WASI command, which cannot describe itself.
     Command,
+}
+
+impl Contents {
+    /// What `policy` says of itself, or the only policy.
+    pub fn description(&self, policy: Option<&str>) -> Option<&Description> {
+        match (self, policy) {
+            (Self::Policies(all), Some(name)) => all.iter().find(|it| it.name == name),
+            (Self::Policies(all), None) if all.len() == 1 => all.first(),
+            _ => None,
+        }
+    }
+
+    /// Why an entry for `policy` on `event` may guard nothing.
+    pub fn doubt(&self, policy: Option<&str>, event: EventKind) -> Option<String> {
+        let Description { name, events, .. } = self.description(policy)?;
+        let mut described = events.iter().filter_map(|name| EventKind::from_name(name));
+        (!events.is_empty() && !described.any(|it| it.hears(event) || event.hears(it)))
+            .then(|| format!("{name} is made for {}, not for {event}", events.join(", ")))
+    }
 }
 
 /// One policy. Every text is the component's own, so none can be trusted.

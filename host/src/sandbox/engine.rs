@@ -7,8 +7,8 @@ use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, WasmBacktraceDe
 use super::Failure;
 use super::limiter::MAX_TABLE_ELEMENTS;
 use super::ticker::Ticker;
+use crate::files::MIB;
 use crate::platform;
-use crate::protocol::MIB;
 
 /// Raise it with any change here that alters compiled code.
 const SETTINGS_REVISION: u32 = 1;

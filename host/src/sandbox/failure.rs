@@ -5,7 +5,9 @@ use wasmtime::component::ResourceTableError;
 use wasmtime_wasi::I32Exit;
 
 use super::limiter::MAX_HANDLES;
-use crate::protocol::{MAX_OUTPUT_BYTES, MIB, excerpt};
+use crate::files::MIB;
+use crate::protocol::MAX_OUTPUT_BYTES;
+use crate::text::excerpt;
 
 /// The most of a guest's own text that a message quotes.
 pub(super) const QUOTED_CHARS: usize = 2_000;

@@ -16,8 +16,9 @@ use super::engine::Runtime;
 use super::failure::QUOTED_CHARS;
 use super::wasi::{State, World};
 use super::{Answer, Call, Code, Contents, Failure, Report, imports};
+use crate::protocol::Limits;
 use crate::protocol::process::{Exit, Finished};
-use crate::protocol::{Limits, excerpt};
+use crate::text::excerpt;
 
 /// Any 0.2 version matches.
 const COMMAND: &str = "wasi:cli/run@0.2.0";

@@ -3,7 +3,7 @@
 use wasmtime::{ResourceLimiter, Result};
 
 use super::Failure;
-use crate::protocol::MIB;
+use crate::files::MIB;
 
 /// A handle can hold a file open, and a process has few descriptors.
 pub(super) const MAX_HANDLES: usize = 256;

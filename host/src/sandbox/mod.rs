@@ -38,9 +38,10 @@ pub(crate) use snapshot::snapshot;
 
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
 use crate::files;
+use crate::files::MIB;
 use crate::protocol::component::Output;
 use crate::protocol::process::Finished;
-use crate::protocol::{Agent, Event, Grants, Limits, MIB};
+use crate::protocol::{Agent, Event, Grants, Limits};
 
 /// How long the process lives, which decides what is worth setting up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

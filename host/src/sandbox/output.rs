@@ -11,8 +11,9 @@ use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
 
 use super::Failure;
 use super::failure::QUOTED_CHARS;
+use crate::files::MIB;
+use crate::protocol::MAX_OUTPUT_BYTES;
 use crate::protocol::process::Captured;
-use crate::protocol::{MAX_OUTPUT_BYTES, MIB};
 
 /// Writing past the limit ends the call. Wasmtime's own pipe would only refuse the write, and a
 /// guest that ignores errors would run on to its deadline.

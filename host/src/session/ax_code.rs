@@ -44,11 +44,7 @@ pub(super) async fn run(
     let tool = event.envelope().map_or("", |envelope| &envelope.tool);
     absorb(&mut outcome, ours, tool);
     // Whether AX Code shows a hook each call of a batch is not known, so they are judged here.
-    for call in event
-        .envelope()
-        .into_iter()
-        .flat_map(|envelope| &envelope.batched)
-    {
+    for call in event.batch() {
         if matches!(outcome.decision, Decision::Block { .. }) {
             break;
         }
@@ -58,6 +54,8 @@ pub(super) async fn run(
         inner.decision = for_whole_batch(inner.decision);
         absorb(&mut outcome, inner, tool);
     }
+    let Outcome { runs, skipped, .. } = &mut outcome;
+    skipped.retain(|hook| runs.iter().all(|run| run.key != hook.key));
     outcome
 }
 

@@ -177,27 +177,24 @@ impl Host {
     ///
     /// A supplied layer is broken, or a file of the agent's that would keep it from starting.
     pub fn load(&self, dir: impl AsRef<Path>) -> Result<Hooks, ConfigError> {
-        let dir = absolute(dir.as_ref());
-        let mut config = config::load(self.search(), &dir)?;
-        trust::apply(&mut config, self.search());
-        Ok(self.hooks_from(config, dir))
+        self.load_with(self.search(), absolute(dir.as_ref()))
     }
 
     /// As [`load`](Self::load), for a project that is already known.
     pub(crate) fn load_project(&self, project: PathBuf) -> Result<Hooks, ConfigError> {
         let mut search = self.search().clone();
         search.project = Some(project.clone());
-        let mut config = config::load(&search, &project)?;
-        trust::apply(&mut config, &search);
-        Ok(self.hooks_from(config, project))
+        self.load_with(&search, project)
+    }
+
+    fn load_with(&self, search: &Search, dir: PathBuf) -> Result<Hooks, ConfigError> {
+        let mut config = config::load(search, &dir)?;
+        trust::apply(&mut config, search);
+        Ok(self.hooks_from(config, dir))
     }
 
     pub(crate) fn hooks_from(&self, mut config: Config, dir: PathBuf) -> Hooks {
-        let errors = config
-            .broken
-            .iter()
-            .chain(&config.lockdown)
-            .chain(&config.refusal);
+        let errors = config.errors().chain(&config.refusal);
         let errors: Vec<_> = errors.map(ToString::to_string).collect();
         config.warnings.splice(0..0, errors);
         Hooks {

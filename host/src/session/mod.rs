@@ -65,7 +65,7 @@ impl Session {
         progress: impl Fn(Progress<'_>) + Sync,
     ) -> Outcome {
         let plan = self.runner.hooks.plan(event);
-        self.start_background(&plan, event);
+        self.start_background(&plan);
         self.execute(plan, event, &progress, None).await
     }
 
@@ -87,8 +87,8 @@ impl Session {
         tokio::join!(self.background.end(), self.runner.mcp.end());
     }
 
-    pub(crate) fn start_background(&self, plan: &Plan<'_>, event: &Event) {
-        for hook in &plan.background {
+    pub(crate) fn start_background(&self, plan: &Plan<'_>) {
+        for (hook, event) in &plan.background {
             self.background.start(&self.runner, hook, event);
         }
     }

@@ -3,12 +3,14 @@
 use super::Hooks;
 use crate::config::{Handler, Hook, Owner};
 use crate::handlers::wasm;
-use crate::protocol::{Event, OnFailure, Run, SkipReason, Skipped};
+use crate::protocol::{Event, EventKind, OnFailure, Run, SkipReason, Skipped};
+use crate::text;
 
 #[derive(Debug, Default)]
 pub(crate) struct Plan<'a> {
     pub foreground: Vec<&'a Hook>,
-    pub background: Vec<&'a Hook>,
+    /// Each with the event that it gets, which may be one call of a batch.
+    pub background: Vec<(&'a Hook, &'a Event)>,
     /// In a replay, the runs of native hooks, which are not repeated.
     pub answered: Vec<Run>,
     pub skipped: Vec<Skipped>,
@@ -16,9 +18,10 @@ pub(crate) struct Plan<'a> {
 }
 
 impl Hooks {
-    pub(crate) fn plan(&self, event: &Event) -> Plan<'_> {
+    pub(crate) fn plan<'a>(&'a self, event: &'a Event) -> Plan<'a> {
         let mut plan = Plan::default();
         let Some(kind) = event.kind() else {
+            plan.warnings.extend(misspelling(&event.name()));
             return plan;
         };
         // AX Code's own file has rules of its own: see `ax_code`.
@@ -31,9 +34,12 @@ impl Hooks {
                 .or_else(|| self.passes_over(hook, event, &mut plan.warnings))
             {
                 Some(reason) => plan.skipped.push(skipped(hook, reason)),
-                None if hook.runs_in_background() => plan.background.push(hook),
+                None if hook.runs_in_background() => plan.background.push((hook, event)),
                 None => plan.foreground.push(hook),
             }
+        }
+        for call in event.batch() {
+            plan.background.extend(self.plan(call).background);
         }
         plan
     }
@@ -72,6 +78,14 @@ impl Hooks {
         }
         None
     }
+}
+
+/// An agent may send events that are newer than hookbox, so only a near miss gets a warning.
+fn misspelling(name: &str) -> Option<String> {
+    let meant = text::nearest(name, EventKind::ALL.map(EventKind::name))?;
+    // Short names are all near each other.
+    (name.eq_ignore_ascii_case(meant) || name.len() > 6 && text::is_near(name, meant))
+        .then(|| format!("no hook ran, as there is no event `{name}`: did you mean `{meant}`?"))
 }
 
 pub(super) fn skipped(hook: &Hook, reason: SkipReason) -> Skipped {

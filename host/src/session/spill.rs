@@ -17,7 +17,15 @@ pub(super) fn fit(text: String, limit: usize, session: &str, warnings: &mut Vec<
         return text;
     }
     let root = env::temp_dir().join("hook_outputs");
-    let footer = match save(&root, session, &text) {
+    let saved = save(&root, session, &text).or_else(|error| match error.kind() {
+        // Another user of the machine made the directory first.
+        io::ErrorKind::PermissionDenied => {
+            let own = tempfile::Builder::new().prefix("hook_outputs-").tempdir()?;
+            save(&own.keep(), session, &text)
+        }
+        _ => Err(error),
+    });
+    let footer = match saved {
         Ok(path) => format!("\n\nFull hook output saved to: {}", path.display()),
         Err(error) => {
             warnings.push(format!(

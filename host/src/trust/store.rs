@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::ledger::{FORMAT_VERSION, Ledger};
 use crate::config::{Config, ConfigError, Search, Source};
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
-use crate::protocol::MIB;
+use crate::files::MIB;
 use crate::{files, platform};
 
 const MAX_LEDGER_BYTES: usize = 64 * MIB;
@@ -27,8 +27,9 @@ pub(crate) enum NoStore {
     #[error("there is no home directory for the trust store: set HOME or XDG_STATE_HOME")]
     NoHome,
     #[error(
-        "the trust store {store} is inside {project}, which could so approve its own hooks: set \
-         XDG_STATE_HOME to a directory outside it"
+        "the trust store {store} is inside {project}, which could so approve its own hooks: run \
+         this in a project, use your own layer (`--user`), or set XDG_STATE_HOME to a directory \
+         outside it"
     )]
     Exposed { store: PathBuf, project: PathBuf },
 }

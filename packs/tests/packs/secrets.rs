@@ -53,4 +53,5 @@ fn settings_add_a_prefix_and_switch_off_a_rule() {
     let judge = |start| pack.judge(&Event::prompt([start, RANDOM].concat()));
     judge("acme_").assert_block("a key");
     judge("ghp_").assert_pass();
+    assert!(BlockSecrets::from_settings(json!({"prefixes": [""]})).is_err());
 }

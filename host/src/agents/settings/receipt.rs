@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
 use crate::files;
-use crate::protocol::MIB;
+use crate::files::MIB;
 
 const VERSION: u32 = 1;
 

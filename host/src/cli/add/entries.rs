@@ -40,7 +40,7 @@ pub(super) fn of<'a>(
         let name = policy.map(|it| it.name.as_str());
         let is_policy = |hook: &Hook| {
             hook.wasm().is_some_and(|wasm| {
-                let named = source.component.description(wasm.policy());
+                let named = source.component.contents.description(wasm.policy());
                 source.is_version_of(&wasm.source) && named == policy
             })
         };

@@ -18,7 +18,7 @@ use super::runtime;
 use super::selection::{Loaded, layer_of};
 use super::terminal::{self, say};
 use super::transfer::Transfer;
-use crate::config::{HandlerEntry, OwnLayer};
+use crate::config::{HandlerEntry, Matcher, OwnLayer};
 use crate::text::shell_word;
 use crate::trust::{Change, Lock};
 use crate::{Source, files};
@@ -79,6 +79,9 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     for note in found.iter().filter_map(|it| it.note.as_ref()) {
         terminal::complain("note", note);
     }
+    for entry in &entries {
+        doubts(entry).for_each(|doubt| terminal::complain("warning", doubt));
+    }
     for item in entries
         .iter()
         .filter_map(|it| it.existing)
@@ -93,6 +96,15 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Why the entry may not guard what its author thinks.
+fn doubts(entry: &Entry<'_>) -> impl Iterator<Item = String> {
+    let contents = &entry.source.component.contents;
+    let event = contents.doubt(Some(&entry.name), entry.event);
+    event
+        .into_iter()
+        .chain(Matcher::new(entry.matcher.as_deref()).doubt())
+}
+
 fn load(args: &Args, places: &Places) -> anyhow::Result<(Loaded, Arc<OwnLayer>)> {
     let loaded = Loaded::own_layers(places)?;
     let source = match args {
@@ -100,6 +112,12 @@ fn load(args: &Args, places: &Places) -> anyhow::Result<(Loaded, Arc<OwnLayer>)>
         Args { user: true, .. } => Source::User,
         _ => Source::Project,
     };
+    let project = &loaded.config.project;
+    ensure!(
+        source != Source::Project || project.is_dir(),
+        "{} is no directory",
+        project.display()
+    );
     if !args.managed {
         loaded.review.store.clone()?;
         loaded.require_sound_store()?;
@@ -109,6 +127,7 @@ fn load(args: &Args, places: &Places) -> anyhow::Result<(Loaded, Arc<OwnLayer>)>
         None if args.user => {
             "there is no home directory for your layer: set HOME or XDG_CONFIG_HOME"
         }
+        _ if loaded.config.lockdown.is_some() => "the managed layer is broken: see `hookbox list`",
         _ => "an administrator allows only managed hooks here",
     })?;
     loaded.require_sound_files(&layer)?;

@@ -1,6 +1,7 @@
 //! The hooks themselves: those in hookbox's layers, and those that an agent runs by itself.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -10,6 +11,7 @@ use super::report::{Level, Section};
 use crate::agents::settings::{events, exec_form};
 use crate::config::{Handler, Mode, Owner, WasmHandler, calls_hookbox};
 use crate::handlers::wasm;
+use crate::sandbox::Guest;
 use crate::text::shell_word;
 use crate::{Agent, EventKind, Hook, Hooks, SkipReason};
 
@@ -17,7 +19,7 @@ use crate::{Agent, EventKind, Hook, Hooks, SkipReason};
 pub(super) async fn check(own: &Hooks, installed: &[Agent]) -> Section {
     let mut section = Section::new("hooks");
     let config = &own.config;
-    for error in config.broken.iter().chain(&config.lockdown) {
+    for error in config.errors() {
         section.state(Level::Problem, error);
     }
     // What trust has to say of a hook names its key and the command that mends it.
@@ -34,6 +36,12 @@ pub(super) async fn check(own: &Hooks, installed: &[Agent]) -> Section {
         } else if let Some(Fault { what, fix }) = fault(hook, own).await {
             let remove = format!("{fix}, or run `hookbox remove {}`", shell_word(&hook.key));
             section.advise(Level::Problem, format!("{}: {what}", title(hook)), remove);
+        } else if let Some(doubt) = doubt(hook, own).await {
+            let remove = format!(
+                "add it anew, and run `hookbox remove {}`",
+                shell_word(&hook.key)
+            );
+            section.advise(Level::Warning, format!("{}: {doubt}", title(hook)), remove);
         } else {
             check_use(hook, installed, &mut section);
         }
@@ -95,14 +103,24 @@ async fn fault(hook: &Hook, own: &Hooks) -> Option<Fault> {
 }
 
 async fn component_fault(handler: &WasmHandler, own: &Hooks) -> Option<String> {
-    let cache = own.host.search().dirs.cache.as_deref();
     let check = async {
-        let guest = own.host.sandbox().load(&wasm::code(handler, cache)?).await;
-        let guest = guest.map_err(|failure| failure.to_string())?;
+        let guest = guest(handler, own).await?;
         let checked = guest.check(handler.policy(), &handler.settings).await;
         checked.map_err(|failure| failure.to_string())
     };
     check.await.err()
+}
+
+async fn doubt(hook: &Hook, own: &Hooks) -> Option<String> {
+    let handler = hook.wasm()?;
+    let contents = guest(handler, own).await.ok()?.describe().await.ok()?;
+    contents.doubt(handler.policy(), hook.event)
+}
+
+async fn guest(handler: &WasmHandler, own: &Hooks) -> Result<Arc<Guest>, String> {
+    let cache = own.host.search().dirs.cache.as_deref();
+    let guest = own.host.sandbox().load(&wasm::code(handler, cache)?).await;
+    guest.map_err(|failure| failure.to_string())
 }
 
 fn surroundings(own: &Hooks) -> Surroundings<'_> {

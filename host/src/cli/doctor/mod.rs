@@ -12,10 +12,9 @@ use clap::ValueEnum as _;
 
 use self::reach::Reach;
 use self::report::{Level, Section};
-use super::options::Places;
+use super::options::{Places, settings};
 use super::runtime;
 use super::terminal::{hanging, say};
-use crate::agents::settings::Settings;
 use crate::{Agent, ConfigError, Hooks};
 
 #[derive(Debug, clap::Args)]
@@ -60,14 +59,6 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
 pub(super) fn own_hooks(agent: Agent, places: &Places) -> Result<Hooks, ConfigError> {
     let host = places.builder().agent(agent).one_shot().inside_agent();
     host.build().load(places.start_dir())
-}
-
-pub(super) fn settings(agent: Agent, hooks: &Hooks) -> Settings<'_> {
-    Settings {
-        agent,
-        dirs: &hooks.host.search().dirs,
-        project: &hooks.config.project,
-    }
 }
 
 /// For `install`: what a person still has to do before the agent runs hookbox.

@@ -10,10 +10,11 @@ use super::reach::{Reach, is_serious};
 use super::report::{EventStatus, Level, Section, grouped, names};
 use crate::agents::settings::{Entry, Scope, exec_form};
 use crate::agents::wire::{PROBE_ANSWER, PROBE_SESSION};
+use crate::files::MIB;
 use crate::handlers::command::Shell;
 use crate::handlers::process::{self, Bounds};
 use crate::protocol::process::Exit;
-use crate::protocol::{MIB, excerpt};
+use crate::text::excerpt;
 use crate::{Agent, Hooks, audit, platform};
 
 const BOUNDS: Bounds = Bounds {

@@ -11,7 +11,7 @@ use serde::Deserialize as _;
 use serde_json::{Map, Value};
 
 use crate::config::{Definition, HandlerEntry, OwnLayer};
-use crate::protocol::MIB;
+use crate::files::MIB;
 use crate::{EventKind, Hook, files, text};
 
 /// A handler's keys, as written.

@@ -17,7 +17,7 @@ pub(in crate::cli) struct Selection {
     #[arg(long, value_name = "NAME")]
     event: Option<String>,
     /// Only this decision or, with --hook, this verdict of that hook
-    #[arg(long, value_parser = ["none", "allow", "rewrite", "ask", "block", "stop"])]
+    #[arg(long, value_parser = ["none", "pass", "allow", "rewrite", "ask", "block", "stop"])]
     decision: Option<String>,
     /// Only events that this hook judged: its name, or a part of its key
     #[arg(long, value_name = "KEY")]
@@ -84,7 +84,10 @@ impl Selection {
     }
 
     fn admits(&self, record: &Record) -> bool {
-        let is_wanted = |word: &str| self.decision.as_ref().is_none_or(|wanted| wanted == word);
+        let is_wanted = |word: &str| {
+            let wanted = self.decision.as_deref();
+            wanted.is_none_or(|wanted| wanted == word || (wanted, word) == ("pass", "none"))
+        };
         let decided = match self.hook {
             Some(_) => (record.runs.iter()).any(|run| self.names(run) && is_wanted(&run.verdict)),
             None => is_wanted(&record.decision),

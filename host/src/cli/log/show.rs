@@ -7,7 +7,8 @@ use serde_json::value::RawValue;
 use crate::audit::{HookRun, Record};
 use crate::cli::dispatch::short_time;
 use crate::cli::terminal::say;
-use crate::protocol::{JsonObject, excerpt};
+use crate::protocol::JsonObject;
+use crate::text::excerpt;
 
 pub(super) fn record(record: &Record, verbose: bool) -> anyhow::Result<()> {
     headline(record, &record.decision)?;

@@ -31,7 +31,7 @@ pub(super) struct Args {
     /// Also judge incomplete events, by what is left of them, such as their paths
     #[arg(long)]
     incomplete: bool,
-    /// Exit with 1 if a decision would change
+    /// Exit with 1 if a decision would change, or no event could be judged
     #[arg(long)]
     check: bool,
     /// Also list the events where only fuel changed
@@ -50,6 +50,10 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         true => terminal::print_json(&serde_json::json!({"summary": tally}))?,
         false => tally.print()?,
     }
+    anyhow::ensure!(
+        !args.check || tally.events > tally.incomplete,
+        "--check has checked nothing, as no event could be judged"
+    );
     Ok(u8::from(args.check && tally.decisions_changed > 0).into())
 }
 

@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::rpc::{self, Code, Error, Request, Responder};
 use super::transport::{Line, Reply};
 use crate::cli::list;
-use crate::protocol::excerpt;
+use crate::text::excerpt;
 use crate::{Event, Hooks, Host, Progress, Run, Session, text};
 
 const METHODS: [&str; 7] = [
@@ -119,6 +119,9 @@ impl Server {
             Ok(request) => request,
             Err(error) => return responder.refuse(error),
         };
+        if (responder.id.as_ref()).is_some_and(|id| self.running.lock().contains_key(id)) {
+            return responder.refuse(Code::InvalidRequest.because("that id is in use"));
+        }
         match request.method.as_str() {
             "version" => {
                 let version = env!("CARGO_PKG_VERSION");
@@ -245,11 +248,7 @@ impl Running {
     {
         let token = CancellationToken::new();
         if let Some(id) = &responder.id {
-            let mut running = self.lock();
-            if running.contains_key(id) {
-                return responder.refuse(Code::InvalidRequest.because("that id is in use"));
-            }
-            running.insert(id.clone(), token.clone());
+            self.lock().insert(id.clone(), token.clone());
         }
         let (running, responder) = (self.clone(), Arc::new(responder));
         let work = AssertUnwindSafe(work(responder.clone())).catch_unwind();

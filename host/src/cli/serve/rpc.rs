@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::transport::{Line, MAX_LINE_BYTES, Reply};
-use crate::protocol::{JsonObject, MIB};
+use crate::files::MIB;
+use crate::protocol::JsonObject;
 
 /// The standard's error codes, then the Language Server Protocol's for a cancellation, then ours.
 #[derive(Clone, Copy, Debug)]

@@ -10,7 +10,8 @@ use tokio::io::{AsyncBufReadExt as _, AsyncReadExt as _, BufReader, Stdin};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
 use crate::cli::terminal;
-use crate::protocol::{MAX_EVENT_BYTES, MIB};
+use crate::files::MIB;
+use crate::protocol::MAX_EVENT_BYTES;
 
 /// The largest event, and room for the request around it.
 pub(super) const MAX_LINE_BYTES: usize = MAX_EVENT_BYTES + MIB;

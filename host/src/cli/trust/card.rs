@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 
 use crate::cli::component::Component;
 use crate::config::{Definition, Handler, Mode, Owner};
-use crate::protocol::{Grants, excerpt};
+use crate::protocol::Grants;
+use crate::text::excerpt;
 use crate::trust::{Item, Review, Standing, Version};
 
 pub(super) fn of(review: &Review, item: &Item, component: Option<&Component>) -> String {
@@ -23,7 +24,7 @@ pub(super) fn of(review: &Review, item: &Item, component: Option<&Component>) ->
     };
     row("key", &hook.key);
     row("from", &hook.origin.to_string());
-    let description = component.and_then(|it| it.description(hook.wasm()?.policy()));
+    let description = component.and_then(|it| it.contents.description(hook.wasm()?.policy()));
     if let Some(description) = description {
         row("it says", &excerpt(&description.summary, 200));
     }

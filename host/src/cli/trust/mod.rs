@@ -51,8 +51,7 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     };
     if args.keys.is_empty() {
         selected.extend(0..loaded.review.items.len());
-        let broken = loaded.config.broken.iter().chain(&loaded.config.lockdown);
-        broken.for_each(|error| round.fail(error));
+        loaded.config.errors().for_each(|error| round.fail(error));
     }
     let is_pending = |place: &usize| {
         !matches!(

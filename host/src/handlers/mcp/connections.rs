@@ -10,8 +10,6 @@ use serde_json::{Map, Value};
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
-use crate::config::McpHandler;
-
 /// An agent's own MCP connections, for `mcp_tool` hooks to use.
 ///
 /// ```
@@ -66,6 +64,21 @@ pub struct McpCall {
 }
 
 impl McpCall {
+    /// A call such as a hook makes, for testing an [`McpConnections`].
+    pub fn new(
+        server: impl Into<String>,
+        tool: impl Into<String>,
+        arguments: Map<String, Value>,
+    ) -> Self {
+        Self {
+            server: server.into(),
+            tool: tool.into(),
+            arguments,
+            session_id: None,
+            pauses: watch::Sender::new(0),
+        }
+    }
+
     /// Waits for `answer` with the hook's clock stopped. Use it while a person answers the
     /// server's elicitation.
     pub async fn untimed<T>(&self, answer: impl Future<Output = T>) -> T {
@@ -80,22 +93,9 @@ impl McpCall {
         answer.await
     }
 
-    /// The call, and a future that completes when it has used up `limit`.
-    pub(super) fn new(
-        handler: &McpHandler,
-        arguments: Map<String, Value>,
-        session_id: Option<String>,
-        limit: Duration,
-    ) -> (Self, impl Future<Output = ()> + use<>) {
-        let pauses = watch::Sender::new(0);
-        let call = Self {
-            server: handler.server.clone(),
-            tool: handler.tool.clone(),
-            arguments,
-            session_id,
-            pauses: pauses.clone(),
-        };
-        (call, expiry(pauses, limit))
+    /// Completes when the call has used up `limit`.
+    pub(super) fn expiry(&self, limit: Duration) -> impl Future<Output = ()> + use<> {
+        expiry(self.pauses.clone(), limit)
     }
 }
 

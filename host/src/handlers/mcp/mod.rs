@@ -14,8 +14,10 @@ pub use connections::{McpCall, McpConnections};
 use serde_json::Value;
 
 use crate::config::{McpHandler, McpServer};
+use crate::files::MIB;
 use crate::protocol::process::{judge_stdout, timed_out};
-use crate::protocol::{Event, EventKind, MAX_OUTPUT_BYTES, MIB, Verdict, excerpt};
+use crate::protocol::{Event, EventKind, MAX_OUTPUT_BYTES, Verdict};
+use crate::text::excerpt;
 
 /// How one session reaches MCP servers. It costs nothing until a hook calls a tool.
 #[derive(Debug, Default)]
@@ -47,7 +49,9 @@ impl Servers {
             Err(error) => return Verdict::failed(error),
         };
         let session = event.text("session_id").map(Into::into);
-        let (call, expiry) = McpCall::new(handler, arguments, session, timeout);
+        let mut call = McpCall::new(&handler.server, &handler.tool, arguments);
+        call.session_id = session;
+        let expiry = call.expiry(timeout);
         let result = tokio::select! {
             biased;
             result = self.call(call, handler, reach) => result,

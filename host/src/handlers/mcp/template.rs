@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
-use crate::protocol::{Event, excerpt};
+use crate::protocol::Event;
+use crate::text::excerpt;
 
 /// Keys, and text that came from the event, are never expanded.
 pub(crate) fn fill(

@@ -11,4 +11,4 @@ pub(crate) use reading::{EntryRules, Reader, confine};
 pub(crate) use tools::in_own_words;
 
 /// What AX Code keeps of a hook's stdout, and of its stderr.
-pub(crate) const MAX_OUTPUT_BYTES: usize = super::MIB;
+pub(crate) const MAX_OUTPUT_BYTES: usize = crate::files::MIB;

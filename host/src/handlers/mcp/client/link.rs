@@ -25,7 +25,7 @@ use tokio_util::sync::CancellationToken;
 use super::{http, stdio};
 use crate::config::{McpServer, McpTransport};
 use crate::handlers::mcp::{McpCall, sent_too_much};
-use crate::protocol::excerpt;
+use crate::text::excerpt;
 
 /// How long a server gets to close of its own accord.
 pub(super) const GRACE: Duration = Duration::from_millis(500);

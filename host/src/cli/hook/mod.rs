@@ -1,10 +1,12 @@
 //! `hookbox hook`: what an agent calls. Whatever happens, it ends in one deliberate answer.
 
+mod errand;
+
 use std::ffi::OsString;
-use std::io::{self, IsTerminal as _, Read as _, Write as _};
+use std::io::{self, IsTerminal as _, Read as _};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
-use std::process::{self, Command, ExitCode, Stdio};
+use std::process::{self, ExitCode};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{env, thread};
@@ -12,11 +14,12 @@ use std::{env, thread};
 use anyhow::{Context as _, bail};
 use clap::{Parser, ValueEnum as _};
 
-use super::options::{Loading, Places};
+use self::errand::Errand;
+use super::options::{Loading, Places, settings};
 use super::{runtime, terminal};
 use crate::agents::wire::{self, Answer};
 use crate::protocol::MAX_EVENT_BYTES;
-use crate::{Agent, Event, EventKind, Hooks, platform};
+use crate::{Agent, Event, EventKind, Hooks};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -43,13 +46,6 @@ struct Alone {
     args: Args,
     #[command(flatten)]
     places: Places,
-}
-
-/// Work that the agent does not wait for, done by a detached copy of this command.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-enum Errand {
-    RunAsyncHooks,
-    Compile,
 }
 
 /// The event's name, from the moment that it is known. The watchdog reads it too.
@@ -84,7 +80,8 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     }
 
     let agent = args.loading.agent;
-    let registered = args.event.clone();
+    // A misspelt name would make a guarding event look like one that may fail open.
+    let registered = (args.event.clone()).filter(|name| EventKind::from_name(name).is_some());
     let fail = move |cause: &str| {
         let name = registered.as_ref().or(EVENT.get());
         wire::failure(agent, name.map(String::as_str), cause)
@@ -119,7 +116,7 @@ fn answer(args: &Args, places: &Places, started: Instant) -> anyhow::Result<Answ
         terminal::say!("{}", wire::PROBE_ANSWER)?;
         return Ok(Answer::default());
     }
-    if args.unless_managed && super::doctor::settings(agent, &hooks).managed_entry_gets(&event) {
+    if args.unless_managed && settings(agent, &hooks).managed_entry_gets(&event) {
         return Ok(Answer::default());
     }
     let mut plan = hooks.plan(&event);
@@ -135,7 +132,7 @@ fn answer(args: &Args, places: &Places, started: Instant) -> anyhow::Result<Answ
     let deadline = started + limit - (limit / 10).min(Duration::from_secs(1));
     let components = plan.foreground.iter().filter(|hook| hook.wasm().is_some());
     let components = components.count();
-    let is_batch = event.envelope().is_some_and(|ax| !ax.batched.is_empty());
+    let is_batch = !event.batch().is_empty();
     let only_components = components == plan.foreground.len() && !is_batch;
     let work = session.execute(plan, &event, &|_| {}, Some(deadline.into()));
     let outcome = match only_components {
@@ -170,38 +167,6 @@ impl Args {
         let event = wire::decode(agent, stdin, &dir)?;
         let host = self.loading.builder(places).one_shot().inside_agent();
         Ok((event, host.audit_log(true).build().load(dir)?))
-    }
-}
-
-impl Errand {
-    /// Starts this command again, outside the agent's process group and with none of its pipes.
-    fn detach(self, event: &Event) -> io::Result<()> {
-        let mut command = Command::new(env::current_exe()?);
-        command.args(env::args_os().skip(1)).arg(match self {
-            Self::RunAsyncHooks => "--detached=run-async-hooks",
-            Self::Compile => "--detached=compile",
-        });
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        platform::isolate(&mut command);
-        let payload = event.envelope().map_or(event.payload(), |ax| &ax.args);
-        let stdin = command.spawn()?.stdin;
-        stdin.map_or(Ok(()), |mut stdin| stdin.write_all(payload.as_bytes()))
-    }
-
-    fn run(self, args: &Args, places: &Places) -> anyhow::Result<()> {
-        let (event, hooks) = args.load(read_stdin()?, places)?;
-        let (session, plan) = (hooks.open_session()?, hooks.plan(&event));
-        runtime::block_on(async {
-            match self {
-                Self::RunAsyncHooks => session.start_background(&plan, &event),
-                Self::Compile => hooks.compile(&plan).await,
-            }
-            session.wait_for_background().await;
-            Ok(())
-        })
     }
 }
 
