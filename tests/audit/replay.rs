@@ -83,6 +83,16 @@ fn it_shows_what_todays_components_would_change() {
 }
 
 #[test]
+fn a_check_of_no_events_does_not_pass() {
+    let scratch = Scratch::new();
+    guards(&scratch, json!([pack("block-force-push")]));
+    hook(&scratch, &bash("ls")).ok();
+    let checked = scratch.run(&["replay", "--check", "--decision", "block"]);
+    assert_eq!(checked.code, Some(1));
+    assert_has(&checked.stderr, "has checked nothing");
+}
+
+#[test]
 fn a_configuration_is_tried_in_place_of_todays() {
     let scratch = Scratch::new();
     guards(&scratch, json!([pack("block-force-push")]));
