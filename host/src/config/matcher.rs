@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use regex::Regex;
 
-use crate::protocol::Event;
+use crate::protocol::{Event, EventKind};
 use crate::text::excerpt;
 
 /// Parsing takes kilobytes of memory for each `\w`.
@@ -77,39 +77,20 @@ impl Matcher {
     }
 
     /// Why it may not do what its author thinks.
-    pub fn doubt(&self) -> Option<String> {
-        let meant = excerpt(&self.probably_meant()?, 200);
-        Some(format!(
-            "case, spaces and commas count in a matcher: did you mean {meant:?}?"
-        ))
-    }
-
-    /// The list of names that was probably meant, where this is valid but misses its tool: it has
-    /// spaces or commas between names, or a common tool in the wrong case.
-    fn probably_meant(&self) -> Option<String> {
-        const TOOLS: [&str; 5] = ["Bash", "Edit", "Read", "Write", "apply_patch"];
+    pub fn doubt(&self, event: EventKind) -> Option<String> {
         let text = self.text()?;
-        let is_gap = |c: char| c == ',' || c.is_whitespace();
-        let names = || {
-            text.split(|c| c == '|' || is_gap(c))
-                .filter(|it| !it.is_empty())
-        };
-        let missing: Vec<_> = (TOOLS.into_iter())
-            .filter(|tool| names().any(|name| name.eq_ignore_ascii_case(tool)))
-            .filter(|tool| !names().any(|name| name == *tool))
-            .collect();
-        let is_doubtful = text.contains(is_gap) || !missing.is_empty();
-        let is_word = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        (is_doubtful && names().all(is_word)).then(|| {
-            let mend = |name| {
-                missing
-                    .iter()
-                    .copied()
-                    .find(|tool| tool.eq_ignore_ascii_case(name))
-            };
-            let names: Vec<_> = names().map(|name| mend(name).unwrap_or(name)).collect();
-            names.join("|")
-        })
+        let is_foreign = |c: &char| !c.is_ascii() && !c.is_whitespace();
+        if let Some(foreign) = (text.chars().find(is_foreign)).filter(|_| event.is_tool_event()) {
+            let code = u32::from(foreign);
+            return Some(format!(
+                "the agents' tool names are ASCII, but this matcher has {foreign:?} (U+{code:04X}): \
+                 type it again"
+            ));
+        }
+        let meant = excerpt(&probably_meant(text, event)?, 200);
+        Some(format!(
+            "spelling, case, spaces and commas count in a matcher: did you mean {meant:?}?"
+        ))
     }
 
     /// An error means that the expression does not compile.
@@ -142,6 +123,34 @@ impl Matcher {
     fn invalid(&self, cause: &str) -> String {
         let text = excerpt(self.text().unwrap_or_default(), 200);
         format!("the matcher {text:?} is not a valid regular expression: {cause}")
+    }
+}
+
+/// The list of names that was probably meant, where `text` is valid but misses its subject: it has
+/// spaces or commas between names, or a common tool with one slip or in the wrong case.
+fn probably_meant(text: &str, event: EventKind) -> Option<String> {
+    const TOOLS: [&str; 5] = ["Bash", "Edit", "Read", "Write", "apply_patch"];
+    let is_gap = |c: char| c == ',' || c.is_whitespace();
+    let names = Vec::from_iter((text.split(|c| c == '|' || is_gap(c))).filter(|it| !it.is_empty()));
+    let is_word = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !(names.iter()).all(|name| is_word(name.strip_suffix('.').unwrap_or(name))) {
+        return None;
+    }
+    let is_unlisted = |tool: &&str| event.is_tool_event() && !names.contains(tool);
+    let unlisted = Vec::from_iter(TOOLS.into_iter().filter(is_unlisted));
+    let mend = |name| (unlisted.iter().copied()).find(|tool| is_one_slip_from(name, tool));
+    let mended = Vec::from_iter(names.iter().map(|name| mend(name).unwrap_or(name)));
+    (text.contains(is_gap) || mended != names).then(|| mended.join("|"))
+}
+
+/// A period for a letter is no slip: as an expression, `Bas.` matches `Bash`.
+fn is_one_slip_from(name: &str, tool: &str) -> bool {
+    match name.strip_suffix('.') {
+        Some(word) => word.eq_ignore_ascii_case(tool),
+        None => {
+            name.len().abs_diff(tool.len()) <= 1
+                && strsim::osa_distance(&name.to_lowercase(), &tool.to_lowercase()) <= 1
+        }
     }
 }
 
@@ -180,8 +189,15 @@ mod tests {
 
     #[test]
     fn a_list_that_would_miss_is_noticed() {
-        let meant = |text| Matcher::new(Some(text)).probably_meant();
-        for text in ["Bash | Edit", "Bash,Edit", "bash|EDIT", " Bash|Edit\u{a0}"] {
+        let meant = |text| probably_meant(text, EventKind::PreToolUse);
+        for text in [
+            "Bash | Edit",
+            "Bash,Edit",
+            "bash|EDIT",
+            " Bash|Edit\u{a0}",
+            "Bsah|Edits",
+            "Bash|Edit.",
+        ] {
             assert_eq!(meant(text).as_deref(), Some("Bash|Edit"), "{text}");
         }
         for text in [
@@ -189,10 +205,22 @@ mod tests {
             "bash|Bash",
             "(?x) Bash | Edit",
             "a{1,2}",
+            "Bas.",
+            "Bash.*",
+            "BashOutput|WebFetch",
             "*",
             "",
         ] {
             assert_eq!(meant(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn only_a_tool_is_held_to_the_tools_names() {
+        let doubt = |text, event| Matcher::new(Some(text)).doubt(event);
+        for (text, cause) in [("Ｂash", "U+FF22"), ("Writer", r#""Write""#)] {
+            assert!(doubt(text, EventKind::PreToolUse).unwrap().contains(cause));
+            assert_eq!(doubt(text, EventKind::SubagentStart), None);
         }
     }
 

@@ -298,6 +298,6 @@ fn matcher_for(event: EventKind, text: Option<&str>, strict: bool) -> (Matcher, 
         return (Matcher::default(), doubt);
     }
     let matcher = Matcher::new(text);
-    let doubt = matcher.doubt();
+    let doubt = matcher.doubt(event);
     (matcher, doubt)
 }

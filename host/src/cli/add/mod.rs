@@ -102,7 +102,7 @@ fn doubts(entry: &Entry<'_>) -> impl Iterator<Item = String> {
     let event = contents.doubt(Some(&entry.name), entry.event);
     event
         .into_iter()
-        .chain(Matcher::new(entry.matcher.as_deref()).doubt())
+        .chain(Matcher::new(entry.matcher.as_deref()).doubt(entry.event))
 }
 
 fn load(args: &Args, places: &Places) -> anyhow::Result<(Loaded, Arc<OwnLayer>)> {
