@@ -1,5 +1,6 @@
 //! Links a release build so that it starts quickly, as `hookbox hook` starts for every tool call.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
@@ -37,16 +38,28 @@ fn link_with(arg: &str) {
     println!("cargo::rustc-link-arg-bins={arg}");
 }
 
-/// Side by side, the functions that a call runs take fewer page faults.
+/// Side by side, the functions that a call runs take fewer page faults. A symbol ends in a hash,
+/// which tells the copies of a generic function apart but changes with the compiler and the
+/// features. So the exact symbols come first, and then all that share their names.
 fn gather_hot_functions(dir: &Path) -> io::Result<()> {
-    let names = fs::read_to_string(HOT_FUNCTIONS)?;
-    let section = |name| format!(".text.{name}* .text.unlikely.{name}*\n");
-    let sections: String = names.lines().map(section).collect();
+    let symbols = fs::read_to_string(HOT_FUNCTIONS)?;
+    let exact = BTreeSet::from_iter(symbols.lines());
+    let alike = exact.iter().copied().filter_map(without_hash).collect();
+    let group = |starts: &BTreeSet<&str>| {
+        let sections = |start| format!(".text.{start}* .text.unlikely.{start}*\n");
+        format!("*({})", String::from_iter(starts.iter().map(sections)))
+    };
+    let groups = [&exact, &alike].map(group).join(" ");
     let script = dir.join("hot-functions.ld");
-    let text = format!("SECTIONS {{ .text.hot : {{ *({sections}) }} }} INSERT BEFORE .text;");
+    let text = format!("SECTIONS {{ .text.hot : {{ {groups} }} }} INSERT BEFORE .text;");
     fs::write(&script, text)?;
     link_with(&format!("-T{}", script.display()));
     Ok(())
+}
+
+fn without_hash(symbol: &str) -> Option<&str> {
+    let hash = symbol.rfind("17h")? + "17h".len();
+    symbol.starts_with("_ZN").then(|| &symbol[..hash])
 }
 
 /// `-C target-feature=+crt-static` does the same, but in a Cargo configuration it also reaches

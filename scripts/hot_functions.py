@@ -24,7 +24,7 @@ def build_with_symbols(dest: Path) -> None:
 
 
 def functions_run(home: Path, args: list[str], stdin: str = "") -> set[str]:
-    """Their symbols, without the hash that changes from build to build."""
+    """Their symbols, in either of Rust's two manglings."""
     profile = home / "profile"
     valgrind = ["valgrind", "-q", "--tool=callgrind", "--demangle=no", "--compress-strings=no"]
     subprocess.run(
@@ -34,7 +34,7 @@ def functions_run(home: Path, args: list[str], stdin: str = "") -> set[str]:
         input=stdin.encode(),
         check=True,
     )
-    return set(re.findall(r"^fn=(_ZN\S+17h)[0-9a-f]{16}E", profile.read_text(), re.MULTILINE))
+    return set(re.findall(r"^fn=(_ZN\S+17h[0-9a-f]{16}E|_R\w+)", profile.read_text(), re.MULTILINE))
 
 
 def main() -> None:
