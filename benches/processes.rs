@@ -10,7 +10,6 @@ use anyhow::{Context as _, Result, ensure};
 use crate::measure::{Case, Id, time};
 use crate::workshop::{Workshop, checkout, printed};
 
-const HOOKBOX: &str = env!("CARGO_BIN_EXE_hookbox");
 const SAFETY_NET_VERSION: &str = "2.4.5";
 const SHELL_PACKS: [&str; 4] = [
     "block-force-push",
@@ -33,11 +32,12 @@ pub fn cases(shop: &Workshop, installed: Option<&Path>) -> Result<Vec<Case>> {
     let groups = iter::once(group("Bash", &SHELL_PACKS[..1])).chain(misses);
     let many_misses = project(shop, "misses", groups)?;
 
-    let hookbox = |project: &Path| hook(shop, shop.command(HOOKBOX), project);
+    let program = shop.built("hookbox")?;
+    let hookbox = |project: &Path| hook(shop, shop.command(program), project);
     let timed_guard = |id, label: &str, command| guard(shop, id, label, command);
     let memory = |id, label: String, event: &Path| -> Result<Case> {
         let mut launcher = shop.command(shop.built("peak-memory")?);
-        launcher.arg(HOOKBOX);
+        launcher.arg(program);
         let (mut command, event) = (hook(shop, launcher, &one_pack), event.to_owned());
         Ok(Case::new(id, label, move || {
             Ok(vec![printed(command.stdin(File::open(&event)?))?.parse()?])
@@ -118,7 +118,7 @@ fn project(
     fs::write(dir.join(".git/HEAD"), "ref: refs/heads/main\n")?;
     fs::create_dir(dir.join(".hookbox"))?;
     fs::write(dir.join(".hookbox/config.toml"), String::from_iter(groups))?;
-    let mut trust = shop.command(HOOKBOX);
+    let mut trust = shop.command(shop.built("hookbox")?);
     trust
         .args(["trust", "--all", "--system-dir"])
         .arg(shop.path("etc"));

@@ -34,6 +34,11 @@ impl Workshop {
             true => "--bins -p bench-peers",
             false => "--bins -p bench-peers --profile guest",
         })?);
+        // `cargo bench` builds another program: the tests' dependencies change its symbols.
+        built.extend(build(match cfg!(debug_assertions) {
+            true => "--bin hookbox",
+            false => "--bin hookbox --release",
+        })?);
         let root = tempfile::tempdir()?;
         fs::create_dir(root.path().join("home"))?;
         let mut workshop = Self {
@@ -51,7 +56,7 @@ impl Workshop {
         self.root.path().join(name)
     }
 
-    /// A component or a program of `benches/peers/rust` or `tests/guests`.
+    /// `hookbox`, or a component or a program of `benches/peers/rust` or `tests/guests`.
     pub fn built(&self, name: &str) -> Result<&Path> {
         Ok(self
             .built
@@ -101,6 +106,15 @@ fn build(args: &str) -> Result<HashMap<String, PathBuf>> {
         .args(args.split(' '))
         .current_dir(checkout(""))
         .stderr(Stdio::inherit());
+    // Cargo sets these for the benchmark, and a build script that watches them would run again.
+    let describes_package = |name: &str| {
+        name == "OUT_DIR" || name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
+    };
+    for (name, _) in env::vars_os() {
+        if name.to_str().is_some_and(describes_package) {
+            cargo.env_remove(name);
+        }
+    }
     let artifact = |line: &str| {
         let message: Value = serde_json::from_str(line).ok()?;
         let mut files = (message["filenames"].as_array()?.iter()).filter_map(Value::as_str);
