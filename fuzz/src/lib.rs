@@ -100,8 +100,8 @@ pub fn template(input: &[u8]) {
 pub fn patch(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let event = hookbox_sdk::Event::tool("apply_patch", json!({"command": text}));
-    ProtectEnvFiles::default().judge(&event);
-    FormatAfterEdit::default().judge(&event.with_kind(hookbox_sdk::EventKind::PostToolUse));
+    let _ = ProtectEnvFiles::default().judge(&event);
+    let _ = FormatAfterEdit::default().judge(&event.with_kind(hookbox_sdk::EventKind::PostToolUse));
     hookbox_sdk::Event::bash(format!("git apply <<'END'\n{text}\nEND")).files();
 }
 
@@ -109,10 +109,10 @@ pub fn patch(input: &[u8]) {
 pub fn shell(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let event = hookbox_sdk::Event::bash(&*text);
-    BlockDestructive::default().judge(&event);
-    BlockPipeToShell::default().judge(&event);
-    ProtectEnvFiles::default().judge(&event);
-    ProtectHooks::default().judge(&event);
+    let _ = BlockDestructive::default().judge(&event);
+    let _ = BlockPipeToShell::default().judge(&event);
+    let _ = ProtectEnvFiles::default().judge(&event);
+    let _ = ProtectHooks::default().judge(&event);
     let after_a_push = hookbox_sdk::Event::bash(format!("git push -f\n{text}"));
     assert!(BlockForcePush::default().judge(&after_a_push).is_block());
 }
