@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail the test")]
 
 mod cases;
+mod guard_policy;
 mod properties;
 mod reminders;
 mod secrets;

@@ -1,0 +1,107 @@
+//! The labelled calls in `tests/cases/guard-policy.jsonl`, sent through the component's own entry
+//! points as the host sends them: a pack sees only the tools that its matcher names.
+
+use hookbox_packs::HookboxPolicies;
+use hookbox_sdk::__private::Component;
+use hookbox_sdk::__private::bindings::exports::hookbox::hook::policies::Guest;
+use hookbox_sdk::__private::bindings::hookbox::hook::types as wit;
+use hookbox_sdk::Value;
+use serde::Deserialize;
+
+type Packs = Component<HookboxPolicies>;
+
+/// The packs for which a `pass` must hold.
+const GUARDS: [&str; 9] = [
+    "block-force-push",
+    "protect-env-files",
+    "block-destructive",
+    "block-pipe-to-shell",
+    "protect-hooks",
+    "protect-databases",
+    "protect-infrastructure",
+    "protect-credentials",
+    "protect-work",
+];
+
+#[derive(Deserialize)]
+struct Case {
+    id: String,
+    pack: String,
+    tool_name: String,
+    tool_input: Value,
+    expect: String,
+}
+
+/// What a pack answers to a call with its default settings: `pass`, `block` or `ask`, and the
+/// reason. Anything else is a failure.
+pub fn answer(pack: &str, tool: &str, input: &Value) -> (&'static str, String) {
+    let Some(description) = Packs::describe().into_iter().find(|it| it.name == pack) else {
+        return ("missing pack", String::new());
+    };
+    let matcher = description.matcher;
+    if matcher.is_some_and(|matcher| !matcher.split('|').any(|name| name == tool)) {
+        return ("pass", String::new());
+    }
+    let output = Packs::judge(Some(pack.into()), "{}".into(), pre_tool_use(tool, input));
+    match output.map(|output| output.decision) {
+        Ok(wit::Decision::Pass) => ("pass", String::new()),
+        Ok(wit::Decision::Block(reason)) => ("block", reason),
+        Ok(wit::Decision::Ask(reason)) => ("ask", reason),
+        Ok(other) => ("other decision", format!("{other:?}")),
+        Err(error) => ("failure", error),
+    }
+}
+
+fn pre_tool_use(tool: &str, input: &Value) -> wit::Input {
+    wit::Input {
+        agent: "codex".into(),
+        project: "/repo".into(),
+        home: Some("/home/dev".into()),
+        session_id: "session".into(),
+        cwd: "/repo".into(),
+        transcript_path: None,
+        turn_id: None,
+        model: None,
+        permission_mode: None,
+        subagent: None,
+        event: wit::Event::PreToolUse(wit::ToolCall {
+            name: tool.into(),
+            id: None,
+            input: input.to_string(),
+        }),
+        extra: "{}".into(),
+    }
+}
+
+/// One line for each pack that answers the case wrongly.
+fn mistakes(case: &Case) -> Vec<String> {
+    let is_asked = |pack: &&str| case.expect == "pass" || case.pack == *pack;
+    let mut lines = Vec::new();
+    for pack in GUARDS.into_iter().filter(is_asked) {
+        let (got, reason) = answer(pack, &case.tool_name, &case.tool_input);
+        if got != case.expect && !(got == "missing pack" && case.pack != pack) {
+            let reason: String = reason.chars().take(100).collect();
+            lines.push(format!(
+                "{} {pack}: wanted {}, got {got}: {} {} {reason}",
+                case.id, case.expect, case.tool_name, case.tool_input
+            ));
+        }
+    }
+    lines
+}
+
+#[test]
+fn every_case_gets_its_verdict() {
+    let cases: Vec<Case> = include_str!("../../../tests/cases/guard-policy.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let wrong: Vec<String> = cases.iter().flat_map(mistakes).collect();
+    assert!(
+        wrong.is_empty(),
+        "{} wrong answers in {} cases:\n{}",
+        wrong.len(),
+        cases.len(),
+        wrong.join("\n")
+    );
+}
