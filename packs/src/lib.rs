@@ -8,6 +8,7 @@ mod guard;
 mod hooks;
 mod log_commands;
 mod pipe_to_shell;
+mod places;
 mod require_tests;
 mod secrets;
 
