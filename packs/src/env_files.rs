@@ -3,7 +3,7 @@
 use hookbox_sdk::files::{Access, File};
 use hookbox_sdk::{Description, Event, Policy, Verdict};
 
-use crate::guard::{self, Finding, covers, guard, quoted};
+use crate::guard::{Finding, covers, guard, quoted, rules};
 
 const TEMPLATES: [&str; 4] = [".example", ".sample", ".template", ".dist"];
 
@@ -15,26 +15,11 @@ guard! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Rule {
-    Read,
-    Write,
-    Unreadable,
-}
-
-impl guard::Rule for Rule {
-    const UNREADABLE: Self = Self::Unreadable;
-
-    fn advice(self) -> &'static str {
-        match self {
-            Self::Read => "For the names of the variables, read a template such as `.env.example`.",
-            Self::Write => {
-                "Change a template such as `.env.example`, and tell the user what to set."
-            }
-            Self::Unreadable => guard::SIMPLIFY,
-        }
-    }
+rules! {
+    /// Reading, sourcing, copying or uploading a protected file.
+    Read: Block => "For the names of the variables, read a template such as `.env.example`.",
+    /// Creating, changing, renaming or deleting a protected file.
+    Write: Block => "Change a template such as `.env.example`, and tell the user what to set.",
 }
 
 impl Policy for ProtectEnvFiles {

@@ -3,7 +3,7 @@
 use hookbox_sdk::shell::Git;
 use hookbox_sdk::{Description, Event, Policy, Verdict};
 
-use crate::guard::{self, Finding, guard};
+use crate::guard::{Finding, guard, rules};
 
 guard! {
     /// Blocks a `git push` with unconditional force.
@@ -13,26 +13,18 @@ guard! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Rule {
-    Force,
-    ForcedRefspec,
-    Mirror,
-    ForceWithLease,
-    Unreadable,
-}
+const PUSH_WITHOUT_FORCE: &str =
+    "Bring in the remote's commits and push without force, or push to a new branch.";
 
-impl guard::Rule for Rule {
-    const UNREADABLE: Self = Self::Unreadable;
-
-    fn advice(self) -> &'static str {
-        match self {
-            Self::Mirror => "Push the branches that you mean by name.",
-            Self::Unreadable => guard::SIMPLIFY,
-            _ => "Bring in the remote's commits and push without force, or push to a new branch.",
-        }
-    }
+rules! {
+    /// `git push` with `--force` or `-f`.
+    Force: Block => PUSH_WITHOUT_FORCE,
+    /// A push of a refspec that starts with `+`.
+    ForcedRefspec: Block => PUSH_WITHOUT_FORCE,
+    /// `git push --mirror`.
+    Mirror: Block => "Push the branches that you mean by name.",
+    /// `git push --force-with-lease`, only if `block_force_with_lease` is set.
+    ForceWithLease: Block => PUSH_WITHOUT_FORCE,
 }
 
 impl Policy for BlockForcePush {

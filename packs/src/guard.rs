@@ -7,28 +7,35 @@ use std::fmt::{Debug, Display};
 use hookbox_sdk::files::{File, Path};
 use hookbox_sdk::shell::{Script, UNKNOWN};
 use hookbox_sdk::{Event, Verdict};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::kebab_case;
 
 /// Declares a guard's settings: the common ones, then its own. `#[serde(flatten)]` would do the
-/// same, but hides misspelt keys.
+/// same, but hides misspelled keys.
 macro_rules! guard {
-    ($(#[$doc:meta])* pub struct $name:ident { $($(#[$own_doc:meta])* $own:ident: $type:ty,)* }) => {
-        $(#[$doc])*
-        #[derive(Debug, Default, serde::Deserialize)]
-        #[serde(default)]
-        pub struct $name {
-            /// What a rule does when it applies.
-            action: $crate::guard::Action,
-            /// Rules that are switched off.
-            disable: Vec<Rule>,
-            /// For each rule, the paths at and below which it does not apply.
-            except: std::collections::BTreeMap<Rule, Vec<String>>,
-            /// More programs that run their arguments as a command.
-            wrappers: Vec<String>,
-            $($(#[$own_doc])* $own: $type,)*
+    (
+        $(#[$attribute:meta])*
+        pub struct $pack:ident { $($(#[doc = $doc:literal])+ $setting:ident: $type:ty,)* }
+    ) => {
+        $crate::catalog::pack! {
+            $(#[$attribute])*
+            #[derive(Default)]
+            pub struct $pack {
+                /// What every rule does, in place of its own default.
+                action: Option<$crate::guard::Action>,
+                /// Rules that are switched off.
+                disable: Vec<Rule>,
+                /// For each rule, the paths at and below which it does not apply.
+                except: std::collections::BTreeMap<Rule, Vec<String>>,
+                /// More programs that run their arguments as a command.
+                wrappers: Vec<String>,
+                $($(#[doc = $doc])+ $setting: $type,)*
+            }
+            rules = Rule::INFO;
         }
 
-        impl $name {
+        impl $pack {
             fn guard<'a>(&'a self, event: &'a hookbox_sdk::Event) -> $crate::guard::Guard<'a, Rule> {
                 $crate::guard::Guard {
                     event,
@@ -43,11 +50,55 @@ macro_rules! guard {
 }
 pub(crate) use guard;
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+/// Declares a guard's `enum Rule`. Each rule has a doc comment, which `hookbox inspect` shows, its
+/// default action, and advice on what the model should do instead.
+///
+/// It adds the rule `Unreadable`, which blocks unless the list ends with `unreadable = Ask`.
+macro_rules! rules {
+    ($($(#[doc = $doc:literal])+ $rule:ident: $action:ident => $advice:expr,)+) => {
+        $crate::guard::rules! {
+            $($(#[doc = $doc])+ $rule: $action => $advice,)+
+            unreadable = Block
+        }
+    };
+    (
+        $($(#[doc = $doc:literal])+ $rule:ident: $action:ident => $advice:expr,)+
+        unreadable = $unreadable:ident
+    ) => {
+        $crate::catalog::rule_enum! {
+            $($(#[doc = $doc])+ $rule: $action,)+
+            /// Shell text that cannot be checked and mentions what this pack guards.
+            Unreadable: $unreadable,
+        }
+
+        impl $crate::guard::Rule for Rule {
+            const UNREADABLE: Self = Self::Unreadable;
+
+            fn default_action(self) -> $crate::guard::Action {
+                match self {
+                    $(Self::$rule => $crate::guard::Action::$action,)+
+                    Self::Unreadable => $crate::guard::Action::$unreadable,
+                }
+            }
+
+            fn advice(self) -> &'static str {
+                match self {
+                    $(Self::$rule => $advice,)+
+                    Self::Unreadable => "Fix its syntax, or split it into simpler commands.",
+                }
+            }
+        }
+    };
+}
+pub(crate) use rules;
+
+/// What a rule does when it applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Action {
-    #[default]
+pub enum Action {
+    /// Refuse the call.
     Block,
+    /// Have the user decide.
     Ask,
     /// Tell the user, and let the call run.
     Warn,
@@ -57,6 +108,9 @@ pub(crate) enum Action {
 pub(crate) trait Rule: Copy + Debug + Ord {
     /// The rule against shell text that cannot be read and mentions the guard's subject.
     const UNREADABLE: Self;
+
+    /// What it does unless the `action` setting says otherwise.
+    fn default_action(self) -> Action;
 
     /// What the model should do instead.
     fn advice(self) -> &'static str;
@@ -71,10 +125,11 @@ pub(crate) struct Finding<R> {
     pub what: String,
 }
 
+/// One call, with the settings that all guards share.
 pub(crate) struct Guard<'a, R> {
     pub event: &'a Event,
     pub script: Option<Script>,
-    pub action: Action,
+    pub action: Option<Action>,
     pub disable: &'a [R],
     pub except: &'a BTreeMap<R, Vec<String>>,
 }
@@ -85,31 +140,44 @@ impl<R: Rule> Guard<'_, R> {
     }
 
     pub fn files(&self) -> Vec<File> {
-        (self.script.as_ref()).map_or_else(|| self.event.files(), Script::files)
+        match &self.script {
+            Some(script) => script.files(),
+            None => self.event.files(),
+        }
     }
 
-    /// The verdict on the first finding that counts. Each of `subjects` is a list of words, with
-    /// spaces between them, that together make unreadable text this guard's business.
+    /// The verdict on the first finding that blocks, or else on the first that applies at all.
+    ///
+    /// Text that cannot be read is a finding too, if it mentions one of `subjects`. Each subject is
+    /// a list of words, with spaces between them, that must all be there.
     pub fn verdict(
         &self,
         findings: impl Iterator<Item = Finding<R>>,
         subjects: &[&str],
     ) -> Verdict {
         let unreadable = std::iter::once_with(|| self.unreadable(subjects)).flatten();
-        let Some(found) = findings.chain(unreadable).find(|found| self.counts(found)) else {
-            return Verdict::pass();
-        };
-        let verdict = match self.action {
+        let mut first = None;
+        for finding in findings.chain(unreadable).filter(|it| self.applies(it)) {
+            if self.action.is_some() || finding.rule.default_action() == Action::Block {
+                return self.verdict_on(finding);
+            }
+            first.get_or_insert(finding);
+        }
+        first.map_or_else(Verdict::pass, |finding| self.verdict_on(finding))
+    }
+
+    fn verdict_on(&self, Finding { rule, what, .. }: Finding<R>) -> Verdict {
+        let advice = rule.advice();
+        let verdict = match self.action.unwrap_or(rule.default_action()) {
             Action::Block => Verdict::block(format!(
-                "{} {} Do not look for another way to the same effect: if it is really needed, \
-                 stop and ask the user.",
-                found.what,
-                found.rule.advice()
+                "{what} {advice} Do not work around this block. If the call is really needed, stop \
+                 and ask the user."
             )),
-            Action::Ask => Verdict::ask(found.what),
-            Action::Warn => Verdict::pass().warning(found.what),
+            // An agent that cannot ask refuses the call, and then the model needs the advice.
+            Action::Ask => Verdict::ask(format!("{what} {advice}")),
+            Action::Warn => Verdict::pass().warning(what),
         };
-        verdict.rule(name(found.rule))
+        verdict.rule(name(rule))
     }
 
     fn unreadable(&self, subjects: &[&str]) -> Option<Finding<R>> {
@@ -128,37 +196,30 @@ impl<R: Rule> Guard<'_, R> {
         })
     }
 
-    fn counts(&self, found: &Finding<R>) -> bool {
-        let mut exceptions = self.except.get(&found.rule).into_iter().flatten();
-        !self.disable.contains(&found.rule)
-            && !exceptions.any(|pattern| covers(self.event, pattern, &found.path))
+    /// Whether the settings leave the finding's rule on, for its path.
+    fn applies(&self, finding: &Finding<R>) -> bool {
+        let mut exceptions = self.except.get(&finding.rule).into_iter().flatten();
+        !self.disable.contains(&finding.rule)
+            && !exceptions.any(|pattern| covers(self.event, pattern, &finding.path))
     }
 }
 
-/// The advice for every guard's `unreadable` rule.
-pub(crate) const SIMPLIFY: &str = "Mend its syntax, or split it into simpler commands.";
-
 /// Whether `path` is at or below a glob from the settings, which is relative to the project.
 pub(crate) fn covers(event: &Event, pattern: &str, path: &Path) -> bool {
-    let start = match pattern.starts_with('~') {
-        true => event.path(pattern),
-        false => Path::new(event.project()).join(pattern),
+    let start = if pattern.starts_with('~') {
+        event.path(pattern)
+    } else {
+        Path::new(event.project()).join(pattern)
     };
     path.is_within(&start) || path.matches(&start.join("**"))
 }
 
+/// A rule's name in settings and verdicts.
 pub(crate) fn name(rule: impl Debug) -> String {
-    let mut name = String::new();
-    for letter in format!("{rule:?}").chars() {
-        if letter.is_ascii_uppercase() && !name.is_empty() {
-            name.push('-');
-        }
-        name.push(letter.to_ascii_lowercase());
-    }
-    name
+    kebab_case(&format!("{rule:?}"))
 }
 
-/// A path for a reason: in backquotes, on one line, and short.
+/// Text from the call, for use in a reason: in backquotes, on one line, and short.
 pub(crate) fn quoted(text: impl Display) -> String {
     const MAX_LENGTH: usize = 200;
     let text = text.to_string();

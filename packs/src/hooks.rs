@@ -4,7 +4,7 @@ use hookbox_sdk::files::{Access, File, Path};
 use hookbox_sdk::shell::Command;
 use hookbox_sdk::{Description, Event, Policy, Verdict};
 
-use crate::guard::{self, Finding, covers, guard, quoted};
+use crate::guard::{Finding, covers, guard, quoted, rules};
 
 /// Protected in the project, in the home, and wherever else the same names occur.
 const PLACES: [(&str, Rule); 19] = [
@@ -59,25 +59,17 @@ guard! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Rule {
-    HookboxConfig,
-    HookboxState,
-    HookboxCommand,
-    AgentConfig,
-    Unreadable,
-}
+const ASK_A_PERSON: &str = "Only a person may do that: describe the change that you want, and why.";
 
-impl guard::Rule for Rule {
-    const UNREADABLE: Self = Self::Unreadable;
-
-    fn advice(self) -> &'static str {
-        match self {
-            Self::Unreadable => guard::SIMPLIFY,
-            _ => "Only a person may do that: describe the change that you want, and why.",
-        }
-    }
+rules! {
+    /// Changing hookbox's configuration, or what `paths` names.
+    HookboxConfig: Block => ASK_A_PERSON,
+    /// Changing hookbox's trust store, log, cache or program.
+    HookboxState: Block => ASK_A_PERSON,
+    /// A `hookbox` command that changes which hooks run.
+    HookboxCommand: Block => ASK_A_PERSON,
+    /// Changing the settings, hooks or plugins of Codex, Claude Code or AX Code.
+    AgentConfig: Block => ASK_A_PERSON,
 }
 
 impl Policy for ProtectHooks {

@@ -1,5 +1,6 @@
 //! hookbox's built-in policies, as one component. `docs/packs.md` is their manual.
 
+mod catalog;
 mod destructive;
 mod env_files;
 mod force_push;
@@ -12,10 +13,12 @@ mod places;
 mod require_tests;
 mod secrets;
 
+pub use catalog::{Catalog, RuleInfo, SettingInfo};
 pub use destructive::BlockDestructive;
 pub use env_files::ProtectEnvFiles;
 pub use force_push::BlockForcePush;
 pub use format_after_edit::FormatAfterEdit;
+pub use guard::Action;
 pub use hooks::ProtectHooks;
 pub use log_commands::LogBashCommands;
 pub use pipe_to_shell::BlockPipeToShell;

@@ -3,7 +3,7 @@
 use hookbox_sdk::shell::{Command, Word};
 use hookbox_sdk::{Description, Event, Policy, Verdict};
 
-use crate::guard::{self, Finding, guard, quoted};
+use crate::guard::{Finding, guard, quoted, rules};
 
 guard! {
     /// Blocks running a download that nobody has read.
@@ -13,24 +13,9 @@ guard! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Rule {
-    RunDownload,
-    Unreadable,
-}
-
-impl guard::Rule for Rule {
-    const UNREADABLE: Self = Self::Unreadable;
-
-    fn advice(self) -> &'static str {
-        match self {
-            Self::RunDownload => {
-                "Install from a package manager, or save the script for the user to review."
-            }
-            Self::Unreadable => guard::SIMPLIFY,
-        }
-    }
+rules! {
+    /// A download that becomes the program of a shell or an interpreter.
+    RunDownload: Block => "Install from a package manager, or save the script for the user to review.",
 }
 
 impl Policy for BlockPipeToShell {

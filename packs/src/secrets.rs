@@ -9,7 +9,7 @@ use crate::guard::{self, Action};
 #[serde(default)]
 pub struct BlockSecrets {
     /// What a rule does when it applies.
-    action: Action,
+    action: Option<Action>,
     /// Rules that are switched off.
     disable: Vec<Rule>,
     /// The prefixes of your own keys, each of which at least 16 more characters follow.
@@ -115,7 +115,7 @@ impl Policy for BlockSecrets {
         };
         let line = prompt[..start].matches('\n').count() + 1;
         let what = format!("Line {line} of the prompt seems to hold {}.", rule.secret());
-        let verdict = match self.action {
+        let verdict = match self.action.unwrap_or(Action::Block) {
             Action::Block | Action::Ask => Verdict::block(format!(
                 "{what} The prompt was not sent. Keep the secret in an environment variable or a \
                  file, and name that instead."

@@ -8,7 +8,7 @@ use hookbox_sdk::files::{Access, File};
 use hookbox_sdk::{Description, Event, Policy, Verdict};
 
 use self::places::Places;
-use crate::guard::{self, Finding, guard, quoted};
+use crate::guard::{Finding, guard, quoted, rules};
 
 const SUBJECTS: &[&str] = &[
     "rm",
@@ -49,41 +49,30 @@ guard! {
     pub struct BlockDestructive {}
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Rule {
-    DeleteSystem,
-    DeleteOutside,
-    DeleteProject,
-    GitReset,
-    GitClean,
-    GitCheckout,
-    GitStashClear,
-    WriteDisk,
-    SystemPermissions,
-    Unreadable,
-}
+const DELETE_BY_NAME: &str =
+    "Delete only what you made, by name, in the project or a temporary directory.";
+const STASH_FIRST: &str =
+    "Set the changes aside with `git stash`, or restore the files that you mean by name.";
 
-impl guard::Rule for Rule {
-    const UNREADABLE: Self = Self::Unreadable;
-
-    fn advice(self) -> &'static str {
-        match self {
-            Self::DeleteSystem | Self::DeleteOutside | Self::DeleteProject => {
-                "Delete only what you made, by name, in the project or a temporary directory."
-            }
-            Self::GitReset | Self::GitCheckout => {
-                "Set the changes aside with `git stash`, or restore the files that you mean by name."
-            }
-            Self::GitClean => {
-                "List them with `git clean -n`, and delete those that you made by name."
-            }
-            Self::GitStashClear => "Drop only a stash that you made, with `git stash drop`.",
-            Self::WriteDisk => "Work on an image file instead.",
-            Self::SystemPermissions => "Change only the files that need it, by name.",
-            Self::Unreadable => guard::SIMPLIFY,
-        }
-    }
+rules! {
+    /// Recursively deleting the root or a system directory.
+    DeleteSystem: Block => DELETE_BY_NAME,
+    /// Recursively deleting the home, or another directory outside the project.
+    DeleteOutside: Block => DELETE_BY_NAME,
+    /// Deleting the whole project, all its contents, or its `.git`.
+    DeleteProject: Block => DELETE_BY_NAME,
+    /// `git reset --hard`.
+    GitReset: Block => STASH_FIRST,
+    /// A forced `git clean`.
+    GitClean: Block => "List them with `git clean -n`, and delete those that you made by name.",
+    /// A forced checkout, or checking out or restoring the whole working tree.
+    GitCheckout: Block => STASH_FIRST,
+    /// `git stash clear`.
+    GitStashClear: Block => "Drop only a stash that you made, with `git stash drop`.",
+    /// Overwriting, formatting or wiping a disk device.
+    WriteDisk: Block => "Work on an image file instead.",
+    /// Recursively changing modes or owners on the root or a system directory.
+    SystemPermissions: Block => "Change only the files that need it, by name.",
 }
 
 impl Policy for BlockDestructive {
