@@ -1,13 +1,17 @@
 #![doc = include_str!("../README.md")]
 
+mod access;
 mod description;
 mod event;
 mod export;
 pub mod files;
+mod glob;
+mod path;
 mod policy;
 mod sample_events;
 mod settings;
 pub mod shell;
+mod temporary;
 mod tool_call;
 mod verdict;
 

@@ -21,35 +21,18 @@
 
 mod calls;
 mod git;
-mod glob;
 mod guess;
 mod patch;
-mod path;
 mod programs;
 mod text_tools;
 mod tools;
 mod transfers;
 
-pub use path::Path;
+pub use crate::access::Access;
+pub use crate::path::Path;
 
 use crate::Event;
 use crate::shell::{Script, Word};
-
-/// What a call would do to a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Access {
-    /// Read its contents. An argument of a program that the SDK does not know counts as this.
-    Read,
-    /// Create it, or change its contents.
-    Write,
-    /// Delete it.
-    Delete,
-    /// Give it another name, which is listed as a [`Access::Write`].
-    Move,
-    /// Change its mode or its owner.
-    Permissions,
-}
 
 /// A file or a directory, and one thing that a call would do to it.
 #[derive(Clone, Debug)]

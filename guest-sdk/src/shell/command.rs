@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use super::environment::Environment;
 use super::{Git, Options, Word};
-use crate::files::{Access, Path};
+use crate::access::Access;
+use crate::path::Path;
 
 /// A program and its arguments. A wrapper such as `sudo` is one command, and what it runs another.
 ///
@@ -21,6 +23,10 @@ pub struct Command {
     pub(super) program: Word,
     pub(super) words: Vec<Word>,
     pub(super) cwd: Path,
+    pub(super) env: Environment,
+    pub(super) remote: bool,
+    /// Its standard output goes straight to the transcript.
+    pub(super) prints: bool,
     pub(super) stdin: Word,
     pub(super) code: Option<Word>,
     /// The commands whose output may come out of this one.
@@ -36,6 +42,9 @@ impl Command {
             program: words.first().map(program_name).unwrap_or_default(),
             words,
             cwd,
+            env: Environment::default(),
+            remote: false,
+            prints: false,
             stdin,
             code: None,
             inputs: Vec::new(),
@@ -44,9 +53,51 @@ impl Command {
         }
     }
 
-    /// The program's name, without its directory or `.exe`. Empty for redirections alone.
+    /// The program's name in lower case, without its directory, `.exe`, `.cmd` or `.bat`. Empty for
+    /// redirections alone.
     pub fn program(&self) -> &str {
         self.program.as_str()
+    }
+
+    /// The directory part of the program, as it is written: `.` for `./build.sh`. `None` if the
+    /// shell would look the name up.
+    pub fn program_dir(&self) -> Option<&str> {
+        let path = self.words.first()?.as_str();
+        let separator = path.rfind(['/', '\\'])?;
+        // The root keeps its slash.
+        Some(&path[..separator.max(1)])
+    }
+
+    /// The variables that the call sets for it, in the order of their names: by `NAME=value`
+    /// before it or a wrapper, by `env`, or by an earlier `export`. What the user's shell already
+    /// sets is not seen.
+    ///
+    /// ```
+    /// use hookbox_sdk::Event;
+    ///
+    /// let script = Event::bash("export A=1; B=2 sudo C=3 aws s3 ls").shell().unwrap();
+    /// let aws = script.commands().last().unwrap();
+    /// assert_eq!(aws.env().map(|(name, _)| name).collect::<Vec<_>>(), ["A", "B", "C"]);
+    /// assert_eq!(aws.var("B").unwrap(), "2");
+    /// ```
+    pub fn env(&self) -> impl Iterator<Item = (&str, &Word)> {
+        self.env.iter()
+    }
+
+    /// One variable of [`Self::env`].
+    pub fn var(&self, name: &str) -> Option<&Word> {
+        self.env.get(name)
+    }
+
+    /// Whether it runs on another machine or in a container, as behind `ssh` or `docker exec`.
+    /// The project is not there, and the event's home stands for the home on that side.
+    pub fn is_remote(&self) -> bool {
+        self.remote
+    }
+
+    /// Whether it hands its arguments to commands that the script lists too, as `sudo` does.
+    pub fn is_wrapper(&self) -> bool {
+        self.delegates
     }
 
     /// What follows the program.
@@ -93,8 +144,13 @@ fn program_name(word: &Word) -> Word {
     let text = word.as_str();
     let start = text.bytes().rposition(|byte| matches!(byte, b'/' | b'\\'));
     let name = &text[start.map_or(0, |separator| separator + 1)..];
-    match name.strip_suffix(".exe").unwrap_or(name) {
-        name if name.len() == text.len() => word.clone(),
-        name => word.with_text(name),
+    if name.len() == text.len() && !name.bytes().any(|it| it == b'.' || it.is_ascii_uppercase()) {
+        return word.clone();
+    }
+    // macOS and Windows find a program whatever its case.
+    let name = name.to_ascii_lowercase();
+    match name.rsplit_once('.') {
+        Some((stem, "exe" | "cmd" | "bat")) => word.with_text(stem),
+        _ => word.with_text(&name),
     }
 }

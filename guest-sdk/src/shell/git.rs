@@ -1,7 +1,7 @@
 //! git's global options.
 
 use super::{Command, Options, Word};
-use crate::files::Path;
+use crate::path::Path;
 
 const VALUED: &str =
     "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source";

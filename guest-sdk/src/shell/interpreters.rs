@@ -58,7 +58,7 @@ pub(crate) fn invocation<'a>(program: &str, args: &'a [Word]) -> Option<Invocati
         "perl" => (PerlOrRuby, "-e -E -I -M? -m? -i? -F?", "-e -E", "-c -v"),
         "ruby" => (PerlOrRuby, "-e -r -I -C -E -i? -F?", "-e", "-c --version"),
         "php" => (Other, "-r -R -d -c -S", "-r -R", "-l -S -v --version"),
-        "lua" | "luajit" | "Rscript" | "osascript" | "julia" | "tclsh" => {
+        "lua" | "luajit" | "rscript" | "osascript" | "julia" | "tclsh" => {
             (Other, "-e -l", "-e", "")
         }
         "pwsh" | "powershell" => (Other, "", "", ""),

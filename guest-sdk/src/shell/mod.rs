@@ -26,6 +26,7 @@
 //! ```
 
 mod command;
+mod environment;
 pub(crate) mod find;
 mod git;
 pub(crate) mod interpreters;
@@ -33,6 +34,7 @@ pub(crate) mod one_liner;
 mod options;
 mod script;
 mod syntax;
+mod transcript;
 mod walk;
 mod word;
 mod wrappers;
@@ -41,7 +43,9 @@ pub use command::Command;
 pub use git::Git;
 pub use options::Options;
 pub use script::{Script, Trace, Unreadable};
-pub use word::{UNKNOWN, Word};
+pub use word::Word;
+
+pub use crate::path::UNKNOWN;
 
 use crate::Event;
 
@@ -77,6 +81,7 @@ impl Event {
             project: self.project(),
             home: self.home(),
             wrappers,
+            empty_variables: &[],
         };
         Some(walk::script(&text, start))
     }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::{Command, Word};
-use crate::files::Path;
+use super::{Command, Word, walk};
+use crate::path::Path;
 
 /// The commands of one call. See the [module's documentation](super).
 #[derive(Clone, Debug)]
@@ -12,6 +12,18 @@ pub struct Script {
     /// Each text that could not be followed to its end, without its quotes.
     pub(super) unreadable: Vec<(Unreadable, String)>,
     pub(crate) home: Option<Path>,
+    pub(super) unset_variables: Vec<String>,
+    /// Kept only if there are unset variables.
+    pub(super) origin: Option<Origin>,
+}
+
+/// What it takes to read a script a second time.
+#[derive(Clone, Debug)]
+pub(super) struct Origin {
+    pub text: String,
+    pub cwd: Path,
+    pub project: String,
+    pub wrappers: Vec<String>,
 }
 
 /// Why some text could not be followed.
@@ -49,6 +61,37 @@ impl Script {
         texts.find_map(|(cause, text)| mentions(text, word).then_some(*cause))
     }
 
+    /// The variables that the text uses without setting them, and that nothing keeps from being
+    /// empty: no `${NAME:?}`, default, `set -u` or earlier test.
+    pub fn unset_variables(&self) -> &[String] {
+        &self.unset_variables
+    }
+
+    /// What the call would run if some of its [unset variables](Self::unset_variables) were empty.
+    ///
+    /// ```
+    /// use hookbox_sdk::Event;
+    ///
+    /// let script = Event::bash(r#"rm -r "$OUT"/* "${LOGS:?}"/*"#).shell().unwrap();
+    /// assert_eq!(script.unset_variables(), ["OUT"]);
+    /// let at_worst = script.with_empty_variables(script.unset_variables());
+    /// assert_eq!(at_worst.commands()[0].args()[1], "/*");
+    /// ```
+    #[must_use]
+    pub fn with_empty_variables(&self, names: &[String]) -> Self {
+        let Some(origin) = &self.origin else {
+            return self.clone();
+        };
+        let start = walk::Start {
+            cwd: origin.cwd.clone(),
+            project: &origin.project,
+            home: self.home.as_ref().map(Path::as_str),
+            wrappers: &origin.wrappers,
+            empty_variables: names,
+        };
+        walk::script(&origin.text, start)
+    }
+
     /// Follows the output of the commands that `is_source` picks through pipes, substitutions and
     /// variables.
     ///
@@ -63,7 +106,8 @@ impl Script {
     pub fn trace(&self, is_source: impl Fn(&Command) -> bool) -> Trace {
         let mut trace = Trace(Vec::with_capacity(self.commands.len()));
         for command in &self.commands {
-            (trace.0).push(is_source(command) || trace.any(&command.inputs));
+            let is_reached = is_source(command) || trace.any(&command.inputs);
+            trace.0.push(is_reached);
         }
         trace
     }
@@ -76,7 +120,9 @@ impl Trace {
     }
 
     fn any(&self, commands: &[usize]) -> bool {
-        (commands.iter()).any(|index| self.0.get(*index) == Some(&true))
+        commands
+            .iter()
+            .any(|index| self.0.get(*index) == Some(&true))
     }
 }
 

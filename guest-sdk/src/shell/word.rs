@@ -1,11 +1,9 @@
 //! An argument, after expansion.
 
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
-/// Stands in a [`Word`] or a [`Path`](crate::files::Path) for each stretch that cannot be known
-/// before the command runs, such as a variable from the environment or a program's output.
-pub const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
+use super::UNKNOWN;
 
 /// Text as a program would receive it: without quotes, and with braces, `~` and what the script
 /// itself assigned expanded. A glob stays as written.
@@ -20,7 +18,7 @@ pub const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Word {
-    pub(crate) text: Rc<str>,
+    pub(crate) text: Arc<str>,
     pub(crate) glob: bool,
     /// The commands whose output it holds, by their index in the script.
     pub(crate) sources: Vec<usize>,

@@ -54,7 +54,8 @@ pub(super) fn unwrap(command: &Command) -> Option<Wrapped<'_>> {
 fn with_own_syntax<'a>(program: &str, args: &'a [Word]) -> Option<Wrapped<'a>> {
     let inner = match program {
         "sudo" | "doas" => return sudo(args),
-        "env" => return Some(env(args)),
+        // With no command, it prints the variables.
+        "env" => return Some(env(args)).filter(|it| !matches!(it.inner, Inner::Command([]))),
         "command" => match Options::leading(args, "", "") {
             (options, _) if options.has("-v -V") => return None,
             (_, rest) => Inner::Command(rest),

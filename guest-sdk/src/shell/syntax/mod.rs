@@ -105,8 +105,12 @@ pub(super) enum Expansion {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Modifier {
     None,
-    /// `:-` and `:=`
+    /// `:?`
+    Required,
+    /// `:-`
     Default,
+    /// `:=`
+    AssignDefault,
     /// `:+`
     Alternative,
     Other,

@@ -161,9 +161,12 @@ impl Lexer<'_> {
             self.unquoted(End::Closer(b']'), &mut subscript)?;
         }
         let (modifier, length) = match self.rest.as_bytes() {
-            [b'}' | b'?', ..] | [b':', b'?', ..] | [b'%', b'/', b'}', ..] => (Modifier::None, 0),
-            [b'-' | b'=', ..] => (Modifier::Default, 1),
-            [b':', b'-' | b'=', ..] => (Modifier::Default, 2),
+            [b'}', ..] | [b'%', b'/', b'}', ..] => (Modifier::None, 0),
+            [b'?', ..] | [b':', b'?', ..] => (Modifier::Required, 0),
+            [b'-', ..] => (Modifier::Default, 1),
+            [b':', b'-', ..] => (Modifier::Default, 2),
+            [b'=', ..] => (Modifier::AssignDefault, 1),
+            [b':', b'=', ..] => (Modifier::AssignDefault, 2),
             [b'+', ..] => (Modifier::Alternative, 1),
             [b':', b'+', ..] => (Modifier::Alternative, 2),
             _ => (Modifier::Other, 0),

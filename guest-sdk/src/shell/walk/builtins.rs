@@ -5,17 +5,23 @@ use crate::shell::syntax::{Part, RawWord, assigned_name};
 use crate::shell::{Command, Options, Word};
 
 impl Walker<'_> {
-    /// Makes the assignments of `export` and its kin, and gives its words.
-    pub fn declaration(&mut self, words: &[RawWord]) -> Walked<Option<Vec<Word>>> {
-        let Some([Part::Bare(program)]) = words.first().map(Vec::as_slice) else {
-            return Ok(None);
+    /// Expands the words of a simple command. For `export` and the like, that also assigns.
+    pub fn expand_command(&mut self, words: &[RawWord]) -> Walked<Vec<Word>> {
+        let program = match words.first().map(Vec::as_slice) {
+            Some([Part::Bare(program)]) => program.as_str(),
+            _ => "",
         };
-        if !matches!(
-            program.as_str(),
-            "export" | "local" | "declare" | "typeset" | "readonly"
-        ) {
-            return Ok(None);
+        match program {
+            "export" | "local" | "declare" | "typeset" | "readonly" => self.declare(words),
+            "test" | "[" | "[[" => {
+                self.unset.mark_all_tested(words);
+                self.expand_all(words)
+            }
+            _ => self.expand_all(words),
         }
+    }
+
+    fn declare(&mut self, words: &[RawWord]) -> Walked<Vec<Word>> {
         let mut expanded = Vec::new();
         for word in words {
             match assigned_name(word) {
@@ -23,10 +29,10 @@ impl Walker<'_> {
                 None => expanded.extend(self.expand_all(std::slice::from_ref(word))?),
             }
         }
-        Ok(Some(expanded))
+        Ok(expanded)
     }
 
-    /// Gives the assignment as one word.
+    /// Makes an assignment, and returns it as one word.
     pub fn assign(&mut self, word: &[Part]) -> Walked<Word> {
         let name = assigned_name(word).unwrap_or_default();
         let (elements, word) = match word {
@@ -35,71 +41,135 @@ impl Walker<'_> {
         };
         let whole = self.expand_to_one(word)?;
         let (target, text) = whole.as_str().split_once('=').unwrap_or_default();
-        let before = match target.ends_with(['+', ']']) {
-            true => self.get(name)?.map(|it| it.to_vec()).unwrap_or_default(),
-            false => Vec::new(),
-        };
-        self.spend(before.iter().map(Word::weight).sum())?;
+        let mut value = Vec::new();
+        if target.ends_with(['+', ']']) {
+            value = self.get(name).unwrap_or_default().to_vec();
+            self.spend_on(&value)?;
+        }
         let is_array = elements.is_some() || target.ends_with(']');
-        let value = [
-            before,
-            elements.unwrap_or_else(|| vec![whole.with_text(text)]),
-        ]
-        .concat();
-        self.set(
-            name,
-            if is_array {
-                value
-            } else {
-                vec![Word::join(&value, "")]
-            },
-        );
+        value.extend(elements.unwrap_or_else(|| vec![whole.with_text(text)]));
+        if !is_array {
+            value = vec![Word::join(&value, "")];
+        }
+        self.set(name, value)?;
+        if self.scope.exports_all {
+            self.export(name)?;
+        }
         Ok(whole)
     }
 
     pub fn builtin(&mut self, command: &Command) -> Walked {
         let args = command.args();
         match command.program() {
-            program @ ("cd" | "pushd") => {
-                let to = match Options::leading(args, "", "").1.first() {
-                    None => self.get_word("HOME")?,
-                    Some(to) if to == "-" => self.get_word("OLDPWD")?,
-                    Some(to) => to.clone(),
-                };
-                if program == "pushd" {
-                    let stack = self.get("DIRSTACK")?.unwrap_or_default();
-                    self.spend(stack.iter().map(Word::weight).sum())?;
-                    self.set(
-                        "DIRSTACK",
-                        [&[Word::new(command.cwd.as_str())], &*stack].concat(),
-                    );
-                }
-                self.change_directory(&to)?;
+            "cd" => self.cd(args),
+            "pushd" => self.pushd(args),
+            "popd" => self.popd(),
+            "set" => self.set_builtin(args),
+            "shift" => self.shift(args),
+            "export" => self.export_builtin(args),
+            "declare" | "typeset" | "local" if command.options("").has("-x") => {
+                self.export_builtin(args)
             }
-            "popd" => {
-                if let Some((top, rest)) = self.get("DIRSTACK")?.unwrap_or_default().split_first() {
-                    self.spend(rest.iter().map(Word::weight).sum())?;
-                    self.set("DIRSTACK", rest);
-                    self.change_directory(top)?;
+            "unset" => args.iter().try_for_each(|name| {
+                self.set(name.as_str(), [Word::default()])?;
+                self.unexport(name.as_str())
+            }),
+            "read" | "mapfile" | "readarray" => self.read(args),
+            "printf" => match args {
+                [option, name, ..] if option == "-v" => {
+                    let value = self.printf(args)?;
+                    self.set(name.as_str(), [value])
                 }
-            }
-            "set" => match Options::leading(args, "-o", "").1 {
-                [first, ..] if first.as_str().starts_with('+') => {}
-                [] => {}
-                positional => self.set("@", positional),
+                _ => Ok(()),
             },
-            "shift" => {
-                let count = args.first().map_or(Ok(1), |count| count.as_str().parse());
-                let positional = self.get("@")?.unwrap_or_default();
-                self.spend(positional.iter().map(Word::weight).sum())?;
-                let rest = count.ok().and_then(|count: usize| positional.get(count..));
-                self.set("@", rest.unwrap_or(&[Word::unknown()]));
+            _ => Ok(()),
+        }
+    }
+
+    fn cd(&mut self, args: &[Word]) -> Walked {
+        let to = match Options::leading(args, "", "").1.first() {
+            None => self.get_word("HOME"),
+            Some(to) if to == "-" => self.get_word("OLDPWD"),
+            Some(to) => to.clone(),
+        };
+        self.change_directory(&to)
+    }
+
+    fn pushd(&mut self, args: &[Word]) -> Walked {
+        let stack = self.get("DIRSTACK").unwrap_or_default();
+        self.spend_on(&stack)?;
+        let here = [Word::new(self.scope.cwd.as_str())];
+        self.set("DIRSTACK", [&here, &*stack].concat())?;
+        self.cd(args)
+    }
+
+    fn popd(&mut self) -> Walked {
+        let stack = self.get("DIRSTACK").unwrap_or_default();
+        let Some((top, rest)) = stack.split_first() else {
+            return Ok(());
+        };
+        self.spend_on(rest)?;
+        self.set("DIRSTACK", rest)?;
+        self.change_directory(top)
+    }
+
+    fn set_builtin(&mut self, args: &[Word]) -> Walked {
+        match self.shell_options(args) {
+            [] => Ok(()),
+            positional => self.set("@", positional),
+        }
+    }
+
+    /// Applies the options of `set` or of a shell, and returns the words that follow them.
+    pub fn shell_options<'w>(&mut self, mut args: &'w [Word]) -> &'w [Word] {
+        while let Some(option) = args.first().map(Word::as_str)
+            && option.starts_with(['-', '+'])
+        {
+            args = &args[1..];
+            if option == "--" {
+                break;
+            } else if option.starts_with("--") {
+                continue;
             }
-            "unset" => args
-                .iter()
-                .for_each(|it| self.set(it.as_str(), [Word::default()])),
-            "read" | "mapfile" | "readarray" => self.read(args)?,
-            _ => {}
+            let mut long_name = "";
+            if option.contains('o') {
+                long_name = args.split_off_first().map_or("", Word::as_str);
+            }
+            if option.contains('u') || long_name == "nounset" {
+                self.scope.refuses_unset = option.starts_with('-');
+            }
+            if option.contains('a') || long_name == "allexport" {
+                self.scope.exports_all = option.starts_with('-');
+            }
+        }
+        args
+    }
+
+    fn shift(&mut self, args: &[Word]) -> Walked {
+        let count = args.first().map_or(Ok(1), |count| count.as_str().parse());
+        let positional = self.get("@").unwrap_or_default();
+        self.spend_on(&positional)?;
+        let rest = count.ok().and_then(|count: usize| positional.get(count..));
+        self.set("@", rest.unwrap_or(&[Word::unknown()]))
+    }
+
+    fn export_builtin(&mut self, args: &[Word]) -> Walked {
+        let options = Options::parse(args, "");
+        for operand in options.operands() {
+            let (name, value) = match operand.as_str().split_once('=') {
+                Some((name, value)) => (name, Some(value)),
+                None => (operand.as_str(), None),
+            };
+            // `expand_command` has made `name+=value` and arrays, but not `"name=value"`.
+            if let Some(value) = value.filter(|it| !it.is_empty() && !name.ends_with(['+', ']'])) {
+                self.set(name, [operand.with_text(value)])?;
+            }
+            let name = name.trim_end_matches('+');
+            if options.has("-n") {
+                self.unexport(name)?;
+            } else {
+                self.export(name)?;
+            }
         }
         Ok(())
     }
@@ -107,24 +177,18 @@ impl Walker<'_> {
     /// Takes one line of standard input.
     fn read(&mut self, args: &[Word]) -> Walked {
         let stdin = self.streams.stdin.clone();
-        let unread = stdin
-            .as_str()
-            .get(self.streams.consumed..)
-            .unwrap_or_default();
-        let line = unread
-            .split_inclusive(['\n', '\0'])
-            .next()
-            .unwrap_or_default();
+        let unread = stdin.as_str().get(self.streams.consumed..);
+        let mut lines = unread.unwrap_or_default().split_inclusive(['\n', '\0']);
+        let line = lines.next().unwrap_or_default();
         self.streams.consumed += line.len();
         let options = Options::parse(args, "-d -n -N -p -u -i");
-        let mut fields = line
-            .trim_end_matches(['\n', '\0'])
-            .splitn(options.operands().len(), ' ');
-        for name in options.operands() {
+        let names = options.operands();
+        let mut fields = line.trim_end_matches(['\n', '\0']).splitn(names.len(), ' ');
+        for name in names {
             let field = fields.next().filter(|field| !field.is_empty());
             let value = stdin.with_text(field.unwrap_or(Word::unknown().as_str()));
             self.spend(value.weight())?;
-            self.set(name.as_str(), [value]);
+            self.set(name.as_str(), [value])?;
         }
         Ok(())
     }

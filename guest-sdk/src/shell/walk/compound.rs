@@ -129,6 +129,8 @@ impl Walker<'_> {
                 self.branches(&branches, tokens)
             }
             CompoundCommand::CaseClause(clause) => {
+                self.unset
+                    .mark_all_tested(&tokens.phrase(&clause.value.value)?.words);
                 let patterns = clause.cases.iter().flat_map(|item| &item.patterns);
                 for word in [&clause.value].into_iter().chain(patterns) {
                     self.expand_all(&tokens.phrase(&word.value)?.words)?;
@@ -167,13 +169,13 @@ impl Walker<'_> {
         let name = Word::join(&name, "");
         let mut values = match clause.values.iter().flatten().next() {
             Some(word) => self.expand_all(&tokens.phrase(&word.value)?.words)?,
-            None => self.get("@")?.map(|it| it.to_vec()).unwrap_or_default(),
+            None => self.get("@").map(|it| it.to_vec()).unwrap_or_default(),
         };
         if values.is_empty() {
             values.push(Word::unknown());
         }
         for value in values {
-            self.set(name.as_str(), [value]);
+            self.set(name.as_str(), [value])?;
             self.list(&clause.body.list, tokens)?;
         }
         Ok(())
@@ -190,10 +192,10 @@ impl Walker<'_> {
         let function = &mut self.functions[index];
         (function.called, function.running) = (true, true);
         let (body, tokens) = (function.body.clone(), function.tokens.clone());
-        let outer = self.get("@")?.unwrap_or_else(|| [Word::unknown()].into());
-        self.set("@", args);
+        let outer = self.get("@").unwrap_or_else(|| [Word::unknown()].into());
+        self.set("@", args)?;
         let walked = self.redirected_compound(&body.0, body.1.as_ref(), &tokens);
-        self.set("@", outer);
+        self.set("@", outer)?;
         self.functions[index].running = false;
         walked
     }

@@ -138,9 +138,9 @@ impl Walker<'_> {
         };
         let (user, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let directory = match (user, &self.script.home) {
-            ("", _) => self.get_word("HOME")?,
-            ("+", _) => self.get_word("PWD")?,
-            ("-", _) => self.get_word("OLDPWD")?,
+            ("", _) => self.get_word("HOME"),
+            ("+", _) => self.get_word("PWD"),
+            ("-", _) => self.get_word("OLDPWD"),
             _ if syntax::name_length(user) == 0 || user.contains(['*', '?', '[']) => {
                 Word::new(&format!("~{user}"))
             }
@@ -163,9 +163,8 @@ impl Walker<'_> {
                 operand,
             } => {
                 let subscript = self.expand_to_one(subscript)?;
-                let value = self.variable(name, subscript.as_str())?;
                 let operand = self.expand_to_one(operand)?;
-                return Ok(modified(value, *modifier, operand));
+                return self.modified_variable(name, subscript.as_str(), *modifier, operand);
             }
             Expansion::Output(tokens) => self.substitute(&mut |it| it.tokens(tokens))?,
             Expansion::Backquoted(text) => self.substitute(&mut |it| it.text(text))?,
@@ -186,17 +185,41 @@ impl Walker<'_> {
         Ok(vec![value])
     }
 
-    fn variable(&mut self, name: &str, subscript: &str) -> Walked<Option<Vec<Word>>> {
+    fn modified_variable(
+        &mut self,
+        name: &str,
+        subscript: &str,
+        modifier: Modifier,
+        operand: Word,
+    ) -> Walked<Vec<Word>> {
+        let mut value = self.variable(name, subscript);
+        self.spend_on(value.as_deref().unwrap_or_default())?;
+        if modifier == Modifier::Required {
+            self.unset.mark_tested(name);
+        }
+        let has_empty_default = modifier == Modifier::Default && operand == "";
+        if matches!(modifier, Modifier::None | Modifier::Required) || has_empty_default {
+            value = self.use_variable(name, value);
+            return Ok(value.unwrap_or_else(|| vec![Word::unknown()]));
+        }
+        let value = modified(value, modifier, operand);
+        if modifier == Modifier::AssignDefault {
+            self.set(name, value.as_slice())?;
+        }
+        Ok(value)
+    }
+
+    fn variable(&self, name: &str, subscript: &str) -> Option<Vec<Word>> {
         let (name, index) = match (name, name.parse::<usize>(), subscript) {
             ("@" | "*", ..) => ("@", None),
             (_, Ok(position @ 1..), _) => ("@", Some(position - 1)),
             (.., "") => (name, Some(0)),
             _ => (name, subscript.parse().ok()),
         };
-        Ok(self.get(name)?.and_then(|elements| match index {
+        self.get(name).and_then(|elements| match index {
             Some(index) => elements.get(index).map(|element| vec![element.clone()]),
             None => Some(elements.to_vec()),
-        }))
+        })
     }
 
     fn substitute(&mut self, walk: &mut dyn FnMut(&mut Self) -> Walked) -> Walked<Word> {
@@ -218,10 +241,13 @@ fn modified(value: Option<Vec<Word>>, modifier: Modifier, operand: Word) -> Vec<
     let is_empty = |value: &[Word]| value.iter().all(|word| word == "");
     match (modifier, value) {
         (Modifier::Alternative, Some(value)) if is_empty(&value) => value,
-        (Modifier::Default, Some(value)) if !is_empty(&value) => value,
+        (Modifier::Default | Modifier::AssignDefault, Some(value)) if !is_empty(&value) => value,
         // Of the two possible values, this is the one that the text shows.
-        (Modifier::Default | Modifier::Alternative, _) if operand != "" => vec![operand],
-        (Modifier::None, Some(value)) => value,
+        (Modifier::Default | Modifier::AssignDefault | Modifier::Alternative, _)
+            if operand != "" =>
+        {
+            vec![operand]
+        }
         (_, value) => {
             let value = Word::join(&value.unwrap_or_default(), "");
             vec![value.with_text(UNKNOWN.encode_utf8(&mut [0; 4]))]

@@ -10,19 +10,22 @@ mod output;
 mod run;
 mod scope;
 mod streams;
+mod unset;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use brush_parser::ast;
 
 use self::scope::Scope;
 use self::streams::Streams;
-use super::script::without_quotes;
+use self::unset::UnsetVariables;
+use super::script::{Origin, without_quotes};
 use super::syntax::{MAX_DEPTH, Tokens};
-use super::{Script, Unreadable};
-use crate::files::Path;
+use super::{Script, Unreadable, Word};
+use crate::path::Path;
 
-type Walked<T = ()> = Result<T, Unreadable>;
+pub(super) type Walked<T = ()> = Result<T, Unreadable>;
 
 /// Where a script starts.
 pub(super) struct Start<'a> {
@@ -30,14 +33,17 @@ pub(super) struct Start<'a> {
     pub project: &'a str,
     pub home: Option<&'a str>,
     pub wrappers: &'a [String],
+    /// The unset variables that are taken to be empty.
+    pub empty_variables: &'a [String],
 }
 
-struct Walker<'a> {
+pub(super) struct Walker<'a> {
     project: &'a str,
     wrappers: &'a [String],
     script: Script,
     scope: Scope,
     streams: Streams,
+    unset: UnsetVariables<'a>,
     functions: Vec<Function>,
     depth: usize,
     /// What is left of the budget: commands to visit, and bytes to copy or search.
@@ -46,7 +52,7 @@ struct Walker<'a> {
 }
 
 struct Function {
-    name: Rc<str>,
+    name: Arc<str>,
     body: Rc<ast::FunctionBody>,
     tokens: Rc<Tokens>,
     called: bool,
@@ -58,13 +64,16 @@ pub(super) fn script(text: &str, start: Start<'_>) -> Script {
     let mut walker = Walker {
         project: start.project,
         wrappers: start.wrappers,
-        scope: Scope::new(start.cwd),
+        scope: Scope::new(start.cwd.clone()),
         script: Script {
             commands: Vec::new(),
             unreadable: Vec::new(),
             home,
+            unset_variables: Vec::new(),
+            origin: None,
         },
         streams: Streams::default(),
+        unset: UnsetVariables::assuming_empty(start.empty_variables),
         functions: Vec::new(),
         depth: 0,
         steps: (10_000 + text.len() / 16).min(100_000),
@@ -73,7 +82,17 @@ pub(super) fn script(text: &str, start: Start<'_>) -> Script {
     if let Err(cause) = walker.text(text).and_then(|()| walker.uncalled_functions()) {
         walker.give_up(cause, text);
     }
-    walker.script
+    let mut script = walker.script;
+    script.unset_variables = walker.unset.unguarded.into_iter().collect();
+    if !script.unset_variables.is_empty() {
+        script.origin = Some(Origin {
+            text: text.to_owned(),
+            cwd: start.cwd,
+            project: start.project.to_owned(),
+            wrappers: start.wrappers.to_vec(),
+        });
+    }
+    script
 }
 
 impl Walker<'_> {
@@ -121,6 +140,16 @@ impl Walker<'_> {
     fn step(&mut self) -> Walked {
         self.steps = self.steps.checked_sub(1).ok_or(Unreadable::TooLarge)?;
         Ok(())
+    }
+
+    /// Pays for a copy of `words`.
+    fn spend_on(&mut self, words: &[Word]) -> Walked {
+        self.spend(
+            words
+                .iter()
+                .map(Word::weight)
+                .fold(0, usize::saturating_add),
+        )
     }
 
     fn spend(&mut self, bytes: usize) -> Walked {

@@ -1,37 +1,44 @@
 //! What a command would print, where that can be known.
 
 use super::{Walked, Walker};
-use crate::files::Path;
+use crate::path::Path;
 use crate::shell::find::Find;
 use crate::shell::syntax::unescape;
-use crate::shell::{Command, Options, Word};
+use crate::shell::{Command, Options, Unreadable, Word};
+use crate::temporary::MKTEMP_NAME;
 
 impl Walker<'_> {
     /// Writes the output of the command at `index`, if something reads it.
     pub fn write_output(&mut self, command: &mut Command, index: usize) -> Walked {
-        if self.streams.stdout.is_none() || discards_output(command) {
+        if discards_output(command) {
             return Ok(());
         }
         let args = command.args();
         let read: Vec<&Word> = match command.program() {
-            "echo" | "printf" => args.iter().collect(),
-            _ => (args.iter().filter_map(|arg| self.streams.contents(arg)))
-                .chain([&command.stdin])
-                .collect(),
+            "echo" | "printf" | "print" => args.iter().collect(),
+            _ => {
+                let pipes = args.iter().filter_map(|arg| self.streams.contents(arg));
+                pipes.chain([&command.stdin]).collect()
+            }
         };
-        let weight = read
-            .iter()
-            .map(|word| word.weight())
-            .fold(0, usize::saturating_add);
-        self.bytes = self
-            .bytes
-            .checked_sub(weight)
-            .ok_or(super::Unreadable::TooLarge)?;
+        let is_read = self.streams.stdout.is_some();
+        let cost = |word: &&Word| {
+            if is_read {
+                word.weight()
+            } else {
+                word.sources.len() * 8
+            }
+        };
+        let cost = read.iter().map(cost).fold(0, usize::saturating_add);
+        self.bytes = self.bytes.checked_sub(cost).ok_or(Unreadable::TooLarge)?;
         command.inputs = read
             .iter()
             .flat_map(|word| &word.sources)
             .copied()
             .collect();
+        if !is_read {
+            return Ok(());
+        }
         let mut output = match command.program() {
             "printf" => Some(self.printf(command.args())?),
             _ => self.output(command),
@@ -45,7 +52,10 @@ impl Walker<'_> {
     fn output(&self, command: &Command) -> Option<Word> {
         let (args, stdin) = (command.args(), &command.stdin);
         let operands = || -> Vec<Word> {
-            (command.options("").operands().iter())
+            command
+                .options("")
+                .operands()
+                .iter()
                 .map(|&word| word.clone())
                 .collect()
         };
@@ -53,6 +63,7 @@ impl Walker<'_> {
         Some(match (command.program(), args) {
             ("echo", _) => echo(args),
             ("pwd", _) => line(&Word::new(command.cwd.as_str())),
+            ("mktemp" | "gmktemp", _) => line(&Word::new(Self::mktemp(command).as_str())),
             ("cat", _) => {
                 let files = operands();
                 let contents = files
@@ -97,8 +108,21 @@ impl Walker<'_> {
         })
     }
 
+    fn mktemp(command: &Command) -> Path {
+        let options = command.options("-p --suffix");
+        let template = options.operands().first().map(|template| template.as_str());
+        let directory = match (options.value("-p --tmpdir"), template) {
+            (Some(directory), _) => command.cwd.join(directory.as_str()),
+            (None, Some(template)) if !options.has("-t --tmpdir") => {
+                command.cwd.join(template).join("..")
+            }
+            (None, _) => Path::new("/tmp"),
+        };
+        directory.join(MKTEMP_NAME)
+    }
+
     /// Every conversion is taken for `%s`.
-    fn printf(&mut self, args: &[Word]) -> Walked<Word> {
+    pub fn printf(&mut self, args: &[Word]) -> Walked<Word> {
         let Some((format, mut values)) = Options::leading(args, "-v", "").1.split_first() else {
             return Ok(Word::default());
         };

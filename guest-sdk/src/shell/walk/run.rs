@@ -15,27 +15,25 @@ impl Walker<'_> {
     pub fn simple(&mut self, phrase: &Phrase) -> Walked {
         self.step()?;
         let first_sink = self.streams.sinks.len();
-        let count = (phrase.words.iter()).take_while(|word| assigned_name(word).is_some());
-        let (assignments, words) = phrase.words.split_at(count.count());
-        let mut words = match self.declaration(words)? {
-            Some(words) => words,
-            None => self.expand_all(words)?,
-        };
-        let before = self.scope.variables.len();
-        assignments
-            .iter()
-            .try_for_each(|it| self.assign(it).map(drop))?;
+        let assignments = phrase.words.iter().map_while(|word| assigned_name(word));
+        let (assignments, words) = phrase.words.split_at(assignments.count());
+        let mut words = self.expand_command(words)?;
         // Assignments before a program last only as long as it does.
-        let passing = before..if words.is_empty() {
-            before
-        } else {
-            self.scope.variables.len()
-        };
+        let mut saved = Vec::new();
+        for assignment in assignments {
+            if words.is_empty() {
+                self.assign(assignment)?;
+                continue;
+            }
+            let name = assigned_name(assignment).unwrap_or_default();
+            saved.push(self.scope.save(name));
+            self.assign(assignment)?;
+            self.export(name)?;
+        }
         self.redirected(&phrase.redirects, first_sink, &mut |walker, files| {
             walker.run(std::mem::take(&mut words), files)
         })?;
-        self.scope.variables.drain(passing);
-        Ok(())
+        self.restore(saved)
     }
 
     /// Lists a command, and follows it.
@@ -47,6 +45,9 @@ impl Walker<'_> {
         self.spend(self.scope.cwd.as_str().len() * (1 + words.len()) + stdin.sources.len() * 16)?;
         let mut command = Command::new(words, self.scope.cwd.clone(), stdin);
         command.redirections = redirections;
+        command.env = self.scope.env.clone();
+        command.remote = self.scope.remote;
+        command.prints = !self.streams.hidden;
         // It keeps its place before the commands that it runs.
         let index = self.script.commands.len();
         let place = Command::new(Vec::new(), command.cwd.clone(), Word::default());
@@ -98,19 +99,19 @@ impl Walker<'_> {
     /// Runs the words that a wrapper was given.
     fn inner(&mut self, mut words: &[Word]) -> Walked {
         self.step()?;
-        self.spend(words.iter().map(Word::weight).sum())?;
-        let before = self.scope.variables.len();
+        self.spend_on(words)?;
+        let mut saved = Vec::new();
         while let Some(first) = words.first()
             && let (name, value) = first.as_str().split_at(name_length(first.as_str()))
             && let Some(value) = value.strip_prefix('=')
         {
-            self.set(name, [first.with_text(value)]);
+            saved.push(self.scope.save(name));
+            self.set(name, [first.with_text(value)])?;
+            self.export(name)?;
             words = &words[1..];
         }
-        let passing = before..self.scope.variables.len();
         self.deeper(|walker| walker.run(words.to_vec(), Vec::new()))?;
-        self.scope.variables.drain(passing);
-        Ok(())
+        self.restore(saved)
     }
 
     /// Gives the code that the wrapper hands to a shell.
@@ -170,8 +171,8 @@ impl Walker<'_> {
                 // After `-c`, the first argument is `$0`.
                 let (zero, args) =
                     (invocation.args.split_at_checked(usize::from(is_inline))).unwrap_or_default();
-                walker.set("0", zero);
-                walker.set("@", args);
+                walker.set("0", zero)?;
+                walker.set("@", args)?;
                 if is_inline {
                     walker.text(code.as_str())
                 } else {
@@ -242,7 +243,7 @@ impl Walker<'_> {
     /// Gives whether it runs any command.
     fn find(&mut self, args: &[Word]) -> Walked<bool> {
         let find = Find::parse(args);
-        self.spend(find.matches.iter().map(Word::weight).sum())?;
+        self.spend_on(&find.matches)?;
         for words in &find.commands {
             self.for_each(words, "{}", &find.matches)?;
         }

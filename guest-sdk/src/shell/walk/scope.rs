@@ -1,67 +1,153 @@
 //! The variables and the directory of a shell.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::{Walked, Walker};
-use crate::files::Path;
+use crate::path::Path;
 use crate::shell::Word;
+use crate::shell::environment::Environment;
+use crate::temporary::TMPDIR;
+
+/// Every variable is an array. The one named `@` holds the positional parameters.
+pub(super) type Value = Rc<[Word]>;
 
 pub(super) struct Scope {
     pub cwd: Path,
-    /// Every assignment in order, so that leaving a subshell only has to cut the list short. A
-    /// value is an array. `@` holds the positional parameters.
-    pub variables: Vec<(Rc<str>, Rc<[Word]>)>,
+    /// The exported variables.
+    pub env: Environment,
+    /// The shell is on another machine or in a container.
+    pub remote: bool,
+    /// `set -a` is on.
+    pub exports_all: bool,
+    /// `set -u` is on.
+    pub refuses_unset: bool,
+    variables: BTreeMap<Rc<str>, Value>,
+    /// What each assignment replaced, so that leaving a subshell can undo it.
+    replaced: Vec<(Rc<str>, Option<Value>)>,
+}
+
+/// A variable as it was before an assignment that lasts for one command.
+pub(super) struct Saved {
+    name: String,
+    value: Option<Value>,
+    exported: Option<Word>,
 }
 
 impl Scope {
     pub fn new(cwd: Path) -> Self {
-        let variables = Vec::new();
-        Self { cwd, variables }
+        Self {
+            cwd,
+            env: Environment::default(),
+            remote: false,
+            exports_all: false,
+            refuses_unset: false,
+            variables: BTreeMap::new(),
+            replaced: Vec::new(),
+        }
+    }
+
+    pub fn save(&self, name: &str) -> Saved {
+        Saved {
+            name: name.to_owned(),
+            value: self.variables.get(name).cloned(),
+            exported: self.env.get(name).cloned(),
+        }
+    }
+
+    fn assign(&mut self, name: &str, value: Option<Value>) {
+        let name: Rc<str> = name.into();
+        let old = self.replace(name.clone(), value);
+        self.replaced.push((name, old));
+    }
+
+    fn replace(&mut self, name: Rc<str>, value: Option<Value>) -> Option<Value> {
+        match value {
+            Some(value) => self.variables.insert(name, value),
+            None => self.variables.remove(&name),
+        }
+    }
+
+    fn undo_assignments_after(&mut self, count: usize) {
+        while self.replaced.len() > count
+            && let Some((name, old)) = self.replaced.pop()
+        {
+            self.replace(name, old);
+        }
     }
 }
 
 impl Walker<'_> {
     /// Walks without changing the scope.
     pub fn subshell(&mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
-        let (cwd, assigned) = (self.scope.cwd.clone(), self.scope.variables.len());
+        let (cwd, env) = (self.scope.cwd.clone(), self.scope.env.clone());
+        let (exports_all, refuses_unset) = (self.scope.exports_all, self.scope.refuses_unset);
+        let assignments = self.scope.replaced.len();
         let walked = walk(self);
-        self.scope.cwd = cwd;
-        self.scope.variables.truncate(assigned);
+        self.scope.undo_assignments_after(assignments);
+        (self.scope.cwd, self.scope.env) = (cwd, env);
+        (self.scope.exports_all, self.scope.refuses_unset) = (exports_all, refuses_unset);
         walked
     }
 
-    pub fn set(&mut self, name: &str, value: impl Into<Rc<[Word]>>) {
-        self.scope.variables.push((name.into(), value.into()));
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Walked {
+        self.spend(32 + name.len())?;
+        self.scope.assign(name, Some(value.into()));
+        // The user's shell has exported these two already.
+        if matches!(name, "PATH" | "HOME") || self.scope.env.get(name).is_some() {
+            self.export(name)?;
+        }
+        Ok(())
+    }
+
+    /// Hands the variable to later commands, if the script has set it.
+    pub fn export(&mut self, name: &str) -> Walked {
+        let value = self.scope.variables.get(name).and_then(|it| it.first());
+        let copied = self.scope.env.set(name, value.cloned());
+        self.spend(copied)
+    }
+
+    pub fn unexport(&mut self, name: &str) -> Walked {
+        let copied = self.scope.env.set(name, None);
+        self.spend(copied)
+    }
+
+    pub fn restore(&mut self, saved: Vec<Saved>) -> Walked {
+        for variable in saved.into_iter().rev() {
+            self.scope.assign(&variable.name, variable.value);
+            let copied = self.scope.env.set(&variable.name, variable.exported);
+            self.spend(copied)?;
+        }
+        Ok(())
     }
 
     /// `None` if the script has not set it and it is not one of the few that we can tell.
-    pub fn get(&mut self, name: &str) -> Walked<Option<Rc<[Word]>>> {
-        self.spend(self.scope.variables.len())?;
-        let mut assignments = self.scope.variables.iter().rev();
-        if let Some((_, value)) = assignments.find(|(assigned, _)| **assigned == *name) {
-            return Ok(Some(value.clone()));
+    pub fn get(&self, name: &str) -> Option<Value> {
+        if let Some(value) = self.scope.variables.get(name) {
+            return Some(value.clone());
         }
-        let text = match name {
-            "PWD" => self.scope.cwd.as_str(),
-            "CLAUDE_PROJECT_DIR" => self.project,
-            "SHELL" | "BASH" => "/bin/sh",
-            "IFS" => " ",
+        let value = match name {
+            "PWD" => Word::new(self.scope.cwd.as_str()),
+            "CLAUDE_PROJECT_DIR" => Word::new(self.project),
+            "SHELL" | "BASH" => Word::new("/bin/sh"),
+            "IFS" => Word::new(" "),
+            "TMPDIR" | "TMP" | "TEMP" => Word::new(TMPDIR),
             _ => {
-                let path = self.script.home.as_ref().zip(usual_place_in_home(name));
-                return Ok(path.map(|(home, place)| [Word::new(home.join(place).as_str())].into()));
+                let place = usual_place_in_home(name)?;
+                Word::new(self.script.home.as_ref()?.join(place).as_str())
             }
         };
-        Ok(Some([Word::new(text)].into()))
+        Some([value].into())
     }
 
-    pub fn get_word(&mut self, name: &str) -> Walked<Word> {
-        let value = self.get(name)?.and_then(|value| value.first().cloned());
-        Ok(value.unwrap_or_else(Word::unknown))
+    pub fn get_word(&self, name: &str) -> Word {
+        let value = self.get(name).and_then(|value| value.first().cloned());
+        value.unwrap_or_else(Word::unknown)
     }
 
     pub fn change_directory(&mut self, to: &Word) -> Walked {
         self.spend(self.scope.cwd.as_str().len())?;
-        self.set("OLDPWD", [Word::new(self.scope.cwd.as_str())]);
+        self.set("OLDPWD", [Word::new(self.scope.cwd.as_str())])?;
         self.scope.cwd = self.scope.cwd.join(to.as_str());
         Ok(())
     }

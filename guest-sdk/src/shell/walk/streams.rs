@@ -4,7 +4,7 @@ use std::mem::replace;
 use std::rc::Rc;
 
 use super::{Walked, Walker};
-use crate::files::Access;
+use crate::access::Access;
 use crate::shell::Word;
 use crate::shell::syntax::{Redirect, RedirectKind, Tokens};
 
@@ -18,6 +18,8 @@ pub(super) struct Streams {
     pub consumed: usize,
     /// What has been written, while something is reading it.
     pub stdout: Option<Vec<Word>>,
+    /// Standard output does not go to the transcript.
+    pub hidden: bool,
     /// What each `<(...)` holds.
     pub pipes: Vec<Word>,
     /// Each `>(...)` that waits for its command to write.
@@ -55,7 +57,7 @@ impl Walker<'_> {
     /// Gives what `walk` writes.
     pub fn capture(&mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Walked<Word> {
         let outer = self.streams.stdout.replace(Vec::new());
-        let walked = walk(self);
+        let walked = self.with_hidden_output(true, walk);
         let written = replace(&mut self.streams.stdout, outer).unwrap_or_default();
         walked.map(|()| Word::join(&written, ""))
     }
@@ -76,16 +78,25 @@ impl Walker<'_> {
         walk: &mut dyn FnMut(&mut Self, Redirections) -> Walked,
     ) -> Walked {
         let (mut files, mut stdin, mut diverted) = (Vec::new(), None, false);
+        let mut hidden = self.streams.hidden;
         for redirect in redirects {
             let target = self.expand_to_one(&redirect.target)?;
             let is_stdin = redirect.descriptor.is_none_or(|number| number == 0);
+            let is_stdout = redirect.descriptor.is_none_or(|number| number == 1);
             match redirect.kind {
                 RedirectKind::Text if is_stdin => stdin = Some(target),
                 RedirectKind::Text | RedirectKind::CopyInput => {}
-                RedirectKind::CopyOutput if is_descriptor(&target) => {}
+                RedirectKind::CopyOutput if is_descriptor(&target) => {
+                    if is_stdout && target != "1" {
+                        hidden = target == "-";
+                    }
+                }
                 RedirectKind::Write | RedirectKind::CopyOutput => {
-                    diverted |= redirect.descriptor.is_none_or(|number| number == 1)
-                        && !matches!(target.as_str(), "/dev/stdout" | "/dev/fd/1");
+                    if is_stdout && !matches!(target.as_str(), "/dev/stdout" | "/dev/fd/1") {
+                        diverted = true;
+                        hidden =
+                            !matches!(target.as_str(), "/dev/stderr" | "/dev/fd/2" | "/dev/tty");
+                    }
                     files.push((Access::Write, target));
                 }
                 RedirectKind::Read | RedirectKind::ReadWrite => {
@@ -105,6 +116,7 @@ impl Walker<'_> {
             Some(stdin) => walker.with_stdin(stdin, |walker| walk(walker, files)),
             None => walk(walker, files),
         };
+        let walk = |walker: &mut Self| walker.with_hidden_output(hidden, walk);
         if sinks.is_empty() {
             return if diverted {
                 self.silenced(walk)
@@ -122,6 +134,17 @@ impl Walker<'_> {
         Ok(())
     }
 
+    fn with_hidden_output(
+        &mut self,
+        hidden: bool,
+        walk: impl FnOnce(&mut Self) -> Walked,
+    ) -> Walked {
+        let outer = replace(&mut self.streams.hidden, hidden);
+        let walked = walk(self);
+        self.streams.hidden = outer;
+        walked
+    }
+
     fn silenced(&mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
         let outer = self.streams.stdout.take();
         let walked = walk(self);
@@ -131,5 +154,8 @@ impl Walker<'_> {
 }
 
 fn is_descriptor(target: &Word) -> bool {
-    (target.as_str().bytes()).all(|byte| byte.is_ascii_digit() || byte == b'-')
+    target
+        .as_str()
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'-')
 }

@@ -1,10 +1,13 @@
 //! Paths in one spelling.
 
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
-use super::glob;
-use crate::shell::UNKNOWN;
+use crate::glob;
+
+/// Stands in a [`Word`](crate::shell::Word) or a [`Path`] for each stretch that cannot be known
+/// before the command runs, such as a variable from the environment or a program's output.
+pub const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
 
 /// An absolute path with `/` between its components, and no `.` or `..`.
 ///
@@ -23,7 +26,7 @@ use crate::shell::UNKNOWN;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Path {
-    text: Rc<str>,
+    text: Arc<str>,
     /// It was written with a drive, or is below a path that was.
     windows: bool,
 }

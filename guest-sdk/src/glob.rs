@@ -1,6 +1,6 @@
 //! The shell's patterns for paths.
 
-pub(super) fn matches(glob: &str, path: &str) -> bool {
+pub(crate) fn matches(glob: &str, path: &str) -> bool {
     let (glob, path): (Vec<_>, Vec<_>) = (glob.split('/').collect(), path.split('/').collect());
     let step = |glob: &[&str], name: &&str| matches_name(glob[0], name).then_some(1);
     with_stars(&glob, &path, &"**", step)
