@@ -4,7 +4,8 @@ use crate::{EventKind, wit};
 
 /// A policy's name, the events that it wants and the grants that it needs.
 ///
-/// `hookbox add` turns this into an entry. Asking gives nothing: only a configuration grants.
+/// `hookbox add` turns this into a configuration entry. Listing a grant here does not give it: only
+/// the entry does.
 ///
 /// ```
 /// use hookbox_sdk::{Description, EventKind};
@@ -52,6 +53,7 @@ impl Description {
     }
 
     /// Runs only where this matches: on tool events, names such as `Bash` or `Edit|Write`.
+    /// [`tools`](crate::tools) has matchers for all shells and file tools.
     pub const fn matcher(mut self, matcher: &'static str) -> Self {
         self.matcher = Some(matcher);
         self
@@ -92,7 +94,11 @@ impl Description {
         wit::Description {
             name: self.name.to_owned(),
             summary: self.summary.to_owned(),
-            events: self.events.iter().map(|kind| format!("{kind:?}")).collect(),
+            events: self
+                .events
+                .iter()
+                .map(|kind| kind.name().to_owned())
+                .collect(),
             matcher: self.matcher.map(str::to_owned),
             needs: wit::Grants {
                 approve: self.approve,

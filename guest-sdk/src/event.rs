@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::tool_call::parse_lossy;
 use crate::{ToolCall, wit};
 
 /// What happened. Each case has the name that a configuration uses.
@@ -40,6 +41,34 @@ pub enum EventKind {
     PostModelRequest,
     /// An event that this version of the SDK does not know: see [`Event::other_name`].
     Other,
+}
+
+impl EventKind {
+    /// The name that a configuration uses.
+    ///
+    /// ```
+    /// assert_eq!(hookbox_sdk::EventKind::PreToolUse.name(), "PreToolUse");
+    /// ```
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::SessionStart => "SessionStart",
+            Self::SessionEnd => "SessionEnd",
+            Self::SubagentStart => "SubagentStart",
+            Self::SubagentStop => "SubagentStop",
+            Self::UserPromptSubmit => "UserPromptSubmit",
+            Self::PreToolUse => "PreToolUse",
+            Self::PermissionRequest => "PermissionRequest",
+            Self::PostToolUse => "PostToolUse",
+            Self::PostToolUseFailure => "PostToolUseFailure",
+            Self::PreCompact => "PreCompact",
+            Self::PostCompact => "PostCompact",
+            Self::Stop => "Stop",
+            Self::Interrupt => "Interrupt",
+            Self::PreModelRequest => "PreModelRequest",
+            Self::PostModelRequest => "PostModelRequest",
+            Self::Other => "Other",
+        }
+    }
 }
 
 /// One event, in the same shape whichever agent raised it.
@@ -205,7 +234,7 @@ impl Event {
 
     /// A field of the agent's payload that has no accessor here.
     pub fn extra(&self, field: &str) -> Option<Value> {
-        let mut fields: Value = serde_json::from_str(&self.0.extra).ok()?;
+        let mut fields = parse_lossy(&self.0.extra).ok()?;
         fields.get_mut(field).map(Value::take)
     }
 

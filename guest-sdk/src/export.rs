@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::__private::bindings::exports::hookbox::hook::policies::Guest;
-use crate::{Description, Event, Policy, SettingsError, Verdict, settings, wit};
+use crate::{Description, Event, EventKind, Policy, SettingsError, Verdict, settings, tools, wit};
 
 /// Makes these policies the crate's component: `hookbox_sdk::export!(NoProdDb, UsePnpm);`.
 ///
@@ -89,10 +89,17 @@ impl<E: Exports> Guest for Component<E> {
         input: wit::Input,
     ) -> Result<wit::Output, String> {
         let entry = select(E::ENTRIES, policy.as_deref())?;
-        match (entry.judge)(&settings, &Event(input)) {
-            Ok(verdict) => Ok(verdict.into_wit()),
-            Err(error) => Err(error.to_string()),
+        let event = Event(input);
+        let verdict = (entry.judge)(&settings, &event).map_err(|error| error.to_string())?;
+        let is_before_call = matches!(
+            event.kind(),
+            EventKind::PreToolUse | EventKind::PermissionRequest
+        );
+        // A policy that raises no objection may only have been unable to see the call.
+        if is_before_call && verdict.reason().is_none() {
+            tools::check_arguments(&event)?;
         }
+        verdict.into_wit()
     }
 }
 
@@ -116,8 +123,9 @@ fn select<'a>(entries: &'a [Entry], name: Option<&str>) -> Result<&'a Entry, Str
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
-    use crate::EventKind;
 
     #[derive(serde::Deserialize)]
     struct Quiet;
@@ -157,6 +165,18 @@ mod tests {
         let output = Component::<Both>::judge(name, settings, Event::bash("ls").0).unwrap();
         assert!(matches!(output.decision, wit::Decision::Block(reason) if reason == "no"));
         assert_eq!(output.rule.as_deref(), Some("always"));
+    }
+
+    #[test]
+    fn a_call_that_cannot_be_read_fails_instead_of_passing() {
+        let call = Event::tool("Bash", json!({"command": ["git", "push", "--force"]}));
+        let judge =
+            |event: Event| Component::<Both>::judge(Some("quiet".into()), "{}".into(), event.0);
+        assert_eq!(
+            judge(call.clone()).unwrap_err(),
+            "cannot read this call of `Bash`: `command` is not a string"
+        );
+        assert!(judge(call.with_kind(EventKind::PostToolUse)).is_ok());
     }
 
     #[test]

@@ -13,6 +13,7 @@ mod settings;
 pub mod shell;
 mod temporary;
 mod tool_call;
+pub mod tools;
 mod verdict;
 
 pub use description::Description;

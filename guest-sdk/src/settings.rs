@@ -24,11 +24,11 @@ pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T, SettingsError>
     };
     let mut json = serde_json::Deserializer::from_str(json);
     let json = serde_ignored::Deserializer::new(&mut json, &mut note_unknown);
-    let (parsed, fields) = match T::deserialize(Probe) {
+    let (parsed, fields) = match T::deserialize(TypeProbe) {
         Ok(unit) => (read(json).map(|NoSettings {}| unit), Some(&[][..])),
         Err(Fields(fields)) => (read(json), fields),
     };
-    // A misspelt setting is also a missing one, and the misspelling is the better clue.
+    // A misspelled setting is also a missing one, and the misspelling is the better clue.
     match unknown {
         Some(name) => Err(unknown_setting(&name, fields)),
         None => parsed,
@@ -38,10 +38,10 @@ pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T, SettingsError>
 fn read<'de, T: DeserializeOwned>(
     json: impl Deserializer<'de, Error = serde_json::Error>,
 ) -> Result<T, SettingsError> {
-    serde_path_to_error::deserialize(json).map_err(|error| mistyped(&error))
+    serde_path_to_error::deserialize(json).map_err(|error| invalid_setting(&error))
 }
 
-fn mistyped(error: &serde_path_to_error::Error<serde_json::Error>) -> SettingsError {
+fn invalid_setting(error: &serde_path_to_error::Error<serde_json::Error>) -> SettingsError {
     // The position is in JSON that hookbox wrote, not in the user's file.
     let text = error.inner().to_string();
     let cause = text
@@ -70,14 +70,14 @@ fn unknown_setting(name: &str, fields: Option<&[&str]>) -> SettingsError {
 #[serde(expecting = "a table")]
 struct NoSettings {}
 
-/// Asks a type what it wants: it yields a unit struct, which JSON would spell `null` and not `{}`,
-/// and otherwise fails with the names of the fields.
-struct Probe;
+/// A deserializer that finds out a type's shape. It succeeds only for a unit struct, which serde
+/// would not read from `{}`. For any other struct it fails with the names of the fields.
+struct TypeProbe;
 
 #[derive(Debug)]
 struct Fields(Option<&'static [&'static str]>);
 
-impl<'de> Deserializer<'de> for Probe {
+impl<'de> Deserializer<'de> for TypeProbe {
     type Error = Fields;
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Fields> {

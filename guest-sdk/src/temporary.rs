@@ -27,7 +27,9 @@ impl Event {
         let Some(depth) = temporary_directory_depth(path) else {
             return false;
         };
-        let overlaps = |place: &Path| path.is_within(place) || place.is_within(path);
+        let overlaps = |place: &Path| {
+            path.is_within(place) || place.is_within(path) || place.matches(&path.join("**"))
+        };
         // Windows' `TEMP` is in the home, so only a place inside the temporary directory counts.
         let project = Some(Path::new(self.project())).filter(|it| it.components().count() >= depth);
         let home = self.home().map(Path::new);

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Map, Value};
 
+use crate::tools::{self, Kind};
 use crate::wit;
 
 /// A call of a tool.
@@ -33,6 +34,11 @@ impl<'a> ToolCall<'a> {
         &self.0.name
     }
 
+    /// Whether the tool runs the shell text in its `command`: `Bash`, `Monitor` or `PowerShell`.
+    pub fn is_shell(self) -> bool {
+        tools::kind(self.name()) == Some(Kind::Shell)
+    }
+
     /// The call's id, where the agent gives one.
     pub fn id(self) -> Option<&'a str> {
         self.0.id.as_deref()
@@ -43,8 +49,8 @@ impl<'a> ToolCall<'a> {
         &self.0.input
     }
 
-    /// One argument that is a string, such as `command` or `file_path`. The others are skipped, and
-    /// this one is copied only if it has escapes.
+    /// One argument that is a string, such as `command` or `file_path`. It is `None` if the
+    /// argument is missing or is not a string.
     pub fn text(self, argument: &str) -> Option<Cow<'a, str>> {
         let mut json = serde_json::Deserializer::from_str(self.input());
         json.deserialize_map(Argument(argument)).ok()?
@@ -60,17 +66,59 @@ impl<'a> ToolCall<'a> {
     }
 
     /// The arguments with one of them set, for [`Verdict::rewrite`](crate::Verdict::rewrite).
+    /// Half of a surrogate pair in another argument becomes U+FFFD.
     ///
     /// # Panics
     ///
     /// The arguments are not an object, so that none could be kept.
     pub fn input_with(self, argument: &str, value: impl Into<Value>) -> Value {
-        let mut arguments: Map<String, Value> = self
-            .parse()
+        let mut arguments = self
+            .arguments()
             .expect("a tool's arguments should be an object");
         arguments.insert(argument.to_owned(), value.into());
         arguments.into()
     }
+
+    /// All of the arguments. A call whose input is `null` has none.
+    pub(crate) fn arguments(self) -> Result<Map<String, Value>, String> {
+        match parse_lossy(self.input()) {
+            Ok(Value::Object(arguments)) => Ok(arguments),
+            Ok(Value::Null) => Ok(Map::new()),
+            Ok(_) => Err("its arguments are not a JSON object".into()),
+            Err(error) => Err(format!("its arguments do not parse: {error}")),
+        }
+    }
+}
+
+/// Parses JSON, with U+FFFD for half of a surrogate pair.
+pub(crate) fn parse_lossy(json: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(json).or_else(|_| serde_json::from_str(&replace_lone_surrogates(json)))
+}
+
+/// JavaScript writes half of a surrogate pair as an escape, which no Rust string can hold.
+fn replace_lone_surrogates(json: &str) -> String {
+    const ESCAPE_LENGTH: usize = r"\u0000".len();
+    let code_unit = |text: &str| u16::from_str_radix(text.strip_prefix(r"\u")?.get(..4)?, 16).ok();
+    let mut replaced = String::with_capacity(json.len());
+    let mut rest = json;
+    while let Some(backslash) = rest.find('\\') {
+        replaced.push_str(&rest[..backslash]);
+        rest = &rest[backslash..];
+        let following = rest.get(ESCAPE_LENGTH..).and_then(code_unit);
+        let kept_length = match (code_unit(rest), following) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 2 * ESCAPE_LENGTH,
+            (Some(0xD800..=0xDFFF), _) => {
+                replaced.push(char::REPLACEMENT_CHARACTER);
+                rest = &rest[ESCAPE_LENGTH..];
+                continue;
+            }
+            _ if rest.starts_with(r"\\") => 2,
+            _ => 1,
+        };
+        replaced.push_str(&rest[..kept_length]);
+        rest = &rest[kept_length..];
+    }
+    replaced + rest
 }
 
 /// Finds the string under one key of an object. The last one wins, as it does for the agents.
@@ -123,7 +171,7 @@ impl<'de> Visitor<'de> for TextVisitor {
     }
 }
 
-/// The strict check reads a word at a time and the lossy one a byte, which shows in the fuel.
+/// Tries the strict conversion first, because it costs much less fuel than the lossy one.
 fn decode(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
@@ -158,6 +206,20 @@ mod tests {
             command(r#"{"command":"rm -rf / #\ud800"}"#)
                 .unwrap()
                 .starts_with("rm -rf / #")
+        );
+    }
+
+    #[test]
+    fn an_unpaired_surrogate_does_not_lose_the_other_arguments() {
+        let call = wit::ToolCall {
+            name: "Bash".into(),
+            id: None,
+            input: r#"{"command":"a","description":"\ud83d \ud83d\ude00 \\ud800","timeout":5}"#
+                .into(),
+        };
+        assert_eq!(
+            ToolCall(&call).input_with("command", "b"),
+            serde_json::json!({"command": "b", "description": "\u{fffd} 😀 \\ud800", "timeout": 5})
         );
     }
 

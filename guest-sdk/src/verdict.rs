@@ -21,6 +21,8 @@ pub enum Decision {
     Block(String),
     /// See [`Verdict::stop`]. Holds the reason.
     Stop(String),
+    /// See [`Verdict::fail`]. Holds the error.
+    Fail(String),
 }
 
 /// A decision, and what to say with it.
@@ -60,12 +62,12 @@ impl Verdict {
         Self::of(Decision::Block(reason.into()))
     }
 
-    /// Has a person decide. A block where nobody can be asked.
+    /// Asks the user to decide. Where nobody can be asked, this blocks.
     pub fn ask(reason: impl Into<String>) -> Self {
         Self::of(Decision::Ask(reason.into()))
     }
 
-    /// Ends the turn. A block on the events that cannot end one.
+    /// Ends the turn. On an event that cannot end a turn, this blocks.
     pub fn stop(reason: impl Into<String>) -> Self {
         Self::of(Decision::Stop(reason.into()))
     }
@@ -79,6 +81,19 @@ impl Verdict {
     /// [`ToolCall::input_with`](crate::ToolCall::input_with). Needs the `rewrite` grant.
     pub fn rewrite(input: Value) -> Self {
         Self::of(Decision::Rewrite(input))
+    }
+
+    /// Fails the run, because the policy cannot judge the event. hookbox treats it like any other
+    /// failure of a hook: before a tool call or a prompt, that blocks unless the entry says otherwise.
+    ///
+    /// ```
+    /// use hookbox_sdk::{Decision, Verdict};
+    ///
+    /// let verdict = Verdict::fail("`limit` is not a number");
+    /// assert!(matches!(verdict.decision, Decision::Fail(_)));
+    /// ```
+    pub fn fail(error: impl Into<String>) -> Self {
+        Self::of(Decision::Fail(error.into()))
     }
 
     /// Names the rule that decided. hookbox shows it, with the policy's name, after the reason.
@@ -121,7 +136,7 @@ impl Verdict {
             Decision::Ask(reason) | Decision::Block(reason) | Decision::Stop(reason) => {
                 Some(reason)
             }
-            Decision::Pass | Decision::Allow | Decision::Rewrite(_) => None,
+            Decision::Pass | Decision::Allow | Decision::Rewrite(_) | Decision::Fail(_) => None,
         }
     }
 
@@ -147,8 +162,8 @@ impl Verdict {
         }
     }
 
-    pub(crate) fn into_wit(self) -> wit::Output {
-        wit::Output {
+    pub(crate) fn into_wit(self) -> Result<wit::Output, String> {
+        Ok(wit::Output {
             decision: match self.decision {
                 Decision::Pass => wit::Decision::Pass,
                 Decision::Allow => wit::Decision::Allow,
@@ -156,11 +171,12 @@ impl Verdict {
                 Decision::Ask(reason) => wit::Decision::Ask(reason),
                 Decision::Block(reason) => wit::Decision::Block(reason),
                 Decision::Stop(reason) => wit::Decision::Stop(reason),
+                Decision::Fail(error) => return Err(error),
             },
             rule: self.rule,
             context: self.context,
             warning: self.warning,
             note: self.note,
-        }
+        })
     }
 }

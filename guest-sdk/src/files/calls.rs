@@ -47,8 +47,10 @@ fn list_call(call: &Call<'_>, list: &mut List<'_>) {
         | "appendFile" | "appendFileSync" | "createWriteStream" | "writeTextFile"
         | "writeTextFileSync" | "file_put_contents" | "set_key" => (&[Write], false),
         "write" if on_files => (&[Write], false),
-        "copy" | "copy2" | "copyfile" | "copytree" | "copyFile" | "copyFileSync" | "cp"
-        | "cpSync" => (&[Read, Write], false),
+        "copy" | "copy2" | "copyfile" | "copyFile" | "copyFileSync" | "cp" | "cpSync" => {
+            (&[Read, Write], call.recursive)
+        }
+        "copytree" | "cp_r" => (&[Read, Write], true),
         "rename" | "renameSync" | "move" | "mv" => (&[Move, Write], false),
         "replace" if on_files => (&[Move, Write], false),
         "unlink" | "unlinkSync" | "rm" | "rmSync" | "rm_f" | "rmdir" | "rmdirSync" => {
@@ -74,14 +76,11 @@ fn open(call: &Call<'_>, list: &mut List<'_>) {
     for arg in call.args.iter().take(3).filter(|arg| !is_mode(arg)) {
         let path = arg.trim_start_matches(['<', '>', '+', ' ']);
         let is_write = in_write_mode || writes(&arg[..arg.len() - path.len()]);
-        list.add_text(
-            if is_write {
-                Access::Write
-            } else {
-                Access::Read
-            },
-            path,
-            false,
-        );
+        let access = if is_write {
+            Access::Write
+        } else {
+            Access::Read
+        };
+        list.add_text(access, path, false);
     }
 }

@@ -1,9 +1,11 @@
 //! The files whose contents a git command reads or changes.
 
 use super::Access::{Delete, Move, Read, Write};
+use super::searches::{PRINTS_NO_LINE, searched_paths};
 use super::{List, patch};
 use crate::shell::{Git, Options, Word};
 
+/// The options of `log` and its kin that take a value.
 const HISTORY: &str = "-S -G -L -n --grep --author --format --pretty --since --until";
 const NAMES_ONLY: &str =
     "--stat --numstat --shortstat --name-only --name-status --quiet -s --no-patch";
@@ -16,20 +18,22 @@ pub(super) fn list(git: &Git<'_>, stdin: &Word, list: &mut List<'_>) {
         }
         "grep" => {
             let options = git.options("-e -f -A -B -C -m");
-            let skipped = usize::from(!options.has("-e -f"));
-            return revision_paths(options.operands().iter().copied().skip(skipped), list);
+            let first = list.files.len();
+            revision_paths(searched_paths(&options, "-e -f").iter().copied(), list);
+            if options.has(PRINTS_NO_LINE) || options.has("-L") {
+                list.hide_contents_from(first);
+            }
+            return;
         }
         "apply" => return patch::list_unified(stdin.as_str(), list),
         "add" | "stage" | "hash-object" => (git.options(""), Read),
         "commit" | "tag" | "notes" => {
             let options = git.options("-m -F -C -c --message --file --author --date --trailer");
             list.add_all(Read, options.values("-F --file"));
-            (
-                Some(options)
-                    .filter(|_| git.subcommand() == "commit")
-                    .unwrap_or_default(),
-                Read,
-            )
+            if git.subcommand() != "commit" {
+                return;
+            }
+            (options, Read)
         }
         "stash" => (git.options("-m --message"), Write),
         "checkout" => (git.options("-b -B --orphan"), Write),
@@ -43,7 +47,8 @@ pub(super) fn list(git: &Git<'_>, stdin: &Word, list: &mut List<'_>) {
         _ => return,
     };
     // For `commit`, `-n` skips the hooks.
-    if options.has("--dry-run --cached") || options.has("-n") && git.subcommand() != "commit" {
+    if options.has("--dry-run --cached --help") || options.has("-n") && git.subcommand() != "commit"
+    {
         return;
     }
     add_pathspecs(&options, access, list);
@@ -51,6 +56,8 @@ pub(super) fn list(git: &Git<'_>, stdin: &Word, list: &mut List<'_>) {
 
 fn add_pathspecs(options: &Options<'_>, access: super::Access, list: &mut List<'_>) {
     let count = options.operands().len();
+    // Restoring a directory restores all that is in it.
+    let recursive = access == Write || options.has("-r");
     for (index, operand) in options.operands().iter().enumerate() {
         let access = if access == Move && index + 1 == count {
             Write
@@ -58,7 +65,7 @@ fn add_pathspecs(options: &Options<'_>, access: super::Access, list: &mut List<'
             access
         };
         if let Some(path) = pathspec(operand) {
-            list.add_tree(access, &path, options.has("-r"));
+            list.add_tree(access, &path, recursive);
         }
     }
 }
@@ -66,16 +73,11 @@ fn add_pathspecs(options: &Options<'_>, access: super::Access, list: &mut List<'
 fn history(git: &Git<'_>, list: &mut List<'_>) {
     let options = git.options(HISTORY);
     let shows_patch = options.has("-p -u --patch -L");
-    if shows_patch || git.subcommand() != "log" && !options.has(NAMES_ONLY) && !options.has("-e -t")
-    {
-        revision_paths(
-            options
-                .operands()
-                .iter()
-                .copied()
-                .chain(options.values("-L")),
-            list,
-        );
+    let shows_no_contents =
+        git.subcommand() == "log" || options.has(NAMES_ONLY) || options.has("-e -t");
+    if shows_patch || !shows_no_contents {
+        let operands = options.operands().iter().copied();
+        revision_paths(operands.chain(options.values("-L")), list);
     }
 }
 
@@ -87,7 +89,7 @@ fn revision_paths<'a>(words: impl Iterator<Item = &'a Word>, list: &mut List<'_>
     }
 }
 
-/// `None` for one that excludes. git expands a pathspec's wildcards itself.
+/// The path that a pathspec names, or `None` if it excludes one. git expands a pathspec's wildcards itself.
 fn pathspec(word: &Word) -> Option<Word> {
     let text = word.as_str();
     if text.starts_with(":!")

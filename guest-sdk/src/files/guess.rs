@@ -3,7 +3,7 @@
 use super::{Access, List};
 use crate::shell::Word;
 
-/// Each argument that could be a path may be read.
+/// Each argument that could be a path may be read, or changed if an option says so.
 pub(super) fn list(program: &str, args: &[Word], list: &mut List<'_>) {
     let subcommand = args.first().map_or("", Word::as_str);
     if matches!(
@@ -12,6 +12,10 @@ pub(super) fn list(program: &str, args: &[Word], list: &mut List<'_>) {
     ) {
         return;
     }
+    let edits = args
+        .iter()
+        .any(|arg| matches!(arg.as_str(), "--write" | "--in-place" | "--inplace"));
+    let access = if edits { Access::Write } else { Access::Read };
     let own = own_text_options(program, subcommand);
     let takes_text = |option: &str| own.contains(&option) || is_named_for_text(option);
     let mut is_text = false;
@@ -34,7 +38,7 @@ pub(super) fn list(program: &str, args: &[Word], list: &mut List<'_>) {
             _ => text.rsplit('=').next().unwrap_or(text),
         };
         if !path.contains([' ', '\n']) && !path.contains("://") {
-            list.add(Access::Read, &arg.with_text(path.trim_start_matches('@')));
+            list.add(access, &arg.with_text(path.trim_start_matches('@')));
         }
     }
 }

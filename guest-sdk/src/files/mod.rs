@@ -16,14 +16,19 @@
 //!     let files = event.files();
 //!     assert_eq!(files[0].path().as_str(), "/repo/web/a.txt");
 //!     assert_eq!(files[0].access(), Access::Write);
+//!     assert_eq!(files[0].text().unwrap().trim(), "hi");
 //! }
 //! ```
 
 mod calls;
 mod git;
 mod guess;
+mod list;
 mod patch;
 mod programs;
+mod searches;
+#[cfg(test)]
+mod tests;
 mod text_tools;
 mod tools;
 mod transfers;
@@ -31,8 +36,11 @@ mod transfers;
 pub use crate::access::Access;
 pub use crate::path::Path;
 
-use crate::Event;
-use crate::shell::{Script, Word};
+use std::sync::Arc;
+
+use self::list::{List, join_with_home};
+use crate::shell::{Command, Script};
+use crate::{Event, ToolCall};
 
 /// A file or a directory, and one thing that a call would do to it.
 #[derive(Clone, Debug)]
@@ -41,9 +49,24 @@ pub struct File {
     access: Access,
     recursive: bool,
     glob: bool,
+    remote: bool,
+    shows_contents: bool,
+    text: Option<Arc<str>>,
 }
 
 impl File {
+    fn new(path: Path, access: Access, recursive: bool) -> Self {
+        Self {
+            path,
+            access,
+            recursive,
+            glob: false,
+            remote: false,
+            shows_contents: true,
+            text: None,
+        }
+    }
+
     /// Where it is.
     pub fn path(&self) -> &Path {
         &self.path
@@ -54,7 +77,8 @@ impl File {
         self.access
     }
 
-    /// Whether the call does the same to everything below it, as `rm -r` and `find -delete` do.
+    /// Whether the call does the same to everything below it, as `rm -r`, `cp -r` and
+    /// `find -delete` do.
     pub fn is_recursive(&self) -> bool {
         self.recursive
     }
@@ -65,22 +89,62 @@ impl File {
         self.glob
     }
 
+    /// Whether the command that names it [runs elsewhere](crate::shell::Command::is_remote).
+    pub fn is_remote(&self) -> bool {
+        self.remote
+    }
+
+    /// Whether the call would print, copy or use its contents. This holds for every
+    /// [`Access::Read`] except by a search that prints no line, such as `grep -c`.
+    pub fn shows_contents(&self) -> bool {
+        self.access == Access::Read && self.shows_contents
+    }
+
+    /// The text that the call would write, if the call itself holds it. For an edit or a patch this
+    /// is only the new text, and for several edits their texts with a line break between them.
+    /// What the shell would fill in is [`UNKNOWN`](crate::shell::UNKNOWN).
+    pub fn text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
+
     /// Whether it is `path`, or a pattern that stands for it.
     pub fn may_be(&self, path: &Path) -> bool {
         self.path == *path || self.glob && path.matches(&self.path)
+    }
+
+    /// Whether it [may be](Self::may_be) `path`, or a directory above `path` that the call takes as
+    /// a whole: by moving it, or [recursively](Self::is_recursive).
+    ///
+    /// ```
+    /// use hookbox_sdk::Event;
+    ///
+    /// let event = Event::bash("cp -r ~/.aws /tmp/backup");
+    /// assert!(event.files()[0].may_reach(&event.path("~/.aws/credentials")));
+    /// ```
+    pub fn may_reach(&self, path: &Path) -> bool {
+        if !self.recursive && self.access != Access::Move {
+            return self.may_be(path);
+        }
+        path.is_within(&self.path) || self.glob && path.matches(&self.path.join("**"))
     }
 }
 
 impl Event {
     /// The files that the call names. Looking at a name or listing a directory does not count.
     ///
-    /// For a shell command this is [`Script::files`], and as incomplete as the script is unreadable.
+    /// For a shell command this is [`Script::files`], which lacks the files of any text that is
+    /// [unreadable](Script::unreadable). If a tool's arguments have the wrong shape, the list has
+    /// those that could be read, and the run fails unless the policy objects to the call.
     pub fn files(&self) -> Vec<File> {
-        match (self.shell(), self.tool_call()) {
-            (Some(script), _) => script.files(),
-            (None, Some(call)) => tools::files(self, call),
-            (None, None) => Vec::new(),
+        if let Some(script) = self.shell() {
+            return script.files();
         }
+        let mut files = Vec::new();
+        if let Some(call) = self.tool_call() {
+            // `check_tool_call` reports the error once the policy has answered.
+            let _ = tools::list(self, call, &mut files);
+        }
+        files
     }
 
     /// Where `text` leads from the event's working directory. A leading `~` is the home.
@@ -93,74 +157,28 @@ impl Event {
 impl Script {
     /// The files that its commands name: in arguments, redirections, patches and one-liners.
     pub fn files(&self) -> Vec<File> {
+        let commands = self.commands().iter();
+        commands
+            .flat_map(|command| self.files_of(command))
+            .collect()
+    }
+
+    /// The files that one of its commands names.
+    pub fn files_of(&self, command: &Command) -> Vec<File> {
         let mut files = Vec::new();
-        for command in self.commands() {
-            let mut list = List {
-                cwd: command.cwd().clone(),
-                home: self.home.as_ref(),
-                files: &mut files,
-            };
-            for (access, target) in &command.redirections {
-                list.add(*access, target);
-            }
-            programs::list(command, &mut list);
+        let mut list = List::new(command.cwd().clone(), self.home.as_ref(), &mut files);
+        for (access, target) in &command.redirections {
+            list.add(*access, target);
+        }
+        programs::list(command, &mut list);
+        for file in &mut files {
+            file.remote = command.is_remote();
         }
         files
     }
 }
 
-/// The files found so far, and the directory in which more names are read.
-struct List<'a> {
-    cwd: Path,
-    home: Option<&'a Path>,
-    files: &'a mut Vec<File>,
-}
-
-impl List<'_> {
-    fn add(&mut self, access: Access, word: &Word) {
-        self.add_tree(access, word, false);
-    }
-
-    fn add_all<'w>(&mut self, access: Access, words: impl IntoIterator<Item = &'w Word>) {
-        words.into_iter().for_each(|word| self.add(access, word));
-    }
-
-    fn add_tree(&mut self, access: Access, word: &Word, recursive: bool) {
-        if !matches!(word.as_str(), "" | "-") {
-            let path = self.cwd.join(word.as_str());
-            let is_any_depth = word.is_glob() && path.components().any(|it| it == "**");
-            self.files.push(File {
-                path,
-                access,
-                recursive: recursive || is_any_depth,
-                glob: word.is_glob(),
-            });
-        }
-    }
-
-    /// Adds a path that no shell has expanded.
-    fn add_text(&mut self, access: Access, text: &str, recursive: bool) {
-        self.files.push(File {
-            path: join_with_home(&self.cwd, text, self.home),
-            access,
-            recursive,
-            glob: false,
-        });
-    }
-
-    /// Adds a pattern that a program applies to the names below `directory`.
-    fn add_pattern(&mut self, access: Access, directory: &str, pattern: &str) {
-        let mut word = Word::new(&format!("{directory}/**/{pattern}"));
-        word.glob = true;
-        self.add(access, &word);
-    }
-}
-
-fn join_with_home(cwd: &Path, text: &str, home: Option<&Path>) -> Path {
-    match (text.strip_prefix('~'), home) {
-        (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with(['/', '\\']) => {
-            home.join(&format!(".{rest}"))
-        }
-        _ => cwd.join(text),
-    }
+/// Gives the reason, if the arguments of a file tool have the wrong shape.
+pub(crate) fn check_tool_call(event: &Event, call: ToolCall<'_>) -> Result<(), String> {
+    tools::list(event, call, &mut Vec::new())
 }

@@ -1,9 +1,10 @@
 //! Which arguments of a program are files.
 
 use super::Access::{self, Delete, Move, Permissions, Read, Write};
-use super::{List, calls, git, guess, patch, text_tools, transfers};
+use super::list::MAX_PATH_LENGTH;
+use super::{List, calls, git, guess, patch, searches, text_tools, transfers};
 use crate::shell::find::Find;
-use crate::shell::{Command, Word, interpreters};
+use crate::shell::{Command, UNKNOWN, Word, interpreters};
 
 pub(super) fn list(command: &Command, list: &mut List<'_>) {
     let args = command.args();
@@ -27,19 +28,22 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) {
         "cat" | "head" | "tail" | "less" | "more" | "wc" | "source" | "." => {
             operands(command, "", Read, list);
         }
-        "rm" | "unlink" | "rmdir" | "rimraf" | "trash" | "trash-put" => {
-            let options = command.options("");
-            let recursive = options.has("-r -R --r[ecursive]") || command.program() == "rimraf";
-            for operand in options.operands() {
-                list.add_tree(Delete, operand, recursive);
-            }
+        "rm" | "grm" | "unlink" | "rmdir" | "rimraf" | "trash" | "trash-put" => {
+            remove(command, list)
         }
         "find" => {
             let find = Find::parse(args);
             list.add_all(Delete, find.matches.iter().filter(|_| find.deletes));
         }
-        "tee" | "sponge" | "vi" | "vim" | "nvim" | "nano" | "emacs" | "ed" | "ex" | "sudoedit"
-        | "dos2unix" | "unix2dos" => operands(command, "", Write, list),
+        "tee" | "sponge" => {
+            let first = list.files.len();
+            operands(command, "", Write, list);
+            if !command.stdin().as_str().trim_matches(UNKNOWN).is_empty() {
+                list.set_text_from(first, command.stdin().as_str());
+            }
+        }
+        "vi" | "vim" | "nvim" | "nano" | "emacs" | "ed" | "ex" | "sudoedit" | "dos2unix"
+        | "unix2dos" => operands(command, "", Write, list),
         "touch" | "truncate" | "shred" => {
             operands(
                 command,
@@ -74,10 +78,12 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) {
             let options = command.options("-p -i -d -o --input");
             list.add_all(Write, options.operands().first().copied());
         }
-        "git" => command
-            .git()
-            .iter()
-            .for_each(|it| git::list(it, command.stdin(), list)),
+        "git" => {
+            if let Some(git) = command.git() {
+                git::list(&git, command.stdin(), list);
+            }
+        }
+        program if searches::is_search(program) => searches::list(command, list),
         program => {
             if let Some(invocation) = interpreters::invocation(program, args) {
                 calls::list(command, &invocation, list);
@@ -92,51 +98,73 @@ fn operands(command: &Command, valued: &str, access: Access, list: &mut List<'_>
     list.add_all(access, command.options(valued).operands().iter().copied());
 }
 
-fn permissions(command: &Command, list: &mut List<'_>) {
+fn remove(command: &Command, list: &mut List<'_>) {
     let options = command.options("");
-    // A mode such as `-w` reads as an option, so a first operand that looks like a path is one.
-    let is_setting = |first: &&Word| !first.as_str().starts_with(['/', '.']);
-    let has_setting =
-        options.operands().first().is_some_and(is_setting) && options.operands().len() > 1;
-    for operand in &options.operands()[usize::from(has_setting)..] {
-        list.add_tree(Permissions, operand, options.has("-R --rec[ursive]"));
+    if options.has("--help --version") {
+        return;
+    }
+    let first = list.files.len();
+    let recursive = options.has("-r -R --r[ecursive]") || command.program() == "rimraf";
+    for operand in options.operands() {
+        list.add_tree(Delete, operand, recursive);
+    }
+    // It removes only empty directories, at whatever depth `find` has found them.
+    if command.program() == "rmdir" {
+        for file in &mut list.files[first..] {
+            file.recursive = false;
+        }
     }
 }
 
-fn copy(command: &Command, of_sources: Access, list: &mut List<'_>) {
+fn permissions(command: &Command, list: &mut List<'_>) {
+    let options = command.options("");
+    // A mode such as `-w` reads as an option, so a first operand that looks like a path is one.
+    let paths = match options.operands() {
+        [setting, paths @ ..] if !paths.is_empty() && !setting.as_str().starts_with(['/', '.']) => {
+            paths
+        }
+        paths => paths,
+    };
+    for path in paths {
+        list.add_tree(Permissions, path, options.has("-R --rec[ursive]"));
+    }
+}
+
+fn copy(command: &Command, source_access: Access, list: &mut List<'_>) {
     let options = command.options("-t -S -m -o -g --target-directory --suffix --mode");
     let (target, sources) = match (options.value("-t --target-directory"), options.operands()) {
         (Some(target), sources) => (target, sources),
         (None, [sources @ .., target]) => (*target, sources),
         (None, []) => return,
     };
-    list.add_all(of_sources, sources.iter().copied());
-    write_into(target, sources, list);
+    let recursive = command.program() == "cp" && options.has("-r -R -a --recursive --archive");
+    for source in sources {
+        list.add_tree(source_access, source, recursive);
+    }
+    list.add(Write, target);
+    // `target` may be a directory, in which each source keeps its name.
+    for copy in sources.iter().filter_map(|it| path_inside(target, it)) {
+        list.add_tree(Write, &copy, recursive);
+    }
 }
 
-/// `target` may be a directory, in which each source keeps its name.
-pub(super) fn write_into(target: &Word, sources: &[&Word], list: &mut List<'_>) {
-    list.add(Write, target);
-    // No directory has a longer name, and a copy for each source would take quadratic memory.
-    if target.as_str().len() > 4096 {
-        return;
+/// The path that a copy of `source` gets in `directory`.
+pub(super) fn path_inside(directory: &Word, source: &Word) -> Option<Word> {
+    // Repeating a longer text for each source would take quadratic memory.
+    if directory == "" || directory.as_str().len() > MAX_PATH_LENGTH {
+        return None;
     }
-    for source in sources {
-        let name = source
-            .as_str()
-            .trim_end_matches('/')
-            .rsplit(['/', ':'])
-            .next();
-        let path = format!("{target}/{}", name.unwrap_or_default());
-        list.add(Write, &source.with_text(&path));
-    }
+    let source_path = source.as_str().trim_end_matches('/');
+    let name = source_path.rsplit(['/', ':']).next()?;
+    Some(source.with_text(&format!("{directory}/{name}")))
 }
 
 /// `fd` only lists, unless it is given a command.
 fn fd(command: &Command, list: &mut List<'_>) {
     let options = command.options("-x -X --exec --exec-batch -e -t -E -d --exclude");
     let only_names = |program: &Word| matches!(program.as_str(), "ls" | "echo" | "stat" | "du");
-    if (options.value("-x -X --exec --exec-batch")).is_some_and(|program| !only_names(program))
+    let program = options.value("-x -X --exec --exec-batch");
+    if program.is_some_and(|program| !only_names(program))
         && let Some(pattern) = options.operands().first()
     {
         list.add_pattern(Read, ".", &pattern.as_str().replace(['^', '$', '\\'], ""));

@@ -1,42 +1,13 @@
-//! Programs whose first operand is a pattern or a script, and not a file.
+//! Programs whose first operand is a script or a query, and not a file.
 
 use super::Access::{Read, Write};
 use super::List;
-use crate::shell::{Command, Options, Word};
-
-const GREP: &str = "-e -f -A -B -C -m -d -D --regexp --file --include --exclude --exclude-dir \
-    --exclude-from --max-count --context --after-context --before-context --label";
-const RIPGREP: &str = "-e -f -A -B -C -m -g -t -T -j -M -E -r -d --regexp --file --glob --iglob \
-    --type --type-not --type-add --replace --max-count --max-depth --context --ignore \
-    --ignore-file --color --sort --max-columns --max-filesize --after-context --before-context \
-    -G --file-search-regex --ignore-dir";
+use crate::shell::{Command, Word};
 
 /// Gives whether the program is one of these.
 pub(super) fn list(command: &Command, list: &mut List<'_>) -> bool {
     match command.program() {
-        "grep" | "egrep" | "fgrep" | "zgrep" | "ggrep" => search(&command.options(GREP), list),
-        "rg" | "ag" | "ack" => search(&command.options(RIPGREP), list),
-        "sed" | "gsed" => {
-            let options = command.options("-e -f -l -i? --expression --file");
-            let access = if options.has("-i --in-place") {
-                Write
-            } else {
-                Read
-            };
-            list.add_all(Read, options.values("-f --file"));
-            // BSD's `-i` takes a suffix, most often an empty one.
-            let operands = options.operands().iter().copied().filter(|it| *it != "");
-            let first = operands
-                .clone()
-                .take(usize::from(!options.has("-e -f --expression --file")));
-            for script in options.values("-e --expression").chain(first) {
-                sed_script(script.as_str(), list);
-            }
-            list.add_all(
-                access,
-                operands.skip(usize::from(!options.has("-e -f --expression --file"))),
-            );
-        }
+        "sed" | "gsed" => sed(command, list),
         "sd" => list.add_all(
             Write,
             command.options("-f -n").operands().iter().copied().skip(2),
@@ -50,11 +21,30 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) -> bool {
         }
         "diff" => {
             let options = command.options("-x -I -U -C -L --exclude --label");
-            list.add_all(Read, options.operands().iter().copied());
+            for operand in options.operands() {
+                list.add_tree(Read, operand, options.has("-r --recursive"));
+            }
         }
         _ => return false,
     }
     true
+}
+
+fn sed(command: &Command, list: &mut List<'_>) {
+    let options = command.options("-e -f -l -i? --expression --file");
+    list.add_all(Read, options.values("-f --file"));
+    // BSD's `-i` takes a suffix, most often an empty one.
+    let mut operands = options.operands().iter().copied().filter(|it| *it != "");
+    let script_operand = if options.has("-e -f --expression --file") {
+        None
+    } else {
+        operands.next()
+    };
+    for script in options.values("-e --expression").chain(script_operand) {
+        sed_script(script.as_str(), list);
+    }
+    let edits = options.has("-i --in-place");
+    list.add_all(if edits { Write } else { Read }, operands);
 }
 
 /// The commands `r FILE` and `w FILE`, and the flag `w FILE` of `s`.
@@ -78,24 +68,6 @@ fn sed_script(script: &str, list: &mut List<'_>) {
         };
         if is_whole {
             list.add_text(access, path, false);
-        }
-    }
-}
-
-/// The operands, less the first unless one of `instead` gave the script.
-fn after_script<'a>(options: &Options<'a>, instead: &str) -> impl Iterator<Item = &'a Word> {
-    (options.operands().iter().copied()).skip(usize::from(!options.has(instead)))
-}
-
-fn search(options: &Options<'_>, list: &mut List<'_>) {
-    if options.has("--files") {
-        return;
-    }
-    list.add_all(Read, options.values("-f --file"));
-    list.add_all(Read, after_script(options, "-e -f --regexp --file"));
-    for pattern in options.values("--include -g --glob --iglob") {
-        if !pattern.as_str().starts_with('!') {
-            list.add_pattern(Read, ".", pattern.as_str());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What `find` would visit, and do there.
 
-use super::{UNKNOWN, Word};
+use super::Word;
 
 /// A `find` command.
 #[derive(Default)]
@@ -18,9 +18,24 @@ struct Alternative {
     name: Option<String>,
     /// It has a test of something other than the name.
     narrowed: bool,
+    /// It has `-type d`.
+    only_directories: bool,
+    /// It has `-empty`, or a `-delete`, which fails on a directory that is not empty.
+    only_empty: bool,
     prunes: bool,
     acts: bool,
 }
+
+impl Alternative {
+    /// A pattern for the names that it selects, or `None` for all.
+    fn selected_name(&self) -> Option<&str> {
+        let name = self.name.as_deref().filter(|name| *name != "*");
+        name.or(self.narrowed.then_some(UNKNOWN_NAME))
+    }
+}
+
+/// Stands for the names that a test of age, size or content selects.
+const UNKNOWN_NAME: &str = "\u{FFFD}";
 
 /// Beyond this many, starting points and names are not paired.
 const MAX_NAMES: usize = 64;
@@ -32,11 +47,20 @@ impl<'a> Find<'a> {
         let is_root = |word: &&Word| !word.as_str().starts_with(['-', '(', '!']);
         let (roots, expression) = args.split_at(args.iter().take_while(is_root).count());
         let mut find = Self::default();
-        let (names, depth) = find.read(expression);
+        let (alternatives, depth) = find.read(expression);
         let here = [Word::new(".")];
         for root in if roots.is_empty() { &here } else { roots } {
-            for name in &names {
-                let text = match (depth, name.as_deref()) {
+            // `find ""` is an error.
+            if root == "" {
+                continue;
+            }
+            for alternative in &alternatives {
+                // A pattern would also stand for the directories that are not empty.
+                if alternative.only_directories && alternative.only_empty {
+                    find.matches.push(Word::unknown());
+                    continue;
+                }
+                let text = match (depth, alternative.selected_name()) {
                     (Some("0"), _) => root.to_string(),
                     (Some("1"), name) => format!("{root}/{}", name.unwrap_or("*")),
                     (_, Some(name)) => format!("{root}/**/{name}"),
@@ -50,8 +74,8 @@ impl<'a> Find<'a> {
         find
     }
 
-    /// Gives the name that each alternative selects (`None` for all), and the `-maxdepth`.
-    fn read(&mut self, mut rest: &'a [Word]) -> (Vec<Option<String>>, Option<&'a str>) {
+    /// Gives the alternatives that select something, and the `-maxdepth`.
+    fn read(&mut self, mut rest: &'a [Word]) -> (Vec<Alternative>, Option<&'a str>) {
         let (mut done, mut current) = (Vec::new(), Alternative::default());
         let mut depth = None;
         // For each open parenthesis: whether it is negated, and the first alternative inside it.
@@ -77,7 +101,12 @@ impl<'a> Find<'a> {
                 "-delete" | "-print" | "-print0" | "-exec" | "-execdir" | "-ok" | "-okdir" => {
                     current.acts = true;
                     done[pruned_from..].iter_mut().for_each(|it| it.acts = true);
+                    let program = rest.first().map_or("", Word::as_str);
+                    let is_test = matches!(program, "grep" | "egrep" | "rg" | "test" | "[" | "cmp");
+                    current.only_empty |= word == "-delete" && self.commands.is_empty();
                     self.action(word.as_str(), &mut rest);
+                    // What follows a test, after its `;`, applies only to the files that pass.
+                    current.narrowed |= is_test && rest.len() > 1;
                 }
                 "-maxdepth" => depth = rest.split_off_first().map(Word::as_str),
                 "-name" | "-iname" | "-path" | "-ipath" | "-wholename" => {
@@ -90,12 +119,20 @@ impl<'a> Find<'a> {
                 "-type" => {
                     let kind = rest.split_off_first().map_or("", Word::as_str);
                     current.narrowed |= !negated && !matches!(kind, "f" | "d");
+                    current.only_directories |= !negated && kind == "d";
                 }
-                "-empty" | "-regex" | "-iregex" | "-size" | "-mtime" | "-mmin" | "-atime"
-                | "-amin" | "-ctime" | "-cmin" | "-newer" | "-newermt" | "-perm" | "-user"
-                | "-group" | "-xtype" | "-lname" | "-inum" | "-samefile" => {
+                "-empty" => {
+                    current.narrowed |= !negated;
+                    current.only_empty |= !negated;
+                }
+                "-regex" | "-iregex" | "-perm" | "-user" | "-group" | "-xtype" | "-lname"
+                | "-inum" | "-samefile" | "-executable" | "-nouser" | "-links" => {
                     current.narrowed |= !negated;
                 }
+                // Negated, these still select by size or age.
+                "-size" | "-mtime" | "-mmin" | "-atime" | "-amin" | "-ctime" | "-cmin"
+                | "-Btime" | "-anewer" | "-cnewer" => current.narrowed = true,
+                test if test.starts_with("-newer") => current.narrowed = true,
                 _ => {}
             }
             if done.len() > MAX_NAMES {
@@ -104,11 +141,8 @@ impl<'a> Find<'a> {
             }
         }
         done.push(current);
-        let names = (done.into_iter().filter(|it| it.acts || !it.prunes)).map(|it| {
-            let name = it.name.filter(|name| name != "*");
-            name.or_else(|| it.narrowed.then(|| UNKNOWN.to_string()))
-        });
-        (names.collect(), depth)
+        done.retain(|it| it.acts || !it.prunes);
+        (done, depth)
     }
 
     fn action(&mut self, action: &str, rest: &mut &'a [Word]) {

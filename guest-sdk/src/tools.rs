@@ -1,0 +1,187 @@
+//! The agents' tools that run commands or touch files, as matchers for a
+//! [`Description`](crate::Description).
+//!
+//! ```
+//! use hookbox_sdk::{Description, tools};
+//!
+//! const DESCRIPTION: Description =
+//!     Description::new("keep-migrations", "Protects old migrations").matcher(tools::CHANGES);
+//! ```
+//!
+//! hookbox sends `Monitor` to a matcher that names `Bash`, and `apply_patch`, `MultiEdit` and
+//! `NotebookEdit` to one that names `Edit`. Each matcher takes in MCP tools, because a server may
+//! offer a shell or file tools of its own.
+
+use serde_json::{Map, Value};
+
+use crate::files::{self, Access};
+use crate::{Event, ToolCall};
+
+/// The tools that run shell text.
+pub const SHELLS: &str = "Bash|PowerShell|mcp__.*";
+
+/// The shells, and the tools that change files.
+pub const CHANGES: &str = "Bash|PowerShell|Edit|Write|mcp__.*";
+
+/// The shells, and the tools that read or change files.
+pub const FILES: &str = "Bash|PowerShell|Edit|Write|Read|Grep|view_image|mcp__.*";
+
+/// What a tool does with its arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Runs the text in `command`.
+    Shell,
+    /// Applies the patch in `command`.
+    Patch,
+    /// Searches the files that `path` and `glob` select.
+    Search,
+    /// Does this to the paths in these arguments, and in the same arguments of each of `edits`.
+    Paths(&'static [(Access, &'static str)]),
+}
+
+const TOOLS: [(&str, Kind); 11] = [
+    ("Bash", Kind::Shell),
+    ("Monitor", Kind::Shell),
+    ("PowerShell", Kind::Shell),
+    ("apply_patch", Kind::Patch),
+    ("Grep", Kind::Search),
+    ("Read", Kind::Paths(&[(Access::Read, "file_path")])),
+    ("view_image", Kind::Paths(&[(Access::Read, "path")])),
+    ("Write", Kind::Paths(&[(Access::Write, "file_path")])),
+    ("Edit", Kind::Paths(&[(Access::Write, "file_path")])),
+    (
+        "MultiEdit",
+        Kind::Paths(&[(Access::Write, "file_path"), (Access::Write, "filePath")]),
+    ),
+    (
+        "NotebookEdit",
+        Kind::Paths(&[(Access::Write, "notebook_path")]),
+    ),
+];
+
+/// What the tool does, if it runs commands or touches files.
+pub(crate) fn kind(tool: &str) -> Option<Kind> {
+    match TOOLS.iter().find(|(name, _)| *name == tool) {
+        Some((_, kind)) => Some(*kind),
+        None => mcp_file_tool(tool),
+    }
+}
+
+/// Knows the file tools of MCP servers by their usual names, whatever the server is called.
+fn mcp_file_tool(tool: &str) -> Option<Kind> {
+    use Access::{Delete, Move, Read, Write};
+    let (_server, name) = tool.strip_prefix("mcp__")?.rsplit_once("__")?;
+    Some(Kind::Paths(match name {
+        "read_file" | "read_text_file" | "read_media_file" | "read_multiple_files" => {
+            &[(Read, "path"), (Read, "paths"), (Read, "file_path")]
+        }
+        "write_file" | "edit_file" | "create_file" | "append_file" | "edit_block" => {
+            &[(Write, "path"), (Write, "file_path")]
+        }
+        "delete_file" | "remove_file" => &[(Delete, "path"), (Delete, "file_path")],
+        "move_file" => &[(Move, "source"), (Write, "destination")],
+        "copy_file" => &[(Read, "source"), (Write, "destination")],
+        _ => return None,
+    }))
+}
+
+/// Checks that the views can read the event's call. One that they cannot read would look like a
+/// call that runs nothing and touches no file.
+pub(crate) fn check_arguments(event: &Event) -> Result<(), String> {
+    let Some(call) = event.tool_call() else {
+        return Ok(());
+    };
+    let checked = match kind(call.name()) {
+        Some(Kind::Shell) => check_shell_arguments(call),
+        Some(_) => files::check_tool_call(event, call),
+        None => Ok(()),
+    };
+    checked.map_err(|cause| format!("cannot read this call of `{}`: {cause}", call.name()))
+}
+
+fn check_shell_arguments(call: ToolCall<'_>) -> Result<(), String> {
+    let arguments = call.arguments()?;
+    text_argument(&arguments, "workdir")?;
+    // `Monitor` can watch a WebSocket instead, and a call without arguments has nothing to hide.
+    let may_lack_command = arguments.is_empty() || call.name() == "Monitor";
+    match text_argument(&arguments, "command")? {
+        Some(_) if call.text("command").is_some() => Ok(()),
+        Some(_) => Err("`command` is given more than once".into()),
+        None if may_lack_command => Ok(()),
+        None => Err("it has no `command`".into()),
+    }
+}
+
+/// An argument that must be a string if it is given.
+pub(crate) fn text_argument<'a>(
+    arguments: &'a Map<String, Value>,
+    name: &str,
+) -> Result<Option<&'a str>, String> {
+    match arguments.get(name) {
+        None | Some(Value::Null) => Ok(None),
+        Some(Value::String(text)) => Ok(Some(text)),
+        Some(_) => Err(format!("`{name}` is not a string")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_matchers_name_every_tool_of_their_kind() {
+        for (tool, kind) in TOOLS {
+            let name = match tool {
+                "Monitor" => "Bash",
+                "apply_patch" | "MultiEdit" | "NotebookEdit" => "Edit",
+                name => name,
+            };
+            let is_in = |matcher: &str| matcher.split('|').any(|listed| listed == name);
+            let only_reads = matches!(kind, Kind::Search | Kind::Paths([(Access::Read, _)]));
+            assert_eq!(is_in(SHELLS), kind == Kind::Shell, "{tool}");
+            assert_eq!(is_in(CHANGES), !only_reads, "{tool}");
+            assert!(is_in(FILES), "{tool}");
+        }
+    }
+
+    #[test]
+    fn arguments_of_the_wrong_shape_are_an_error() {
+        for (tool, input, cause) in [
+            ("Bash", json!({"command": ["ls"]}), "not a string"),
+            ("Bash", json!({"command": "ls", "workdir": 1}), "`workdir`"),
+            ("Bash", json!({"cmd": "ls"}), "no `command`"),
+            ("PowerShell", json!("ls"), "not a JSON object"),
+            ("apply_patch", json!({"patch": "x"}), "no `command`"),
+            ("Read", json!({"file_path": 1}), "`file_path`"),
+            ("Read", json!({"file": "a"}), "no `file_path`"),
+            ("Grep", json!({"glob": ["a"]}), "`glob`"),
+            (
+                "MultiEdit",
+                json!({"file_path": "a", "edits": [1]}),
+                "edits",
+            ),
+            (
+                "MultiEdit",
+                json!({"file_path": "a", "edits": "x"}),
+                "edits",
+            ),
+            ("mcp__fs__read_file", json!({"paths": [1]}), "`paths`"),
+        ] {
+            let error = check_arguments(&Event::tool(tool, input)).unwrap_err();
+            assert!(error.contains(tool) && error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn other_tools_may_take_any_arguments() {
+        for (tool, input) in [
+            ("Monitor", json!({"ws": {"url": "wss://example.com"}})),
+            ("mcp__db__query", json!("select 1")),
+            ("mcp__drive__read_file", json!({"id": 7})),
+        ] {
+            assert_eq!(check_arguments(&Event::tool(tool, input)), Ok(()));
+        }
+    }
+}
