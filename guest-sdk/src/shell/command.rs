@@ -1,6 +1,7 @@
 //! One command that would run.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::environment::Environment;
 use super::{Git, Options, Word};
@@ -25,6 +26,8 @@ pub struct Command {
     pub(super) cwd: Path,
     pub(super) env: Environment,
     pub(super) remote: bool,
+    /// For git, the keys and values that the call configures other than by `-c`.
+    pub(super) git_config: Vec<(Word, Word)>,
     /// Its standard output goes straight to the transcript.
     pub(super) prints: bool,
     pub(super) stdin: Word,
@@ -44,6 +47,7 @@ impl Command {
             cwd,
             env: Environment::default(),
             remote: false,
+            git_config: Vec::new(),
             prints: false,
             stdin,
             code: None,
@@ -100,6 +104,30 @@ impl Command {
         self.delegates
     }
 
+    /// Where it stands in the call's text, in bytes, from its program to its last argument. A
+    /// rewrite can replace that much and keep the rest of a chain. `None` if the command is inside
+    /// a string, as for `sh -c`, or between backquotes.
+    ///
+    /// Each round of a loop has the same span, and a wrapper's span includes its command's.
+    ///
+    /// ```
+    /// use hookbox_sdk::Event;
+    ///
+    /// let text = "cd web && CI=1 npm test 2>&1 | tail";
+    /// let script = Event::bash(text).shell().unwrap();
+    /// assert_eq!(&text[script.commands()[1].span().unwrap()], "npm test");
+    /// ```
+    pub fn span(&self) -> Option<Range<usize>> {
+        let start = self.words.first()?.span?.start;
+        let end = self
+            .words
+            .iter()
+            .filter_map(|word| word.span)
+            .map(|span| span.end)
+            .max()?;
+        Some(start as usize..end as usize)
+    }
+
     /// What follows the program.
     pub fn args(&self) -> &[Word] {
         self.words.get(1..).unwrap_or_default()
@@ -144,6 +172,8 @@ fn program_name(word: &Word) -> Word {
     let text = word.as_str();
     let start = text.bytes().rposition(|byte| matches!(byte, b'/' | b'\\'));
     let name = &text[start.map_or(0, |separator| separator + 1)..];
+    // In zsh, `=git` is the path of git.
+    let name = name.strip_prefix('=').unwrap_or(name);
     if name.len() == text.len() && !name.bytes().any(|it| it == b'.' || it.is_ascii_uppercase()) {
         return word.clone();
     }

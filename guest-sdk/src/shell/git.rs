@@ -20,6 +20,8 @@ const VALUED: &str =
 #[derive(Clone, Debug)]
 pub struct Git<'a> {
     cwd: &'a Path,
+    /// What the call configures other than by `-c`.
+    configured: &'a [(Word, Word)],
     global: Options<'a>,
     subcommand: &'a str,
     args: &'a [Word],
@@ -38,6 +40,7 @@ impl<'a> Git<'a> {
                 return Some(Self {
                     subcommand: program.strip_prefix("git-")?,
                     cwd: command.cwd(),
+                    configured: &command.git_config,
                     global: Options::default(),
                     args: command.args(),
                 });
@@ -46,6 +49,7 @@ impl<'a> Git<'a> {
         let start = rest.iter().position(|word| !word.is_wholly_unknown())?;
         Some(Self {
             cwd: command.cwd(),
+            configured: &command.git_config,
             global,
             subcommand: rest[start].as_str(),
             args: &rest[start + 1..],
@@ -69,12 +73,23 @@ impl<'a> Git<'a> {
 
     /// The directory that it would run in, after each `-C`.
     pub fn cwd(&self) -> Path {
-        (self.global.values("-C")).fold(self.cwd.clone(), |cwd, next| cwd.join(next.as_str()))
+        let directories = self.global.values("-C");
+        directories.fold(self.cwd.clone(), |cwd, next| cwd.join(next.as_str()))
     }
 
-    /// The key and the value of each `-c`.
+    /// The keys and values that the call configures for it: by an earlier `git config`, by
+    /// `GIT_CONFIG_KEY_0` and the like, and by `-c`, in that order. git ignores the case of keys.
     pub fn config(&self) -> impl Iterator<Item = (&str, &str)> {
+        let earlier = self
+            .configured
+            .iter()
+            .map(|(key, value)| (key.as_str(), value.as_str()));
         let settings = self.global.values("-c").map(Word::as_str);
-        settings.map(|setting| setting.split_once('=').unwrap_or((setting, "true")))
+        earlier.chain(settings.map(|setting| setting.split_once('=').unwrap_or((setting, "true"))))
+    }
+
+    /// Whether the call changes git's configuration, which can name programs for it to run.
+    pub(super) fn is_reconfigured(&self) -> bool {
+        !self.configured.is_empty() || self.global.has("-c --config-env --exec-path --git-dir")
     }
 }

@@ -32,8 +32,11 @@ mod git;
 pub(crate) mod interpreters;
 pub(crate) mod one_liner;
 mod options;
+mod plain;
 mod script;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod transcript;
 mod walk;
 mod word;

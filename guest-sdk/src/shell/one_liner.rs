@@ -111,7 +111,7 @@ impl<'a> Scanner<'a> {
             [b'\'' | b'"' | b'`', ..] => return self.string(),
             [b'#', ..] if !is_script => return self.skip_line(),
             [b'/', b'/', ..] if is_script => return self.skip_line(),
-            [byte, ..] if is_name(*byte) && *byte != b':' => return self.name(),
+            [byte, ..] if is_name(*byte) => return self.name(),
             [b'<' | b'>', rest @ ..]
                 if self.language == Language::Awk && rest.trim_ascii_start().starts_with(b"\"") =>
             {
@@ -182,8 +182,8 @@ impl<'a> Scanner<'a> {
 
     /// A name such as `os.path.join`, or `.read_text` after a value.
     fn name(&mut self) {
-        let length = self.rest.bytes().take_while(|it| is_name(*it)).count();
-        let whole = self.advance(self.rest[..length].trim_end_matches(':').len());
+        let length = qualified_name_length(self.rest);
+        let whole = self.advance(length);
         let (qualifier, name) = whole.rsplit_once(['.', ':']).unwrap_or(("", whole));
         let qualifier = qualifier.trim_end_matches(':');
         let name = self.aliases.get(name).copied().unwrap_or(name);
@@ -301,8 +301,20 @@ impl<'a> Scanner<'a> {
     }
 }
 
+/// `::` joins the parts of a name, and a single `:` ends it, as in `{recursive:true}`.
+fn qualified_name_length(text: &str) -> usize {
+    let mut rest = text.as_bytes();
+    loop {
+        match rest {
+            [b':', b':', next, ..] if is_name(*next) => rest = &rest[2..],
+            [byte, ..] if is_name(*byte) => rest = &rest[1..],
+            _ => return text.len() - rest.len(),
+        }
+    }
+}
+
 fn is_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b':' | b'$')
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$')
 }
 
 fn is_bare_call(name: &str) -> bool {

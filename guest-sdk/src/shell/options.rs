@@ -53,6 +53,12 @@ impl<'a> Options<'a> {
         (options, args)
     }
 
+    /// Adds the options at the start of `args`, and returns the rest.
+    pub(crate) fn read_more(&mut self, mut args: &'a [Word], valued: &str) -> &'a [Word] {
+        self.read_options(&mut args, valued, "");
+        args
+    }
+
     /// Whether any of these options is given.
     pub fn has(&self, names: &str) -> bool {
         self.given.iter().any(|(name, _)| name.is_in(names))
@@ -61,7 +67,8 @@ impl<'a> Options<'a> {
     /// Whether one of `names` is given and none of `negations`, such as `--no-force`, follows it.
     pub fn is_on(&self, names: &str, negations: &str) -> bool {
         let given = self.given.iter().rev();
-        (given.take_while(|(name, _)| !name.is_in(negations))).any(|(name, _)| name.is_in(names))
+        let mut after_negation = given.take_while(|(name, _)| !name.is_in(negations));
+        after_negation.any(|(name, _)| name.is_in(names))
     }
 
     /// The last value that one of these options is given.
@@ -100,7 +107,8 @@ impl<'a> Options<'a> {
             if !text.starts_with("--") {
                 self.read_cluster(word, rest, valued);
             } else if let Some((name, value)) = text.split_once('=') {
-                (self.given).push((Name::Long(name), Some(word.with_text(value))));
+                self.given
+                    .push((Name::Long(name), Some(word.with_text(value))));
             } else {
                 let name = Name::Long(text);
                 let takes_value = name.entry(valued).is_some_and(|it| !it.ends_with('?'));

@@ -12,6 +12,8 @@ pub struct Script {
     /// Each text that could not be followed to its end, without its quotes.
     pub(super) unreadable: Vec<(Unreadable, String)>,
     pub(crate) home: Option<Path>,
+    /// The text has no expansion, assignment or function, so its words are all that it does.
+    pub(super) is_literal: bool,
     pub(super) unset_variables: Vec<String>,
     /// Kept only if there are unset variables.
     pub(super) origin: Option<Origin>,

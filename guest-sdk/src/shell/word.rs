@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::UNKNOWN;
+use super::syntax::{Span, name_length};
 
 /// Text as a program would receive it: without quotes, and with braces, `~` and what the script
 /// itself assigned expanded. A glob stays as written.
@@ -22,6 +23,8 @@ pub struct Word {
     pub(crate) glob: bool,
     /// The commands whose output it holds, by their index in the script.
     pub(crate) sources: Vec<usize>,
+    /// Where it is written in the call's own text.
+    pub(super) span: Option<Span>,
 }
 
 impl Word {
@@ -41,7 +44,12 @@ impl Word {
     }
 
     pub(crate) fn new(text: &str) -> Self {
-        Self::default().with_text(text)
+        Self {
+            text: text.into(),
+            glob: false,
+            sources: Vec::new(),
+            span: None,
+        }
     }
 
     pub(crate) fn unknown() -> Self {
@@ -58,7 +66,15 @@ impl Word {
             text: text.into(),
             glob: self.glob,
             sources: self.sources.clone(),
+            span: None,
         }
+    }
+
+    /// The name and the value, if it is `NAME=value`.
+    pub(super) fn as_assignment(&self) -> Option<(&str, Self)> {
+        let (name, rest) = self.text.split_at(name_length(&self.text));
+        let value = rest.strip_prefix('=').filter(|_| !name.is_empty())?;
+        Some((name, self.with_text(value)))
     }
 
     pub(crate) fn join(words: &[Self], separator: &str) -> Self {
@@ -72,6 +88,7 @@ impl Word {
             text: texts.join(separator).into(),
             glob: words.iter().any(Self::is_glob),
             sources,
+            span: None,
         }
     }
 
@@ -83,13 +100,15 @@ impl Word {
         let pieces = self.text.split(placeholder).map(Self::new);
         let mut word = Self::join(&pieces.collect::<Vec<_>>(), value.as_str());
         word.glob = self.glob || value.glob;
+        word.span = self.span;
         word.sources = [self.sources.as_slice(), &value.sources].concat();
         word
     }
 
     /// What a copy costs, in bytes.
     pub(crate) fn weight(&self) -> usize {
-        size_of::<[u64; 6]>() + self.text.len() + self.sources.len() * size_of::<u64>()
+        // Fixed sizes keep the limits the same in the sandbox and outside it.
+        48 + self.text.len() + self.sources.len() * 8
     }
 }
 

@@ -32,9 +32,13 @@ impl<'a> Lexer<'a> {
         rest.is_some()
     }
 
+    pub fn starts_with_word(&self, word: &str) -> bool {
+        let after = self.rest.strip_prefix(word);
+        after.is_some_and(|after| after.bytes().next().is_none_or(ends_word))
+    }
+
     pub fn eat_word(&mut self, word: &str) -> bool {
-        let after = self.rest.as_bytes().get(word.len());
-        after.is_none_or(|byte| ends_word(*byte)) && self.eat(word)
+        self.starts_with_word(word) && self.eat(word)
     }
 
     pub fn expect(&mut self, text: &str) -> Result<(), Unreadable> {

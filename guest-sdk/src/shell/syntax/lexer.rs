@@ -2,7 +2,10 @@
 
 use super::cursor::ends_word;
 use super::here_document::Pending;
-use super::{MAX_DEPTH, Part, Phrase, RawWord, Redirect, RedirectKind, Token, Tokens, Unreadable};
+use super::zsh::RepeatedBlock;
+use super::{
+    MAX_DEPTH, Part, Phrase, RawWord, Redirect, RedirectKind, Span, Token, Tokens, Unreadable,
+};
 
 /// The grammar reads each level of `case` twice when it meets an error.
 const MAX_CASE_DEPTH: usize = 5;
@@ -17,6 +20,10 @@ pub(super) struct Lexer<'a> {
     pub rest: &'a str,
     pub depth: usize,
     pub in_substitution: bool,
+    /// As in zsh, the `}` of `{ command }` needs no `;` before it.
+    pub brace_ends_command: bool,
+    /// The length of the text, if it is the call's own and its words therefore have spans.
+    length: Option<u32>,
     parts: usize,
 }
 
@@ -37,8 +44,10 @@ enum Open {
 
 impl List {
     fn push_words(&mut self, words: Vec<RawWord>) {
-        let redirects = Vec::new();
-        self.tokens.push(Token::Phrase(Phrase { words, redirects }));
+        self.tokens.push(Token::Phrase(Phrase {
+            words,
+            ..Phrase::default()
+        }));
     }
 
     fn ends_with_compound(&self) -> bool {
@@ -57,6 +66,8 @@ impl<'a> Lexer<'a> {
             rest: text,
             depth,
             in_substitution: false,
+            brace_ends_command: false,
+            length: u32::try_from(text.len()).ok().filter(|_| depth == 0),
             parts: 0,
         }
     }
@@ -72,6 +83,7 @@ impl<'a> Lexer<'a> {
             }
             match self.peek() {
                 None if in_substitution => return Err(Unreadable::Syntax),
+                None if !list.open.is_empty() => return Err(Unreadable::Syntax),
                 None => break,
                 Some(b')') if in_substitution && list.open.is_empty() => {
                     self.take(1);
@@ -85,10 +97,7 @@ impl<'a> Lexer<'a> {
                 Some(b'(') => self.parenthesis(&mut list)?,
                 Some(b'&') if self.rest.starts_with("&>") => self.phrase(&mut list)?,
                 Some(b';' | b'&' | b'|' | b'\n') => self.operator(&mut list)?,
-                Some(_) => match self.keyword() {
-                    Some(keyword) => self.clause(keyword, &mut list)?,
-                    None => self.phrase(&mut list)?,
-                },
+                Some(_) => self.command(&mut list)?,
             }
         }
         // The lines that follow would be taken for commands, and could hide some.
@@ -99,9 +108,30 @@ impl<'a> Lexer<'a> {
         Ok(Tokens(list.tokens))
     }
 
+    /// Reads what starts where a command may.
+    fn command(&mut self, list: &mut List) -> Result<(), Unreadable> {
+        if let Some(keyword) = self.keyword() {
+            return self.clause(keyword, list);
+        }
+        match self.repeat_before_block() {
+            None => return self.phrase(list),
+            Some(RepeatedBlock::Group) => {}
+            Some(RepeatedBlock::DoDone) => {
+                self.clause("while", list)?;
+                list.push_words(vec![vec![Part::Bare("repeat".into())]]);
+                list.tokens.push(Token::Operator(";"));
+            }
+        }
+        Ok(())
+    }
+
     fn operator(&mut self, list: &mut List) -> Result<(), Unreadable> {
         let operator = OPERATORS.into_iter().find(|operator| self.eat(operator));
         let operator = operator.ok_or(Unreadable::Syntax)?;
+        // zsh's `&!` and `&|` also start a job in the background.
+        if operator == "&" && !self.eat_word("!") {
+            self.eat("|");
+        }
         if operator == "\n" {
             self.here_documents(list);
             if matches!(list.tokens.last(), None | Some(Token::Operator("\n"))) {
@@ -139,8 +169,13 @@ impl<'a> Lexer<'a> {
             "if", "then", "else", "elif", "fi", "for", "select", "while", "until", "do", "done",
             "case", "esac", "function", "{", "}", "[[", "!", "time", "coproc",
         ];
-        let length = (self.rest.bytes().take(9)).take_while(|byte| !ends_word(*byte));
-        let (word, after) = self.rest.split_at_checked(length.count())?;
+        // Nine bytes are more than the longest keyword has.
+        let letters = self
+            .rest
+            .bytes()
+            .take(9)
+            .take_while(|byte| !ends_word(*byte));
+        let (word, after) = self.rest.split_at_checked(letters.count())?;
         let keyword = KEYWORDS.into_iter().find(|keyword| *keyword == word)?;
         // With options, `time` is read as the program.
         if keyword == "time" && after.trim_start_matches([' ', '\t']).starts_with('-') {
@@ -158,8 +193,8 @@ impl<'a> Lexer<'a> {
             "function" => {
                 list.push_words(vec![self.required_word()?]);
                 self.skip_blanks();
-                if !(self.rest.strip_prefix('(')).is_some_and(|it| it.trim_start().starts_with(')'))
-                {
+                let after_parenthesis = self.rest.strip_prefix('(');
+                if !after_parenthesis.is_some_and(|it| it.trim_start().starts_with(')')) {
                     list.tokens.extend(["(", ")"].map(Token::Operator));
                 }
                 return Ok(());
@@ -179,7 +214,12 @@ impl<'a> Lexer<'a> {
                 list.tokens.push(Token::Operator(";;"));
             }
             "if" | "while" | "until" | "{" => self.open(list, Open::Block)?,
-            "fi" | "done" | "}" => self.close(list, Open::Block)?,
+            "fi" | "done" | "}" => {
+                self.close(list, Open::Block)?;
+                if self.brace_ends_command && list.ends_with_compound() {
+                    list.tokens.push(Token::Operator(";"));
+                }
+            }
             _ => {}
         }
         list.tokens.push(Token::Keyword(keyword));
@@ -247,14 +287,24 @@ impl<'a> Lexer<'a> {
     }
 
     fn phrase_from(&mut self, words: Vec<RawWord>, list: &mut List) -> Result<(), Unreadable> {
-        let redirects = Vec::new();
-        let mut phrase = Phrase { words, redirects };
+        let has_spans = words.is_empty();
+        let mut phrase = Phrase {
+            words,
+            ..Phrase::default()
+        };
         loop {
             self.skip_blanks();
+            if self.brace_ends_command && !list.open.is_empty() && self.starts_with_word("}") {
+                list.tokens
+                    .extend([Token::Phrase(phrase), Token::Operator(";")]);
+                return Ok(());
+            }
+            let start = self.position();
             if let Some((descriptor, operator, kind)) = self.redirection() {
                 let target = if matches!(operator, "<<" | "<<-") {
                     let place = (list.tokens.len(), phrase.redirects.len());
-                    (list.here_documents).push(self.delimiter(place, operator == "<<-")?);
+                    list.here_documents
+                        .push(self.delimiter(place, operator == "<<-")?);
                     Vec::new()
                 } else {
                     self.required_word()?
@@ -266,6 +316,9 @@ impl<'a> Lexer<'a> {
                 });
             } else if let Some(word) = self.word()? {
                 phrase.words.push(word);
+                if has_spans && let (Some(start), Some(end)) = (start, self.position()) {
+                    phrase.spans.push(Span { start, end });
+                }
             } else {
                 list.tokens.push(Token::Phrase(phrase));
                 return Ok(());
@@ -273,9 +326,21 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// How far into the call's own text the lexer is.
+    fn position(&self) -> Option<u32> {
+        self.length?
+            .checked_sub(u32::try_from(self.rest.len()).ok()?)
+    }
+
     fn redirection(&mut self) -> Option<(Option<u32>, &'static str, RedirectKind)> {
-        use RedirectKind::{CopyInput, CopyOutput, Read, ReadWrite, Text, Write};
-        const REDIRECTIONS: [(&str, RedirectKind); 12] = [
+        use RedirectKind::{CopyInput, CopyOutput, Read, ReadWrite, Text, Write, ZshWrite};
+        const REDIRECTIONS: [(&str, RedirectKind); 18] = [
+            (">!", ZshWrite),
+            (">>!", ZshWrite),
+            (">>|", ZshWrite),
+            (">&!", ZshWrite),
+            ("&>!", ZshWrite),
+            ("&>>!", ZshWrite),
             (">>", Write),
             (">|", Write),
             (">&", CopyOutput),
@@ -297,7 +362,9 @@ impl<'a> Lexer<'a> {
             [b'&', b'>', ..] if digits == 0 => {}
             _ => return None,
         }
-        let (operator, kind) = (REDIRECTIONS.into_iter()).find(|(it, _)| rest.starts_with(it))?;
+        let (operator, kind) = REDIRECTIONS
+            .into_iter()
+            .find(|(it, _)| rest.starts_with(it))?;
         self.take(digits + operator.len());
         Some((number.parse().ok(), operator, kind))
     }

@@ -10,6 +10,7 @@ mod here_document;
 mod lexer;
 mod quoting;
 mod words;
+mod zsh;
 
 use std::rc::Rc;
 
@@ -38,7 +39,16 @@ enum Token {
 #[derive(Debug, Default)]
 pub(super) struct Phrase {
     pub words: Vec<RawWord>,
+    /// Where each word stands. Empty unless the phrase is in the call's own text.
+    pub spans: Vec<Span>,
     pub redirects: Vec<Redirect>,
+}
+
+/// A range of bytes in the call's text.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Span {
+    pub start: u32,
+    pub end: u32,
 }
 
 #[derive(Debug)]
@@ -53,6 +63,8 @@ pub(super) struct Redirect {
 pub(super) enum RedirectKind {
     Read,
     Write,
+    /// zsh's `>!`, which bash would take for a file named `!`.
+    ZshWrite,
     ReadWrite,
     /// `<&`
     CopyInput,
@@ -113,13 +125,22 @@ pub(super) enum Modifier {
     AssignDefault,
     /// `:+`
     Alternative,
+    /// zsh's `:h`
+    Directory,
     Other,
 }
 
 impl Tokens {
-    /// `depth` is how deep the text itself is nested.
+    /// `depth` is how deep the text itself is nested: 0 for the call's own text.
     pub fn of(text: &str, depth: usize) -> Result<Self, Unreadable> {
-        lexer::Lexer::new(text, depth).list(false)
+        match lexer::Lexer::new(text, depth).list(false) {
+            Err(Unreadable::Syntax) if text.contains(" }") => {
+                let mut lexer = lexer::Lexer::new(text, depth);
+                lexer.brace_ends_command = true;
+                lexer.list(false)
+            }
+            tokens => tokens,
+        }
     }
 
     /// The phrase, if the tokens are one simple command and so need no grammar.
@@ -141,7 +162,10 @@ impl Tokens {
     pub fn parse(&self) -> Result<ast::Program, Unreadable> {
         use brush_parser::Token::{Operator, Word};
         let nowhere = SourceSpan::default();
-        let tokens: Vec<_> = (self.0.iter().enumerate())
+        let tokens: Vec<_> = self
+            .0
+            .iter()
+            .enumerate()
             .map(|(index, token)| match *token {
                 Token::Operator(text) => Operator(text.to_owned(), nowhere.clone()),
                 Token::Keyword(text) => Word(text.to_owned(), nowhere.clone()),
@@ -174,7 +198,7 @@ pub(super) fn name_length(text: &str) -> usize {
     if text.starts_with(|first: char| first.is_ascii_digit()) {
         return 0;
     }
-    (text.bytes())
+    text.bytes()
         .take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
         .count()
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::cursor::ends_word;
 use super::lexer::Lexer;
-use super::{Expansion, Modifier, Part, RawWord, Tokens, Unreadable, name_length, unescape};
+use super::{Expansion, Modifier, Part, RawWord, Tokens, Unreadable, name_length, unescape, zsh};
 
 /// What ends a word.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,15 +74,33 @@ impl Lexer<'_> {
                         Part::Brace(char::from(*brace))
                     }));
                 }
-                [b'(', ..] if groups > 0 || text.ends_with(['?', '*', '+', '@', '!']) => {
-                    groups += 1;
+                // zsh's `=(command)`
+                [b'(', ..] if matches!(parts.as_slice(), [Part::Bare(only)] if only == "=") => {
+                    self.take(1);
+                    let of = Box::new(Expansion::PipeFrom(self.substitution()?));
+                    *parts = vec![Part::Expansion { quoted: true, of }];
+                }
+                [b'(', ..] if groups == 0 && text.ends_with('=') => return self.array(parts),
+                [b'(', ..] => {
+                    if groups == 0
+                        && let Some(selection) = self.glob_qualifiers(text)
+                    {
+                        parts.extend(selection);
+                    } else if groups > 0
+                        || text.ends_with(['?', '*', '+', '@', '!'])
+                        || zsh::starts_alternatives(text)
+                    {
+                        groups += 1;
+                        push_bare(parts, self.take(1));
+                    } else {
+                        return Ok(());
+                    }
+                }
+                [b')', ..] if groups > 0 => {
+                    groups -= 1;
                     push_bare(parts, self.take(1));
                 }
-                [b'(', ..] if text.ends_with('=') => return self.array(parts),
-                [byte, ..] if groups > 0 => {
-                    groups -= usize::from(*byte == b')');
-                    push_bare(parts, self.take(1));
-                }
+                _ if groups > 0 => push_bare(parts, self.take(1)),
                 [b'\r', next, ..] if *next != b'\n' => push_bare(parts, self.take(1)),
                 _ => return Ok(()),
             }
@@ -155,12 +173,15 @@ impl Lexer<'_> {
     }
 
     fn braced_variable(&mut self, quoted: bool) -> Result<Expansion, Unreadable> {
+        let is_transformed = self.skip_expansion_flags();
         let name = self.variable_name().ok_or(Unreadable::Syntax)?;
         let (mut subscript, mut operand) = (Vec::new(), Vec::new());
         if self.eat("[") {
             self.unquoted(End::Closer(b']'), &mut subscript)?;
         }
         let (modifier, length) = match self.rest.as_bytes() {
+            _ if is_transformed => (Modifier::Other, 0),
+            [b':', b'h', b'}', ..] => (Modifier::Directory, 2),
             [b'}', ..] | [b'%', b'/', b'}', ..] => (Modifier::None, 0),
             [b'?', ..] | [b':', b'?', ..] => (Modifier::Required, 0),
             [b'-', ..] => (Modifier::Default, 1),
@@ -197,7 +218,11 @@ impl Lexer<'_> {
         let rest = self.rest.strip_prefix("((")?;
         let mut open = 1_usize;
         let end = rest.bytes().position(|byte| {
-            open = open + usize::from(byte == b'(') - usize::from(byte == b')');
+            match byte {
+                b'(' => open += 1,
+                b')' => open -= 1,
+                _ => {}
+            }
             open == 0
         })?;
         let (expression, rest) = rest.split_at(end);

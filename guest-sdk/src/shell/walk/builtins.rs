@@ -1,32 +1,33 @@
 //! Assignments, and the builtins that change the shell's state.
 
 use super::{Walked, Walker};
-use crate::shell::syntax::{Part, RawWord, assigned_name};
+use crate::shell::syntax::{Part, RawWord, Span, assigned_name};
 use crate::shell::{Command, Options, Word};
 
 impl Walker<'_> {
     /// Expands the words of a simple command. For `export` and the like, that also assigns.
-    pub fn expand_command(&mut self, words: &[RawWord]) -> Walked<Vec<Word>> {
+    pub fn expand_command(&mut self, words: &[RawWord], spans: &[Span]) -> Walked<Vec<Word>> {
         let program = match words.first().map(Vec::as_slice) {
             Some([Part::Bare(program)]) => program.as_str(),
             _ => "",
         };
-        match program {
-            "export" | "local" | "declare" | "typeset" | "readonly" => self.declare(words),
-            "test" | "[" | "[[" => {
-                self.unset.mark_all_tested(words);
-                self.expand_all(words)
-            }
-            _ => self.expand_all(words),
+        if matches!(program, "test" | "[" | "[[") {
+            self.unset.mark_all_tested(words);
         }
-    }
-
-    fn declare(&mut self, words: &[RawWord]) -> Walked<Vec<Word>> {
-        let mut expanded = Vec::new();
-        for word in words {
-            match assigned_name(word) {
-                Some(_) => expanded.push(self.assign(word)?),
-                None => expanded.extend(self.expand_all(std::slice::from_ref(word))?),
+        let declares = matches!(
+            program,
+            "export" | "local" | "declare" | "typeset" | "readonly"
+        );
+        let mut expanded = Vec::with_capacity(words.len());
+        for (index, word) in words.iter().enumerate() {
+            let first_new = expanded.len();
+            if declares && assigned_name(word).is_some() {
+                expanded.push(self.assign(word)?);
+            } else {
+                self.expand_into(word, &mut expanded)?;
+            }
+            for new in &mut expanded[first_new..] {
+                new.span = spans.get(index).copied();
             }
         }
         Ok(expanded)
@@ -34,6 +35,7 @@ impl Walker<'_> {
 
     /// Makes an assignment, and returns it as one word.
     pub fn assign(&mut self, word: &[Part]) -> Walked<Word> {
+        self.script.is_literal = false;
         let name = assigned_name(word).unwrap_or_default();
         let (elements, word) = match word {
             [start @ .., Part::Array(elements)] => (Some(self.expand_all(elements)?), start),
@@ -75,6 +77,11 @@ impl Walker<'_> {
                 self.unexport(name.as_str())
             }),
             "read" | "mapfile" | "readarray" => self.read(args),
+            "let" | "getopts" => {
+                args.iter()
+                    .for_each(|arg| self.unset.mark_computed(arg.as_str()));
+                Ok(())
+            }
             "printf" => match args {
                 [option, name, ..] if option == "-v" => {
                     let value = self.printf(args)?;

@@ -70,6 +70,7 @@ impl Walker<'_> {
                 self.redirected_compound(compound, redirects.as_ref(), tokens)
             }
             ast::Command::Function(definition) => {
+                self.script.is_literal = false;
                 self.spend(tokens.weight().min(1 << 14))?;
                 let name = self.expand_all(&tokens.phrase(&definition.fname.value)?.words)?;
                 self.functions.push(Function {
@@ -165,6 +166,7 @@ impl Walker<'_> {
     }
 
     fn for_loop(&mut self, clause: &ast::ForClauseCommand, tokens: &Rc<Tokens>) -> Walked {
+        self.script.is_literal = false;
         let name = self.expand_all(&tokens.phrase(&clause.variable_name)?.words)?;
         let name = Word::join(&name, "");
         let mut values = match clause.values.iter().flatten().next() {

@@ -34,26 +34,37 @@ impl Fields {
         let Some(text) = self.text.take() else {
             return 0;
         };
-        self.done.push(Word {
-            text: text.into(),
-            glob: std::mem::take(&mut self.glob),
-            sources: std::mem::take(&mut self.sources),
-        });
-        self.done.last().map_or(0, Word::weight)
+        let mut word = Word::new(&text);
+        word.glob = std::mem::take(&mut self.glob);
+        word.sources = std::mem::take(&mut self.sources);
+        let weight = word.weight();
+        self.done.push(word);
+        weight
     }
 }
 
 impl Walker<'_> {
     pub fn expand_all(&mut self, words: &[RawWord]) -> Walked<Vec<Word>> {
-        let mut fields = Fields::default();
+        let mut expanded = Vec::new();
         for word in words {
-            if word.iter().any(|part| matches!(part, Part::Brace('{'))) {
-                self.expand_braces(word, &mut fields)?;
-            } else {
-                self.expand(word, true, &mut fields)?;
-            }
+            self.expand_into(word, &mut expanded)?;
         }
-        Ok(fields.done)
+        Ok(expanded)
+    }
+
+    /// Adds the arguments that one word becomes.
+    pub fn expand_into(&mut self, word: &[Part], arguments: &mut Vec<Word>) -> Walked {
+        let mut fields = Fields {
+            done: std::mem::take(arguments),
+            ..Fields::default()
+        };
+        if word.iter().any(|part| matches!(part, Part::Brace('{'))) {
+            self.expand_braces(word, &mut fields)?;
+        } else {
+            self.expand(word, true, &mut fields)?;
+        }
+        *arguments = fields.done;
+        Ok(())
     }
 
     /// Expands without splitting, as in an assignment or a redirection.
@@ -92,7 +103,11 @@ impl Walker<'_> {
                 Part::Bare(text) => fields.push(text, false),
                 Part::Quoted(text) => fields.push(text, true),
                 Part::Brace(brace) => fields.push(brace.encode_utf8(&mut [0; 4]), true),
-                Part::Array(elements) => drop(self.expand_all(elements)?),
+                Part::Array(elements) => {
+                    // Only the commands in it matter here.
+                    self.script.is_literal = false;
+                    self.expand_all(elements)?;
+                }
                 Part::Expansion { quoted, of } => {
                     let values = self.values(of)?;
                     self.insert(&values, *quoted || !splits, fields)?;
@@ -155,6 +170,7 @@ impl Walker<'_> {
     }
 
     fn values(&mut self, expansion: &Expansion) -> Walked<Vec<Word>> {
+        self.script.is_literal &= is_literal(expansion);
         let value = match expansion {
             Expansion::Variable {
                 name,
@@ -171,6 +187,7 @@ impl Walker<'_> {
             Expansion::Document(text) => self.document(text)?,
             Expansion::Computed(text) => {
                 self.document(text)?;
+                self.unset.mark_computed(text);
                 Word::unknown()
             }
             Expansion::PipeFrom(tokens) => {
@@ -237,6 +254,24 @@ impl Walker<'_> {
     }
 }
 
+/// Whether we know exactly what an expansion gives. The parts of a here-document are judged singly.
+fn is_literal(expansion: &Expansion) -> bool {
+    match expansion {
+        Expansion::Variable {
+            name,
+            subscript,
+            modifier,
+            ..
+        } => {
+            matches!(name.as_str(), "HOME" | "PWD")
+                && subscript.is_empty()
+                && *modifier == Modifier::None
+        }
+        Expansion::Document(_) => true,
+        _ => false,
+    }
+}
+
 fn modified(value: Option<Vec<Word>>, modifier: Modifier, operand: Word) -> Vec<Word> {
     let is_empty = |value: &[Word]| value.iter().all(|word| word == "");
     match (modifier, value) {
@@ -247,6 +282,10 @@ fn modified(value: Option<Vec<Word>>, modifier: Modifier, operand: Word) -> Vec<
             if operand != "" =>
         {
             vec![operand]
+        }
+        (Modifier::Directory, Some(value)) => {
+            let parent = |path: &Word| path.with_text(&format!("{path}/.."));
+            value.iter().map(parent).collect()
         }
         (_, value) => {
             let value = Word::join(&value.unwrap_or_default(), "");

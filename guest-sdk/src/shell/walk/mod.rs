@@ -6,11 +6,14 @@
 mod builtins;
 mod compound;
 mod expand;
+mod for_each;
+mod git_config;
 mod output;
 mod run;
 mod scope;
 mod streams;
 mod unset;
+mod wrapped;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -45,6 +48,7 @@ pub(super) struct Walker<'a> {
     streams: Streams,
     unset: UnsetVariables<'a>,
     functions: Vec<Function>,
+    git_settings: Vec<git_config::Setting>,
     depth: usize,
     /// What is left of the budget: commands to visit, and bytes to copy or search.
     steps: usize,
@@ -69,12 +73,15 @@ pub(super) fn script(text: &str, start: Start<'_>) -> Script {
             commands: Vec::new(),
             unreadable: Vec::new(),
             home,
+            // We take CRLF for the end of a line, and bash does not.
+            is_literal: !text.contains('\r'),
             unset_variables: Vec::new(),
             origin: None,
         },
         streams: Streams::default(),
         unset: UnsetVariables::assuming_empty(start.empty_variables),
         functions: Vec::new(),
+        git_settings: Vec::new(),
         depth: 0,
         steps: (10_000 + text.len() / 16).min(100_000),
         bytes: text.len().saturating_mul(8).saturating_add(8 << 20),

@@ -107,6 +107,11 @@ impl Walker<'_> {
         self.spend(copied)
     }
 
+    pub fn set_exported(&mut self, name: &str, value: Word) -> Walked {
+        self.set(name, [value])?;
+        self.export(name)
+    }
+
     pub fn unexport(&mut self, name: &str) -> Walked {
         let copied = self.scope.env.set(name, None);
         self.spend(copied)

@@ -91,7 +91,8 @@ impl Walker<'_> {
                         hidden = target == "-";
                     }
                 }
-                RedirectKind::Write | RedirectKind::CopyOutput => {
+                RedirectKind::Write | RedirectKind::ZshWrite | RedirectKind::CopyOutput => {
+                    self.script.is_literal &= redirect.kind != RedirectKind::ZshWrite;
                     if is_stdout && !matches!(target.as_str(), "/dev/stdout" | "/dev/fd/1") {
                         diverted = true;
                         hidden =

@@ -32,6 +32,15 @@ impl<'a> UnsetVariables<'a> {
         self.tested.insert(name.to_owned());
     }
 
+    /// Marks each name in an arithmetic expression, which may assign to it.
+    pub fn mark_computed(&mut self, expression: &str) {
+        let tokens =
+            expression.split(|it: char| !it.is_ascii_alphanumeric() && !matches!(it, '_' | '$'));
+        for name in tokens.filter(|token| name_length(token) > 0) {
+            self.mark_tested(name);
+        }
+    }
+
     /// Marks each variable in the words of a test.
     pub fn mark_all_tested(&mut self, words: &[RawWord]) {
         for part in words.iter().flatten() {

@@ -1,0 +1,84 @@
+//! Whether a script is plain enough to approve.
+
+use super::{Command, Script, Word};
+use crate::access::Access;
+
+/// Builtins that change what later commands mean, or that evaluate their arguments.
+const NOT_PLAIN: &str = ". source eval exec trap alias unalias hash enable autoload set shopt \
+    setopt unsetopt emulate export declare typeset local readonly unset read mapfile readarray \
+    getopts let [[";
+
+impl Script {
+    /// Whether the call does nothing but run the programs that [`Self::commands`] lists, with the
+    /// arguments shown. A policy that approves calls should require this, and then check every
+    /// command, wrappers included, against the programs and options that it knows to be safe.
+    ///
+    /// A script is not plain if it:
+    ///
+    /// - cannot be read to its end;
+    /// - has a substitution, or a variable other than `$HOME` and `$PWD`;
+    /// - sets a variable, a shell option or git's configuration, or defines a function or an alias;
+    /// - names a program by a path, a pattern or another spelling, such as `./ls` or `ls.cmd`;
+    /// - redirects output anywhere but to `/dev/null` or another stream;
+    /// - hands code to a shell or an interpreter, or arguments to a program by `xargs` or `find`;
+    /// - runs a command on another machine or in a container.
+    ///
+    /// An argument may still be a glob: see [`Word::is_glob`].
+    ///
+    /// ```
+    /// use hookbox_sdk::Event;
+    ///
+    /// let is_plain = |text| Event::bash(text).shell().unwrap().is_plain();
+    /// assert!(is_plain("cd src && ls -l | head -5 2>/dev/null"));
+    /// assert!(!is_plain("LD_PRELOAD=./x.so ls"));
+    /// assert!(!is_plain("./ls"));
+    /// assert!(!is_plain("ls > listing.txt"));
+    /// ```
+    pub fn is_plain(&self) -> bool {
+        self.is_literal && self.unreadable.is_empty() && self.commands.iter().all(is_plain)
+    }
+}
+
+fn is_plain(command: &Command) -> bool {
+    has_plain_program(command)
+        && command.args().iter().all(is_plain_word)
+        && command.redirections.iter().all(is_plain_redirection)
+        && command.env().next().is_none()
+        && command.cwd().is_known()
+        && command.code().is_none()
+        && !command.is_remote()
+}
+
+fn has_plain_program(command: &Command) -> bool {
+    let Some(written) = command.words.first() else {
+        // Redirections alone.
+        return true;
+    };
+    let program = command.program();
+    let has_arg = |start: &str| {
+        command
+            .args()
+            .iter()
+            .any(|it| it.as_str().starts_with(start))
+    };
+    let is_special = match program {
+        // `-v` names a variable, and the shell evaluates a subscript in that name.
+        "printf" | "print" | "test" | "[" => has_arg("-v"),
+        "git" => command.git().is_some_and(|git| git.is_reconfigured()),
+        _ => written.is_glob() || NOT_PLAIN.split(' ').any(|name| name == program),
+    };
+    written == program && written.is_known() && !is_special
+}
+
+/// In zsh, parentheses in a glob can hold code.
+fn is_plain_word(word: &Word) -> bool {
+    word.is_known() && !(word.is_glob() && word.as_str().contains('('))
+}
+
+fn is_plain_redirection((access, target): &(Access, Word)) -> bool {
+    match target.as_str() {
+        "/dev/null" | "/dev/stdin" | "/dev/stdout" | "/dev/stderr" => true,
+        // bash opens a connection for `/dev/tcp/HOST/PORT`.
+        path => *access == Access::Read && is_plain_word(target) && !path.starts_with("/dev/"),
+    }
+}
