@@ -69,7 +69,7 @@ fn reads_zsh() {
     check(commands, &[
         ("repeat 3 a b", "a b"),
         ("repeat 3 { a }", "a"),
-        ("repeat 3; do a; done", "a"),
+        ("repeat 3; do a; done", "true; a"),
         ("noglob nocorrect =a *", "a *"),
         ("{ a b } && { { c } }", "a b; c"),
         ("{ echo }; }", "echo }"),

@@ -117,8 +117,9 @@ impl<'a> Lexer<'a> {
             None => return self.phrase(list),
             Some(RepeatedBlock::Group) => {}
             Some(RepeatedBlock::DoDone) => {
+                // The body of `while true` is also walked once.
                 self.clause("while", list)?;
-                list.push_words(vec![vec![Part::Bare("repeat".into())]]);
+                list.push_words(vec![vec![Part::Bare("true".into())]]);
                 list.tokens.push(Token::Operator(";"));
             }
         }

@@ -28,7 +28,7 @@ pub(super) struct Scope {
 }
 
 /// A variable as it was before an assignment that lasts for one command.
-pub(super) struct Saved {
+pub(in crate::shell) struct Saved {
     name: String,
     value: Option<Value>,
     exported: Option<Word>,
