@@ -11,10 +11,14 @@
 
 #[path = "../../host/src/config/mod.rs"]
 mod config;
+#[path = "../../host/src/diagnostic/mod.rs"]
+mod diagnostic;
 #[path = "../../host/src/digest.rs"]
 mod digest;
 #[path = "../../host/src/dirs.rs"]
 mod dirs;
+#[path = "../../host/src/document/mod.rs"]
+mod document;
 #[path = "../../host/src/files.rs"]
 mod files;
 #[path = "../../host/src/platform/mod.rs"]

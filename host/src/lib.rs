@@ -44,8 +44,10 @@ mod audit;
 #[doc(hidden)]
 pub mod cli;
 mod config;
+mod diagnostic;
 mod digest;
 mod dirs;
+mod document;
 mod files;
 mod handlers;
 mod platform;
@@ -57,7 +59,8 @@ mod session;
 mod text;
 mod trust;
 
-pub use config::{ConfigError, Hook, Layer, Source, Trust};
+pub use config::{Hook, Layer, Source, Trust};
+pub use diagnostic::{ConfigError, ConfigErrorKind, Diagnostic, DiagnosticCode, Effect};
 pub use handlers::mcp::{McpCall, McpConnections};
 pub use protocol::{
     Agent, Decision, Entry, EntryKind, Event, EventError, EventKind, HandlerKind, Outcome, Run,

@@ -37,6 +37,49 @@ pub(crate) fn is_near(name: &str, valid: &str) -> bool {
         && strsim::damerau_levenshtein(&name.to_lowercase(), &valid.to_lowercase()) <= 3
 }
 
+/// The valid name that `name` is probably a misspelling of, if one is really close: it differs only
+/// in case and separators, or by about one typing mistake in every four letters.
+pub(crate) fn did_you_mean<'a>(
+    name: &str,
+    valid: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    const MAX_NAME_BYTES: usize = 128;
+    const MAX_MISTAKES: usize = 3;
+    if name.len() > MAX_NAME_BYTES {
+        return None;
+    }
+    let normalize = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
+    let name = normalize(name);
+    let (_, closest) = valid
+        .into_iter()
+        .filter_map(|candidate| {
+            let normalized = normalize(candidate);
+            let allowed = (normalized.chars().count() / 4).clamp(1, MAX_MISTAKES);
+            let mistakes = strsim::osa_distance(&name, &normalized);
+            (mistakes <= allowed).then_some((mistakes, candidate))
+        })
+        .min_by_key(|(mistakes, _)| *mistakes)?;
+    Some(closest)
+}
+
+/// What to tell someone who wrote `name` in place of one of `valid`: the name that they probably
+/// meant, or else all of them.
+pub(crate) fn suggest(name: &str, valid: &[&str]) -> String {
+    match did_you_mean(name, valid.iter().copied()) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("expected one of `{}`", valid.join("`, `")),
+    }
+}
+
+/// Says that `name` is not a known `what`, such as a key or an event, and what to write instead.
+pub(crate) fn unknown_name(what: &str, name: &str, valid: &[&str]) -> String {
+    format!(
+        "unknown {what} `{}`: {}",
+        excerpt(name, 64),
+        suggest(name, valid)
+    )
+}
+
 /// The start of `text`, for quoting in a message.
 pub(crate) fn excerpt(text: &str, max_chars: usize) -> String {
     match text.char_indices().nth(max_chars) {

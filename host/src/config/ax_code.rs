@@ -8,12 +8,12 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::document::Document;
-use super::tree::Format;
 use super::{
     AxCommand, ComponentSource, ConfigError, Handler, Hook, Matcher, Mode, Origin, Owner, Source,
     Trust, WasmHandler, calls_hookbox,
 };
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
+use crate::document::{Document, Format};
 use crate::protocol::ax_code::EntryRules;
 use crate::protocol::{EventKind, Grants, JsonObject, Limits, OnFailure};
 use crate::text;
@@ -94,7 +94,7 @@ enum Protocol {
 #[derive(Debug, Default)]
 pub(crate) struct File {
     pub hooks: Vec<Hook>,
-    pub warnings: Vec<String>,
+    pub diagnostics: Vec<Diagnostic>,
     /// The lines that call hookbox itself, which never run from here.
     pub own_entries: Vec<Hook>,
 }
@@ -111,8 +111,10 @@ pub(crate) fn timeout() -> Duration {
 pub(crate) fn load(dir: &Path, bypass_trust: bool) -> File {
     let path = dir.join(FILE);
     let mut file = read(&path).unwrap_or_else(|error| File {
-        warnings: vec![format!(
-            "{error}; as in AX Code, none of the file's hooks run until that is mended"
+        diagnostics: vec![Diagnostic::new(
+            DiagnosticCode::Invalid,
+            Effect::HooksSkipped,
+            format!("{error}; as in AX Code, none of the file's hooks run until that is mended"),
         )],
         ..File::default()
     });
@@ -122,9 +124,13 @@ pub(crate) fn load(dir: &Path, bypass_trust: bool) -> File {
         all.for_each(|hook| hook.trust = Trust::Untrusted);
     }
     if !trusted && !file.hooks.is_empty() {
-        file.warnings.push(format!(
-            "{}: its hooks do not run: review them, then set {TRUST_SWITCH}=1",
-            path.display()
+        file.diagnostics.push(Diagnostic::new(
+            DiagnosticCode::ProjectNotTrusted,
+            Effect::HooksSkipped,
+            format!(
+                "{}: its hooks do not run: review them, then set {TRUST_SWITCH}=1",
+                path.display()
+            ),
         ));
     }
     file
@@ -144,10 +150,14 @@ fn read(path: &Path) -> Result<File, ConfigError> {
             .ok_or_else(|| origin.error("a pack is named by a string"))?;
         match PACKS.iter().find(|pack| pack.name == name) {
             Some(pack) => file.hooks.push(pack.hook(place, origin)),
-            None => file.warnings.push(format!(
-                "{origin}: AX Code has no pack {:?}, so it is skipped: the nearest is {:?}",
-                excerpt(name, 40),
-                text::nearest(name, PACKS.iter().map(|pack| pack.name)).unwrap_or_default()
+            None => file.diagnostics.push(Diagnostic::new(
+                DiagnosticCode::Invalid,
+                Effect::HooksSkipped,
+                format!(
+                    "{origin}: AX Code has no pack {:?}, so it is skipped: the nearest is {:?}",
+                    excerpt(name, 40),
+                    text::nearest(name, PACKS.iter().map(|pack| pack.name)).unwrap_or_default()
+                ),
             )),
         }
     }

@@ -7,9 +7,11 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, Value, json};
 
-use super::server_entry::ServerEntry;
-use super::settings::LogEntry;
-use super::{HandlerEntry, own_files, packs, reader};
+use super::layers::files;
+use super::model::settings::LogEntry;
+use super::parse::hooks_table;
+use super::parse::mcp_servers::ServerEntry;
+use super::{HandlerEntry, PACKS};
 use crate::protocol::EventKind;
 
 /// A `config.toml` or `hooks.json` in one of hookbox's own layers.
@@ -94,7 +96,7 @@ fn generate() -> Value {
     command["properties"]["command_windows"] = command["properties"]["commandWindows"].clone();
     wasm["oneOf"] = json!([{"required": ["component"]}, {"required": ["pack"]}]);
     let keys = &mut wasm["properties"];
-    keys["pack"]["enum"] = packs::names().collect();
+    keys["pack"]["enum"] = PACKS.into_iter().collect();
     keys["sha256"]["pattern"] = "^(sha256:)?[0-9a-fA-F]{64}$".into();
     keys["timeout"]["exclusiveMinimum"] = 0.into();
     keys["fuel"]["minimum"] = 1.into();
@@ -123,6 +125,9 @@ fn the_schema_has_the_keys_that_the_loader_takes() {
         let listed = table["properties"].as_object().unwrap();
         listed.len() == keys.len() && keys.iter().all(|key| listed.contains_key(*key))
     };
-    assert!(has(&schema, &own_files::KEYS));
-    assert!(has(&schema["definitions"]["Group"], &reader::GROUP_KEYS));
+    assert!(has(&schema, &files::KEYS));
+    assert!(has(
+        &schema["definitions"]["Group"],
+        &hooks_table::GROUP_KEYS
+    ));
 }

@@ -111,7 +111,9 @@ async fn run_own_file<'e>(runner: &Runner, pass: Pass<'e>) -> (Outcome, Cow<'e, 
 }
 
 fn current_entries(runner: &Runner, warnings: &mut Vec<String>) -> Vec<Hook> {
-    let Hooks { host, config, dir } = &runner.hooks;
+    let Hooks {
+        host, config, dir, ..
+    } = &runner.hooks;
     if !config.rereads_ax_code {
         let entries = config
             .hooks
@@ -120,9 +122,9 @@ fn current_entries(runner: &Runner, warnings: &mut Vec<String>) -> Vec<Hook> {
         return entries.cloned().collect();
     }
     let mut file = config::ax_code::load(dir, host.search().bypass_trust);
-    file.warnings
-        .retain(|warning| !config.warnings.contains(warning));
-    warnings.append(&mut file.warnings);
+    file.diagnostics
+        .retain(|diagnostic| !config.diagnostics.contains(diagnostic));
+    warnings.extend(file.diagnostics.iter().map(ToString::to_string));
     file.hooks.retain(|hook| config.allowed.admits(hook));
     file.hooks
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Session;
 use crate::config::{self, Config, ConfigError, Hook, Layer, Search};
+use crate::diagnostic::Diagnostic;
 use crate::dirs::Dirs;
 use crate::handlers::command::Shell;
 use crate::handlers::mcp::{McpConnections, Supplied};
@@ -194,10 +195,9 @@ impl Host {
     }
 
     pub(crate) fn hooks_from(&self, mut config: Config, dir: PathBuf) -> Hooks {
-        let errors = config.errors().chain(&config.refusal);
-        let errors: Vec<_> = errors.map(ToString::to_string).collect();
-        config.warnings.splice(0..0, errors);
+        config.diagnostics.splice(0..0, config.error_diagnostics());
         Hooks {
+            warnings: config.diagnostics.iter().map(ToString::to_string).collect(),
             host: self.clone(),
             config: Arc::new(config),
             dir: dir.into(),
@@ -238,6 +238,8 @@ pub struct Hooks {
     pub(crate) config: Arc<Config>,
     /// Where commands run.
     pub(crate) dir: Arc<Path>,
+    /// The diagnostics as text.
+    warnings: Arc<[String]>,
 }
 
 impl Hooks {
@@ -246,9 +248,14 @@ impl Hooks {
         self.config.hooks.iter()
     }
 
-    /// For the user: each says what will not run, why, and how to mend it.
+    /// What the user should know: what will not run, why, and how to fix it.
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.config.diagnostics.iter()
+    }
+
+    /// The [diagnostics](Self::diagnostics) as text, in the same order.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
-        self.config.warnings.iter().map(String::as_str)
+        self.warnings.iter().map(String::as_str)
     }
 
     /// Opens a session that runs these hooks.

@@ -7,6 +7,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::hash;
 use crate::config::{CodexRecords, Config, Hook, Owner, Plugin, RecordedState, Trust};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::digest::Digest;
 use crate::files;
 
@@ -16,7 +17,7 @@ pub(crate) fn apply(config: &mut Config) {
     let Config {
         hooks,
         own_entries,
-        warnings,
+        diagnostics,
         codex_records: records,
         ..
     } = config;
@@ -27,10 +28,14 @@ pub(crate) fn apply(config: &mut Config) {
             let hashed = hash::plugin_content(&plugin.root);
             let hashed = hashed.map(|digest| plugin.content_hash.get_or_init(|| digest));
             if let Err(error) = &hashed {
-                warnings.push(format!(
-                    "the hooks of the plugin {} will not run, as its files cannot be checked \
+                diagnostics.push(Diagnostic::new(
+                    DiagnosticCode::PluginUnusable,
+                    Effect::HooksSkipped,
+                    format!(
+                        "the hooks of the plugin {} will not run, as its files cannot be checked \
                      ({error}): mend that, or install it again with `codex plugin add`",
-                    plugin.id
+                        plugin.id
+                    ),
                 ));
                 refused.insert(plugin.id.clone());
             }

@@ -28,7 +28,7 @@ pub(crate) fn apply(config: &mut Config, search: &Search) {
         if search.bypass_trust && runs_unreviewed(&review, &item, search) {
             (item.standing, item.pair) = (Standing::Approved, None);
         }
-        config.warnings.extend(notice::of(&review, &item));
+        config.diagnostics.extend(notice::of(&review, &item));
         match settle(&review, item, search) {
             Ok(hook) => config.hooks.push(hook),
             Err(error) => _ = review.damage.get_or_insert(error),

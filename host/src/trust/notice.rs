@@ -4,10 +4,11 @@ use std::time::{Duration, SystemTime};
 
 use super::review::{Item, Review, Standing};
 use crate::config::Owner;
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::text::shell_word;
 
 /// Says which hook, why, and the command that mends it.
-pub(super) fn of(review: &Review, item: &Item) -> Option<String> {
+pub(super) fn of(review: &Review, item: &Item) -> Option<Diagnostic> {
     const COPY: &str = "so its last approved copy keeps running";
     let hook = &item.hook;
     if item.pause.is_none()
@@ -54,9 +55,16 @@ pub(super) fn of(review: &Review, item: &Item) -> Option<String> {
             format!("is in a file that is broken, {COPY}: mend the file, then run `hookbox trust`")
         }
     };
-    Some(format!(
-        "the hook `{}` ({}) {clause}",
-        hook.name(),
-        hook.origin
-    ))
+    let (code, effect) = match &item.standing {
+        _ if item.pause.is_some() || !hook.enabled => (DiagnosticCode::Disabled, Effect::Advisory),
+        Standing::Changed if hook.wasm().is_none() => {
+            (DiagnosticCode::Modified, Effect::HooksSkipped)
+        }
+        Standing::Changed => (DiagnosticCode::Modified, Effect::ApprovedCopyRuns),
+        Standing::Unreadable(_) => (DiagnosticCode::ComponentMissing, Effect::ApprovedCopyRuns),
+        Standing::Gone | Standing::Hidden => (DiagnosticCode::Removed, Effect::ApprovedCopyRuns),
+        _ => (DiagnosticCode::Untrusted, Effect::HooksSkipped),
+    };
+    let message = format!("the hook `{}` ({}) {clause}", hook.name(), hook.origin);
+    Some(Diagnostic::new(code, effect, message).for_hook(&hook.key))
 }

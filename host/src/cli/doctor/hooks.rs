@@ -164,8 +164,8 @@ pub(super) fn check_agents_own(reach: &Reach<'_>, own: &Hooks, section: &mut Sec
         let message = format!("{} will not run, as {reason}", title(hook));
         section.advise(Level::Warning, message, "review it in Codex, with /hooks");
     }
-    for warning in &config.warnings {
-        if (section.findings.iter()).all(|known| !known.message.contains(warning)) {
+    for warning in config.diagnostics.iter().map(ToString::to_string) {
+        if (section.findings.iter()).all(|known| !known.message.contains(&warning)) {
             section.state(Level::Warning, warning);
         }
     }

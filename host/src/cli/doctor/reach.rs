@@ -119,7 +119,11 @@ impl<'a> Reach<'a> {
         let (what, fix) = match config.own_entries.iter().find(is_it) {
             None => {
                 let name = file.file_name()?.to_string_lossy();
-                let why = config.warnings.iter().filter(|it| it.contains(&*name));
+                let why = config
+                    .diagnostics
+                    .iter()
+                    .map(ToString::to_string)
+                    .filter(|it| it.contains(&*name));
                 let why: String = why.map(|it| format!("\n{it}")).collect();
                 let mut fix = "do as that says".to_owned();
                 if (agent, scope) == (Agent::Codex, Scope::User) && why.contains("hooks off") {
@@ -223,7 +227,9 @@ fn load(
         trust::codex::apply(&mut config);
         let is_own = |hook: &mut Hook| hook.command().is_some_and(config::calls_hookbox);
         config.own_entries = config.hooks.extract_if(.., is_own).collect();
-        (config.warnings).retain(|warning| own.warnings().all(|known| known != warning));
+        config
+            .diagnostics
+            .retain(|new| own.diagnostics().all(|known| known != new));
         config
     }))
 }

@@ -3,18 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use super::json;
-use crate::config::document::{Document, MAX_CONFIG_BYTES};
-use crate::config::found::Found;
-use crate::config::reader::{Reader, Rules};
-use crate::config::tree::{Format, Node};
-use crate::config::{Config, ConfigError, Owner, Source, top_level};
+use crate::config::{Config, HooksReader, Owner, ParsedHooks, Source, Strictness, top_level};
+use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
+use crate::document::{Document, Format, MAX_CONFIG_BYTES, Node};
 
 /// A layer whose TOML has been read.
 pub(super) struct CodexLayer {
     pub source: Source,
     pub json: Option<PathBuf>,
     pub toml: PathBuf,
-    pub inline: Found,
+    pub inline: ParsedHooks,
 }
 
 /// The hooks in a TOML file, with keys that start with `origin`.
@@ -23,18 +21,18 @@ pub(super) fn inline_hooks(
     root: &Node<'_>,
     source: Source,
     origin: &Path,
-) -> Found {
-    let reader = Reader {
+) -> ParsedHooks {
+    let reader = HooksReader {
         document,
-        rules: Rules::Codex,
+        strictness: Strictness::Lenient,
         source,
         owner: Owner::Codex,
         key_origin: origin.display().to_string(),
     };
     let mut found = reader.read(root);
     let others = root.fields().iter().filter(|field| field.name != "hooks");
-    let misplaced = others.filter_map(top_level::misplaced_hooks);
-    (found.notes).extend(misplaced.map(|fault| document.error(fault)));
+    let misplaced = others.filter_map(|field| top_level::misplaced_hooks(document, field));
+    found.notes.extend(misplaced);
     found
 }
 
@@ -52,25 +50,29 @@ impl CodexLayer {
             match self.read_json(path) {
                 Ok(Some(found)) => {
                     if found.has_group && self.inline.has_group {
-                        config.warnings.push(format!(
-                            "{} and {} both hold hooks, and all of them load: keep them in one",
-                            path.display(),
-                            self.toml.display()
+                        config.diagnostics.push(Diagnostic::new(
+                            DiagnosticCode::Misplaced,
+                            Effect::Advisory,
+                            format!(
+                                "{} and {} both hold hooks, and all of them load: keep them in one",
+                                path.display(),
+                                self.toml.display()
+                            ),
                         ));
                     }
-                    config.take(found);
+                    config.add(found);
                 }
                 Ok(None) => {}
                 // Codex would run these hooks, so going on without them would be a wrong answer.
                 Err(error) if is_too_large(path) => return Err(error),
-                Err(error) => config.warnings.push(json::dropped(&error)),
+                Err(error) => config.diagnostics.push(json::dropped(&error)),
             }
         }
-        config.take(self.inline);
+        config.add(self.inline);
         Ok(())
     }
 
-    fn read_json(&self, path: &Path) -> Result<Option<Found>, ConfigError> {
+    fn read_json(&self, path: &Path) -> Result<Option<ParsedHooks>, ConfigError> {
         let read = |document: Document| {
             let (layer, origin) = ((self.source, Owner::Codex), path.display().to_string());
             json::read(&document, &document.parse()?, layer, origin)

@@ -20,11 +20,9 @@ use self::layer::{CodexLayer, inline_hooks};
 use self::project::ProjectLayer;
 use self::requirements::{Requirements, held_back};
 use self::settings::Settings;
-use super::document::Document;
-use super::found::Found;
-use super::own_layer::without_dots;
-use super::tree::Format;
-use super::{Config, ConfigError, Search, Source};
+use super::{Config, ParsedHooks, Search, Source, without_dots};
+use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
+use crate::document::{Document, Format};
 
 const JSON_FILE: &str = "hooks.json";
 const TOML_FILE: &str = "config.toml";
@@ -34,7 +32,7 @@ struct Discovery {
     settings: Settings,
     records: CodexRecords,
     layers: Vec<CodexLayer>,
-    warnings: Vec<String>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 /// An error is one for which Codex would not start.
@@ -70,7 +68,7 @@ impl Discovery {
         toml: PathBuf,
         json: Option<PathBuf>,
     ) -> Result<(), ConfigError> {
-        let mut inline = Found::default();
+        let mut inline = ParsedHooks::default();
         if let Some(document) = Document::read(&toml, Format::Toml)? {
             let root = document.parse()?;
             self.settings.read(&document, &root)?;
@@ -94,7 +92,7 @@ impl Discovery {
         let ProjectLayer { dir, hooks_dir, .. } = layer;
         if let Some(folder) = &layer.untrusted {
             if has_hooks(hooks_dir) {
-                self.warnings.push(format!(
+                self.diagnostics.push(Diagnostic::new(DiagnosticCode::ProjectNotTrusted, Effect::HooksSkipped, format!(
                     "the hooks in {} will not run, as Codex does not trust the project: trust it \
                      in Codex, or set trust_level = \"trusted\" under [projects.{}] in {}",
                     hooks_dir.display(),
@@ -102,7 +100,7 @@ impl Discovery {
                     home.unwrap_or(Path::new("~/.codex"))
                         .join(TOML_FILE)
                         .display(),
-                ));
+                )));
             }
             return Ok(());
         }
@@ -114,11 +112,15 @@ impl Discovery {
             self.settings.read(&document, &document.parse()?)?;
         }
         if has_hooks(dir) && !has_hooks(hooks_dir) {
-            self.warnings.push(format!(
-                "the hooks in {} will not run, as Codex takes a worktree's hooks from the main \
+            self.diagnostics.push(Diagnostic::new(
+                DiagnosticCode::Misplaced,
+                Effect::HooksSkipped,
+                format!(
+                    "the hooks in {} will not run, as Codex takes a worktree's hooks from the main \
                  checkout: put them in {}",
-                dir.display(),
-                hooks_dir.display()
+                    dir.display(),
+                    hooks_dir.display()
+                ),
             ));
         }
         // The main checkout's file gives its hooks and none of its settings.
@@ -138,8 +140,8 @@ impl Discovery {
             shows.map_or(Ok(()), |(_, error)| Err(error.clone()))?;
             hidden.extend(&inline.events);
             if let Some((_, error)) = inline.errors.first() {
-                self.warnings.push(json::dropped(error));
-                *inline = Found::default();
+                self.diagnostics.push(json::dropped(error));
+                *inline = ParsedHooks::default();
             }
         }
         Ok(())
@@ -153,13 +155,13 @@ impl Discovery {
     ) -> Result<(), ConfigError> {
         config.mcp_servers = self.settings.servers.finish()?;
         config.codex_records = self.records;
-        config.warnings.extend(self.warnings);
+        config.diagnostics.extend(self.diagnostics);
 
         let switches = required.switches(&self.settings.features);
         required.load(config, switches.hold_back(Source::System));
         for layer in self.layers {
             match switches.hold_back(layer.source) {
-                Some(why) => config.warnings.extend(
+                Some(why) => config.diagnostics.extend(
                     layer
                         .files_with_hooks()
                         .map(|file| held_back(file.display(), why)),
@@ -172,7 +174,7 @@ impl Discovery {
             match switches.hold_back(Source::Plugin) {
                 Some(why) if plugin::has_hooks(id, home) => {
                     config
-                        .warnings
+                        .diagnostics
                         .push(held_back(format_args!("the plugin {id}"), why));
                 }
                 Some(_) => {}

@@ -6,11 +6,10 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::json;
-use crate::config::document::{Document, unreadable};
-use crate::config::found::Found;
-use crate::config::tree::{Format, Node, Shape};
-use crate::config::{Config, ConfigError, Owner, Source};
+use crate::config::{Config, Owner, ParsedHooks, Source};
+use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
 use crate::digest::Digest;
+use crate::document::{Document, Format, Node, Shape};
 
 const MANIFEST_DIRS: [&str; 3] = [".codex-plugin", ".claude-plugin", ".cursor-plugin"];
 const DEFAULT_FILE: &str = "hooks/hooks.json";
@@ -72,16 +71,20 @@ fn compare_versions(a: &str, b: &str) -> Ordering {
 /// Adds the hooks of the enabled plugin `id`.
 pub(super) fn load(config: &mut Config, id: &str, codex_home: &Path) {
     let Some(plugin) = Plugin::find(id, codex_home).map(Arc::new) else {
-        return config.warnings.push(format!(
+        return config.diagnostics.push(Diagnostic::new(DiagnosticCode::PluginUnusable, Effect::HooksSkipped, format!(
             "the plugin {id} is enabled but not installed, so no hook of it will run: run `codex \
              plugin add {}`",
             crate::text::shell_word(id)
-        ));
+        )));
     };
     let mut loader = Loader { config, plugin };
     if let Err(error) = loader.manifest() {
-        let warning = format!("{error}, so no hook of the plugin {id} will run");
-        config.warnings.push(warning);
+        let warning = Diagnostic::new(
+            DiagnosticCode::PluginUnusable,
+            Effect::HooksSkipped,
+            format!("{error}, so no hook of the plugin {id} will run"),
+        );
+        config.diagnostics.push(warning);
     }
 }
 
@@ -101,7 +104,8 @@ impl Loader<'_> {
         let paths = MANIFEST_DIRS.map(|dir| self.plugin.root.join(dir).join("plugin.json"));
         let mut documents = (paths.iter()).map(|path| Document::read(path, Format::Json));
         let manifest = documents.find_map(Result::transpose);
-        let manifest = manifest.unwrap_or_else(|| Err(unreadable(&paths[0], "it is missing")))?;
+        let manifest =
+            manifest.unwrap_or_else(|| Err(ConfigError::unreadable(&paths[0], "it is missing")))?;
         let root = manifest.parse()?;
         let declared = (root.get("hooks")).filter(|node| !matches!(node.value, Shape::Null));
         if !declared.is_some_and(|node| self.declared(&manifest, node))
@@ -130,11 +134,11 @@ impl Loader<'_> {
         });
         match inline.collect::<Result<Vec<_>, _>>() {
             Ok(objects) => {
-                (objects.into_iter()).for_each(|found| self.config.take(found));
+                (objects.into_iter()).for_each(|found| self.config.add(found));
                 true
             }
             Err(error) => {
-                self.config.warnings.push(json::dropped(&error));
+                self.config.diagnostics.push(json::dropped(&error));
                 false
             }
         }
@@ -153,10 +157,14 @@ impl Loader<'_> {
         });
         match &parts {
             Some(parts) => self.file(&parts.join("/")),
-            None => self.config.warnings.push(format!(
-                "{}: the hooks in {text:?} will not run: a path must start with `./` and stay \
+            None => self.config.diagnostics.push(Diagnostic::new(
+                DiagnosticCode::Invalid,
+                Effect::HooksSkipped,
+                format!(
+                    "{}: the hooks in {text:?} will not run: a path must start with `./` and stay \
                  inside the plugin",
-                manifest.origin.at(node.at)
+                    manifest.origin.at(node.at)
+                ),
             )),
         }
         parts.is_some()
@@ -165,16 +173,22 @@ impl Loader<'_> {
     fn file(&mut self, relative: &str) {
         let path = self.plugin.root.join(relative);
         let found = Document::read(&path, Format::Json).and_then(|document| {
-            let document = document.ok_or_else(|| unreadable(&path, "it is missing"))?;
+            let document =
+                document.ok_or_else(|| ConfigError::unreadable(&path, "it is missing"))?;
             self.read(&document, &document.parse()?, relative)
         });
         match found {
-            Ok(found) => self.config.take(found),
-            Err(error) => self.config.warnings.push(json::dropped(&error)),
+            Ok(found) => self.config.add(found),
+            Err(error) => self.config.diagnostics.push(json::dropped(&error)),
         }
     }
 
-    fn read(&self, document: &Document, root: &Node<'_>, name: &str) -> Result<Found, ConfigError> {
+    fn read(
+        &self,
+        document: &Document,
+        root: &Node<'_>,
+        name: &str,
+    ) -> Result<ParsedHooks, ConfigError> {
         let layer = (Source::Plugin, Owner::Plugin(Arc::clone(&self.plugin)));
         json::read(document, root, layer, format!("{}:{name}", self.plugin.id))
     }

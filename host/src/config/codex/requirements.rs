@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::layer::inline_hooks;
 use super::settings::{self, Features, Switch};
-use crate::config::document::Document;
-use crate::config::found::Found;
-use crate::config::tree::Format;
-use crate::config::{Config, ConfigError, Origin, Source};
+use crate::config::{Config, ParsedHooks, Source};
+use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect, Origin};
+use crate::document::{Document, Format};
 
 const MANAGED_ONLY: &str = "allow_managed_hooks_only";
 const MANAGED_DIR: &str = if cfg!(windows) {
@@ -23,7 +22,7 @@ pub(super) struct Requirements {
     features: Features,
     /// Where only managed hooks are allowed, if they are.
     managed_only: Option<Origin>,
-    found: Found,
+    found: ParsedHooks,
 }
 
 /// For each switch that is thrown, where that is and how to undo it.
@@ -80,13 +79,13 @@ impl Requirements {
         let mut found = self.found;
         if let Some(why) = hold_back {
             let warning = found.has_group.then(|| held_back("requirements.toml", why));
-            return config.warnings.extend(warning);
+            return config.diagnostics.extend(warning);
         }
         config.refusal = (!found.skipped.is_empty()).then(|| {
-            let skipped = found.skipped.remove(0);
+            let skipped = found.skipped.remove(0).to_error();
             skipped.and("It is required, so no session starts until that is mended")
         });
-        config.take(found);
+        config.add(found);
     }
 }
 
@@ -103,6 +102,10 @@ impl Switches {
     }
 }
 
-pub(super) fn held_back(what: impl Display, why: &str) -> String {
-    format!("the hooks of {what} will not run, as {why}")
+pub(super) fn held_back(what: impl Display, why: &str) -> Diagnostic {
+    Diagnostic::new(
+        DiagnosticCode::HooksSwitchedOff,
+        Effect::HooksSkipped,
+        format!("the hooks of {what} will not run, as {why}"),
+    )
 }

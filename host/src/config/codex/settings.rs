@@ -6,12 +6,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::RecordedState;
-use crate::config::decode::{lenient, mismatch};
-use crate::config::document::Document;
-use crate::config::reader::Rules;
-use crate::config::server_entry::ServerEntries;
-use crate::config::tree::{Field, Node, Shape};
-use crate::config::{ConfigError, Origin};
+use crate::config::{ServerEntries, Strictness};
+use crate::diagnostic::{ConfigError, Origin};
+use crate::document::decode::{lenient, mismatch};
+use crate::document::{Document, Field, Node, Shape};
 
 /// A boolean, and where it was set.
 #[derive(Clone)]
@@ -129,6 +127,6 @@ impl Settings {
             let enabled = self.plugins.entry(id).or_insert(true);
             *enabled = entry.enabled.unwrap_or(*enabled);
         }
-        self.servers.read(document, root, Rules::Codex)
+        self.servers.read(document, root, Strictness::Lenient)
     }
 }

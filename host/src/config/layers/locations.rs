@@ -4,14 +4,15 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::git::{self, Worktree};
-use super::resolve::resolve;
-use super::{ConfigError, Definition, Hook, Matcher, Origin, Owner, Search, Source};
+use crate::config::parse::resolve::resolve;
+use crate::config::{Definition, Hook, Matcher, Owner, Search, Source};
+use crate::diagnostic::{ConfigError, Origin};
 
 const PROJECT_DIR: &str = ".hookbox";
 
 /// One of hookbox's own layers, whether or not it has any file.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) struct OwnLayer {
+pub(crate) struct HookboxLayer {
     /// `Managed`, `User` or `Project`.
     pub source: Source,
     /// Holds `hooks.json` and `config.toml`.
@@ -21,7 +22,7 @@ pub(crate) struct OwnLayer {
     pub id: String,
 }
 
-impl OwnLayer {
+impl HookboxLayer {
     pub fn json_file(&self) -> PathBuf {
         self.dir.join("hooks.json")
     }
@@ -42,7 +43,7 @@ impl OwnLayer {
         Ok(hook)
     }
 
-    pub(super) fn managed_and_user(search: &Search) -> impl Iterator<Item = Self> {
+    pub(crate) fn managed_and_user(search: &Search) -> impl Iterator<Item = Self> {
         let managed = (Source::Managed, search.dirs.system.join("hookbox"));
         let user = (search.dirs.config.clone()).map(|dir| (Source::User, dir));
         let layers = [managed].into_iter().chain(user);
@@ -55,10 +56,10 @@ impl OwnLayer {
 }
 
 /// The project, and the places where it can keep hooks.
-pub(super) struct Project {
+pub(crate) struct Project {
     pub dir: PathBuf,
     /// Outermost first.
-    pub layers: Vec<OwnLayer>,
+    pub layers: Vec<HookboxLayer>,
 }
 
 impl Project {
@@ -87,7 +88,7 @@ impl Project {
             Some(_) => *dir == start,
             None => root.is_none_or(|root| dir.starts_with(root)),
         };
-        let layer = |dir: &Path| OwnLayer {
+        let layer = |dir: &Path| HookboxLayer {
             source: Source::Project,
             dir: dir.join(PROJECT_DIR),
             id: id(dir),
@@ -111,7 +112,7 @@ impl Project {
 }
 
 /// `dir` as it is spelt, unless it has a `..`, with which its ancestors would be wrong.
-pub(super) fn without_dots(dir: &Path) -> PathBuf {
+pub(crate) fn without_dots(dir: &Path) -> PathBuf {
     let climbs = dir.components().any(|part| part == Component::ParentDir);
     let resolved = climbs.then(|| dunce::canonicalize(dir).ok()).flatten();
     resolved.unwrap_or_else(|| dir.to_owned())

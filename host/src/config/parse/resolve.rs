@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::definition::{CommandEntry, McpEntry, OCI_SCHEME, WasmEntry};
-use super::{
+use crate::config::model::definition::{CommandEntry, McpEntry, OCI_SCHEME, WasmEntry};
+use crate::config::model::packs;
+use crate::config::{
     CommandHandler, ComponentSource, Definition, Handler, HandlerEntry, Hook, Matcher, McpHandler,
-    Origin, Owner, Source, Trust, WasmHandler, packs,
+    Owner, Source, Trust, WasmHandler,
 };
+use crate::diagnostic::Origin;
 use crate::digest::Digest;
 use crate::protocol::{EventKind, Limits, OnFailure};
 
@@ -16,13 +18,13 @@ const WASM_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_MCP_CONTEXT: usize = 10_000;
 
 /// A hook without its key, and the adjustments that its author should hear of.
-pub(super) struct Resolved {
+pub(crate) struct Resolved {
     pub hook: Hook,
     pub notes: Vec<String>,
 }
 
 /// An error says why the hook cannot run.
-pub(super) fn resolve(
+pub(crate) fn resolve(
     definition: Definition,
     matcher: Matcher,
     origin: Origin,

@@ -6,44 +6,34 @@ use std::fmt::Display;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
 
-use super::tree::{Fault, Field, Node, Shape};
+use super::tree::{Field, Node, Shape, SpannedError};
 use crate::text;
 use crate::text::excerpt;
 
 /// A key that its table has no use for. Whether that matters is the caller's to say.
-pub(super) struct Stray<'n> {
+pub(crate) struct UnknownKey<'n> {
     pub field: &'n Field<'n>,
     pub valid: &'static [&'static str],
 }
 
-impl Stray<'_> {
-    pub fn nearest(&self) -> &'static str {
-        text::nearest(&self.field.name, self.valid.iter().copied()).unwrap_or_default()
+impl UnknownKey<'_> {
+    /// The valid key that this one is probably a misspelling of.
+    pub fn suggestion(&self) -> Option<&'static str> {
+        text::did_you_mean(&self.field.name, self.valid.iter().copied())
     }
 
-    pub fn fault(&self) -> Fault {
-        let message = unknown("key", &self.field.name, self.valid.iter().copied());
-        Fault::new(self.field.at, message)
+    pub fn error(&self) -> SpannedError {
+        let message = text::unknown_name("key", &self.field.name, self.valid);
+        SpannedError::new(self.field.at, message)
     }
-}
-
-/// Says that `name` is none of `valid`, and which it is most like.
-pub(super) fn unknown<'a>(
-    what: &str,
-    name: &str,
-    valid: impl IntoIterator<Item = &'a str>,
-) -> String {
-    let nearest = text::nearest(name, valid).unwrap_or_default();
-    let name = excerpt(name, 64);
-    format!("unknown {what} `{name}`: did you mean `{nearest}`?")
 }
 
 /// Reads `node`, which is the value of `key`. Unknown keys go to `strays`.
-pub(super) fn decode<'n, T: DeserializeOwned>(
+pub(crate) fn decode<'n, T: DeserializeOwned>(
     key: &'n str,
     node: &'n Node<'n>,
-    strays: &mut Vec<Stray<'n>>,
-) -> Result<T, Fault> {
+    strays: &mut Vec<UnknownKey<'n>>,
+) -> Result<T, SpannedError> {
     let strays = RefCell::new(strays);
     let decoder = Decoder {
         key,
@@ -54,20 +44,20 @@ pub(super) fn decode<'n, T: DeserializeOwned>(
 }
 
 /// Reads `node` and ignores unknown keys, as Codex does.
-pub(super) fn lenient<T: DeserializeOwned>(key: &str, node: &Node<'_>) -> Result<T, Fault> {
+pub(crate) fn lenient<T: DeserializeOwned>(key: &str, node: &Node<'_>) -> Result<T, SpannedError> {
     decode(key, node, &mut Vec::new())
 }
 
 /// Reads `node` and refuses unknown keys.
-pub(super) fn strict<T: DeserializeOwned>(key: &str, node: &Node<'_>) -> Result<T, Fault> {
+pub(crate) fn strict<T: DeserializeOwned>(key: &str, node: &Node<'_>) -> Result<T, SpannedError> {
     let mut strays = Vec::new();
     let value = decode(key, node, &mut strays);
     // A misspelt key explains a missing one.
-    strays.first().map_or(value, |stray| Err(stray.fault()))
+    strays.first().map_or(value, |stray| Err(stray.error()))
 }
 
 /// Says that the value of `key` is not what `expected` describes.
-pub(super) fn mismatch(key: &str, node: &Node<'_>, expected: &str) -> Fault {
+pub(crate) fn mismatch(key: &str, node: &Node<'_>, expected: &str) -> SpannedError {
     let found = match &node.value {
         Shape::Null => "null".into(),
         Shape::Bool(flag) => flag.to_string(),
@@ -76,26 +66,26 @@ pub(super) fn mismatch(key: &str, node: &Node<'_>, expected: &str) -> Fault {
         Shape::List(_) => "a list".into(),
         Shape::Table(_) => "a table".into(),
     };
-    Fault::new(node.at, format!("`{key}` must be {expected}, not {found}"))
+    SpannedError::new(node.at, format!("`{key}` must be {expected}, not {found}"))
 }
 
 #[derive(Clone, Copy)]
 struct Decoder<'n, 's, 'v> {
     key: &'n str,
     node: &'n Node<'n>,
-    strays: &'s RefCell<&'v mut Vec<Stray<'n>>>,
+    strays: &'s RefCell<&'v mut Vec<UnknownKey<'n>>>,
 }
 
 impl<'n> Decoder<'n, '_, '_> {
     /// Gives this node's place to an error that has none yet.
-    fn placed<T>(self, result: Result<T, Fault>) -> Result<T, Fault> {
-        result.map_err(|fault| Fault {
+    fn placed<T>(self, result: Result<T, SpannedError>) -> Result<T, SpannedError> {
+        result.map_err(|fault| SpannedError {
             at: fault.at.or(Some(self.node.at)),
             ..fault
         })
     }
 
-    fn mismatch(self, expected: &str) -> Fault {
+    fn mismatch(self, expected: &str) -> SpannedError {
         mismatch(self.key, self.node, expected)
     }
 
@@ -110,7 +100,7 @@ impl<'n> Decoder<'n, '_, '_> {
         self,
         mut wanted: impl FnMut(&'n Field<'n>) -> bool,
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, SpannedError> {
         let Shape::Table(fields) = &self.node.value else {
             return Err(self.mismatch("a table"));
         };
@@ -123,9 +113,9 @@ impl<'n> Decoder<'n, '_, '_> {
 }
 
 impl<'de> de::Deserializer<'de> for Decoder<'_, '_, '_> {
-    type Error = Fault;
+    type Error = SpannedError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SpannedError> {
         self.placed(match &self.node.value {
             Shape::Null => visitor.visit_unit(),
             Shape::Bool(flag) => visitor.visit_bool(*flag),
@@ -140,41 +130,41 @@ impl<'de> de::Deserializer<'de> for Decoder<'_, '_, '_> {
         })
     }
 
-    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SpannedError> {
         match self.node.value {
             Shape::Bool(flag) => visitor.visit_bool(flag),
             _ => Err(self.mismatch("true or false")),
         }
     }
 
-    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SpannedError> {
         self.deserialize_u64(visitor)
     }
 
-    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SpannedError> {
         let number = self.number();
         let number = number.ok_or_else(|| self.mismatch("a whole number from 0 up"))?;
         self.placed(visitor.visit_u64(number))
     }
 
-    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SpannedError> {
         let number = self.number().filter(|number: &f64| number.is_finite());
         visitor.visit_f64(number.ok_or_else(|| self.mismatch("a number"))?)
     }
 
-    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SpannedError> {
         let text = self.node.text();
         visitor.visit_str(text.ok_or_else(|| self.mismatch("text in quotes"))?)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SpannedError> {
         self.placed(match self.node.value {
             Shape::Null => visitor.visit_none(),
             _ => visitor.visit_some(self),
         })
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SpannedError> {
         let Shape::List(items) = &self.node.value else {
             return Err(self.mismatch("a list"));
         };
@@ -182,7 +172,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'_, '_, '_> {
         self.placed(visitor.visit_seq(SeqDeserializer::new(items)))
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SpannedError> {
         self.table(|_| true, visitor)
     }
 
@@ -191,10 +181,10 @@ impl<'de> de::Deserializer<'de> for Decoder<'_, '_, '_> {
         _name: &'static str,
         valid: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, SpannedError> {
         let known = |field: &Field<'_>| valid.contains(&&*field.name);
         let strays = self.node.fields().iter().filter(|field| !known(field));
-        (self.strays.borrow_mut()).extend(strays.map(|field| Stray { field, valid }));
+        (self.strays.borrow_mut()).extend(strays.map(|field| UnknownKey { field, valid }));
         self.table(known, visitor)
     }
 
@@ -203,7 +193,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'_, '_, '_> {
         _name: &'static str,
         variants: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, SpannedError> {
         match self.node.text().filter(|text| variants.contains(text)) {
             Some(variant) => visitor.visit_enum(variant.into_deserializer()),
             None => Err(self.mismatch(&format!("\"{}\"", variants.join("\" or \"")))),
@@ -216,7 +206,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'_, '_, '_> {
     }
 }
 
-impl IntoDeserializer<'_, Fault> for Decoder<'_, '_, '_> {
+impl IntoDeserializer<'_, SpannedError> for Decoder<'_, '_, '_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -224,7 +214,7 @@ impl IntoDeserializer<'_, Fault> for Decoder<'_, '_, '_> {
     }
 }
 
-impl de::Error for Fault {
+impl de::Error for SpannedError {
     fn custom<T: Display>(message: T) -> Self {
         let message = message.to_string();
         Self { at: None, message }

@@ -4,20 +4,20 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Format {
+pub(crate) enum Format {
     Json,
     Toml,
 }
 
 #[derive(Debug)]
-pub(super) struct Node<'a> {
+pub(crate) struct Node<'a> {
     /// An offset into the text.
     pub at: usize,
     pub value: Shape<'a>,
 }
 
 #[derive(Debug)]
-pub(super) enum Shape<'a> {
+pub(crate) enum Shape<'a> {
     Null,
     Bool(bool),
     /// As JSON spelt it, or for TOML in its shortest form.
@@ -29,7 +29,7 @@ pub(super) enum Shape<'a> {
 }
 
 #[derive(Debug)]
-pub(super) struct Field<'a> {
+pub(crate) struct Field<'a> {
     pub name: Cow<'a, str>,
     pub at: usize,
     pub node: Node<'a>,
@@ -38,12 +38,12 @@ pub(super) struct Field<'a> {
 /// What is wrong at an offset of the text.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-pub(super) struct Fault {
+pub(crate) struct SpannedError {
     pub at: Option<usize>,
     pub message: String,
 }
 
-impl Fault {
+impl SpannedError {
     pub fn new(at: usize, message: impl Into<String>) -> Self {
         Self {
             at: Some(at),
@@ -88,7 +88,7 @@ impl<'a> Node<'a> {
     }
 
     /// A key that this table has twice, which only JSON lets through.
-    pub fn repeated_key(&self) -> Option<Fault> {
+    pub fn repeated_key(&self) -> Option<SpannedError> {
         let mut seen = HashSet::new();
         let mut fields = self.fields().iter();
         (fields.find(|field| !seen.insert(&field.name))).map(Field::repeated)
@@ -96,7 +96,7 @@ impl<'a> Node<'a> {
 }
 
 impl Field<'_> {
-    pub fn repeated(&self) -> Fault {
-        Fault::new(self.at, format!("`{}` is given twice", self.name))
+    pub fn repeated(&self) -> SpannedError {
+        SpannedError::new(self.at, format!("`{}` is given twice", self.name))
     }
 }

@@ -2,13 +2,10 @@
 
 use std::path::{self, PathBuf};
 
-use super::decode::Stray;
-use super::document::{Document, MAX_CONFIG_BYTES, unreadable};
-use super::handler_entry::holds_wasm;
-use super::reader::{Reader, Rules};
-use super::server_entry::ServerEntries;
-use super::tree::Format;
-use super::{Config, ConfigError, Owner, Source, top_level};
+use crate::config::parse::handler::holds_wasm;
+use crate::config::{Config, HooksReader, Owner, ServerEntries, Source, Strictness, top_level};
+use crate::diagnostic::ConfigError;
+use crate::document::{Document, Format, MAX_CONFIG_BYTES, UnknownKey};
 use crate::files::MIB;
 
 const KEYS: [&str; 4] = ["hooks", "description", "mcp_servers", "$schema"];
@@ -64,7 +61,7 @@ impl Layer {
         self
     }
 
-    pub(super) fn load(&self, config: &mut Config) -> Result<(), ConfigError> {
+    pub(crate) fn load(&self, config: &mut Config) -> Result<(), ConfigError> {
         let document = self.document()?;
         let root = document.parse()?;
         if let Some(fault) = root.repeated_key() {
@@ -74,14 +71,15 @@ impl Layer {
             // A TOML file may be a whole `config.toml` of Codex's.
             if document.format == Format::Json || holds_wasm(&field.node) {
                 let valid = &KEYS;
-                return Err(document.error(top_level::stray(&Stray { field, valid })));
+                return Err(document.error(top_level::unknown_key(&UnknownKey { field, valid })));
             }
-            let misplaced = top_level::misplaced_hooks(field);
-            (config.warnings).extend(misplaced.map(|fault| document.error(fault).to_string()));
+            config
+                .diagnostics
+                .extend(top_level::misplaced_hooks(&document, field));
         }
-        let mut found = Reader {
+        let mut found = HooksReader {
             document: &document,
-            rules: Rules::Supplied,
+            strictness: Strictness::StrictForWasm,
             source: self.source,
             owner: Owner::Other,
             key_origin: self.path.display().to_string(),
@@ -91,9 +89,9 @@ impl Layer {
             return Err(error);
         }
         let mut servers = ServerEntries::default();
-        servers.read(&document, &root, Rules::Supplied)?;
+        servers.read(&document, &root, Strictness::StrictForWasm)?;
         config.mcp_servers.extend(servers.finish()?);
-        config.take(found);
+        config.add(found);
         Ok(())
     }
 
@@ -101,14 +99,14 @@ impl Layer {
         let mut document = match &self.text {
             Some(text) if text.len() > MAX_CONFIG_BYTES => {
                 let cause = format!("it is over the limit of {} MiB", MAX_CONFIG_BYTES / MIB);
-                return Err(unreadable(&self.path, cause));
+                return Err(ConfigError::unreadable(&self.path, cause));
             }
             Some(text) => {
                 let text = text.trim_start_matches('\u{feff}').into();
                 Document::new(self.path.clone(), text, Format::Toml)
             }
             None => Document::read(&self.path, Format::Toml)?
-                .ok_or_else(|| unreadable(&self.path, "there is no such file"))?,
+                .ok_or_else(|| ConfigError::unreadable(&self.path, "there is no such file"))?,
         };
         // No TOML file starts with a brace.
         let named_json = (self.path.extension()).is_some_and(|it| it.eq_ignore_ascii_case("json"));

@@ -1,6 +1,6 @@
 //! The names of the built-in policies, known without starting an engine.
 
-use super::decode::unknown;
+use crate::text::unknown_name;
 
 pub(crate) const PACKS: [&str; 9] = [
     "block-destructive",
@@ -14,13 +14,10 @@ pub(crate) const PACKS: [&str; 9] = [
     "require-tests-on-stop",
 ];
 
-pub(super) fn names() -> impl Iterator<Item = &'static str> {
-    PACKS.into_iter()
-}
-
-pub(super) fn check(name: &str) -> Result<(), String> {
-    match names().any(|known| known == name) {
-        true => Ok(()),
-        false => Err(unknown("pack", name, names())),
+pub(crate) fn check(name: &str) -> Result<(), String> {
+    if PACKS.contains(&name) {
+        Ok(())
+    } else {
+        Err(unknown_name("pack", name, &PACKS))
     }
 }

@@ -4,15 +4,15 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Mode;
-use super::server_entry::ServerEntry;
+use crate::config::Mode;
+use crate::config::parse::mcp_servers::ServerEntry;
 use crate::digest::Digest;
 use crate::protocol::{EventKind, Grants, OnFailure};
 
-pub(super) const OCI_SCHEME: &str = "oci://";
+pub(crate) const OCI_SCHEME: &str = "oci://";
 
 /// One handler with its event and matcher. Its JSON is what the trust store keeps, and
-/// [`OwnLayer::hook`](super::OwnLayer::hook) turns it back into a hook.
+/// [`HookboxLayer::hook`](crate::config::HookboxLayer::hook) turns it back into a hook.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Definition {
     pub event: EventKind,

@@ -1,35 +1,35 @@
 //! Reading the `hooks` table of any layer: events, their matcher groups, and their handlers.
 
-use super::decode::{Stray, lenient, mismatch, unknown};
-use super::document::Document;
-use super::found::Found;
-use super::handler_entry::{self, holds_wasm};
+use super::handler::{self, holds_wasm};
 use super::resolve::{Resolved, resolve};
-use super::tree::{Fault, Field, Format, Node, Shape};
-use super::{Definition, Matcher, Owner, Source};
+use crate::config::{Definition, Matcher, Owner, ParsedHooks, Source};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
+use crate::document::decode::{lenient, mismatch};
+use crate::document::{Document, Field, Format, Node, Shape, SpannedError, UnknownKey};
 use crate::protocol::EventKind;
-use crate::text::excerpt;
+use crate::text::{self, excerpt};
 
-pub(super) const GROUP_KEYS: [&str; 2] = ["matcher", "hooks"];
+pub(crate) const GROUP_KEYS: [&str; 2] = ["matcher", "hooks"];
 
 /// Keys of Codex's `hooks` table that are not events.
 const CODEX_SETTINGS: [&str; 3] = ["state", "managed_dir", "windows_managed_dir"];
 
-/// How the slips in a file are taken.
+/// How the mistakes in a file are treated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Rules {
-    /// What is unknown is passed over, and a hook that cannot run is skipped.
-    Codex,
-    /// Codex's, except that a `wasm` handler is allowed, and strictly checked with what holds it.
-    Supplied,
-    /// Every slip is an error, as a typo must not turn a guard off.
+pub(crate) enum Strictness {
+    /// As in Codex: unknown keys are ignored, and a hook that cannot run is skipped.
+    Lenient,
+    /// Lenient, except that `wasm` handlers are allowed. They, and the group and event around them,
+    /// are checked strictly.
+    StrictForWasm,
+    /// Every mistake is an error, because a typo must not turn a guard off.
     Strict,
 }
 
 /// How to read one file's hooks.
-pub(super) struct Reader<'a> {
+pub(crate) struct HooksReader<'a> {
     pub document: &'a Document,
-    pub rules: Rules,
+    pub strictness: Strictness,
     pub source: Source,
     pub owner: Owner,
     /// What the keys of its native hooks start with.
@@ -43,10 +43,10 @@ struct Group {
     matcher: Matcher,
 }
 
-impl Reader<'_> {
+impl HooksReader<'_> {
     /// Reads the `hooks` of the table `root`.
-    pub fn read(&self, root: &Node<'_>) -> Found {
-        let mut found = Found::default();
+    pub fn read(&self, root: &Node<'_>) -> ParsedHooks {
+        let mut found = ParsedHooks::default();
         let Some(table) = root.get("hooks") else {
             return found;
         };
@@ -84,44 +84,53 @@ impl Reader<'_> {
     }
 
     fn events(&self) -> impl Iterator<Item = EventKind> {
-        let all = self.rules != Rules::Codex;
+        let all = self.strictness != Strictness::Lenient;
         (EventKind::ALL.into_iter()).filter(move |it| all || *it != EventKind::PostToolUseFailure)
     }
 
     fn is_strict(&self, node: &Node<'_>) -> bool {
-        self.rules == Rules::Strict || self.rules == Rules::Supplied && holds_wasm(node)
+        self.strictness == Strictness::Strict
+            || self.strictness == Strictness::StrictForWasm && holds_wasm(node)
     }
 
-    fn unknown_event(&self, found: &mut Found, field: &Field<'_>) {
-        let strict = self.is_strict(&field.node);
-        let is_setting = CODEX_SETTINGS.contains(&&*field.name);
-        if is_setting && !strict || !found.may_complain(strict) {
-            return;
-        }
-        let mut message = unknown("event", &field.name, self.events().map(EventKind::name));
-        if is_setting {
-            message = format!(
-                "`hooks.{}` is a setting of Codex's: here, use `hookbox trust` and `hookbox disable`",
-                field.name
-            );
-        } else if self.rules == Rules::Codex && holds_wasm(&field.node) {
-            message = handler_entry::WASM_BELONGS.into();
-        } else if !strict {
-            message += " Its hooks will not run";
-        }
-        match Fault::new(field.at, message) {
-            fault if strict => self.fail(found, None, fault),
-            fault => found.notes.push(self.document.error(fault)),
+    fn unknown_event(&self, found: &mut ParsedHooks, field: &Field<'_>) {
+        let name = &*field.name;
+        let is_codex_setting = CODEX_SETTINGS.contains(&name);
+        let events: Vec<_> = self.events().map(EventKind::name).collect();
+        if self.is_strict(&field.node) {
+            if found.too_many_errors() {
+                return;
+            }
+            let message = if is_codex_setting {
+                format!(
+                    "`hooks.{name}` is a setting of Codex's: here, use `hookbox trust` and `hookbox disable`"
+                )
+            } else {
+                text::unknown_name("event", name, &events)
+            };
+            self.fail(found, None, SpannedError::new(field.at, message));
+        } else if !is_codex_setting && found.count_unknown_name() {
+            let warning = if holds_wasm(&field.node) {
+                self.will_not_run(DiagnosticCode::Misplaced, field.at, handler::WASM_BELONGS)
+            } else {
+                let message = format!(
+                    "unknown event `{}`, so its hooks will not run",
+                    excerpt(name, 64)
+                );
+                self.will_not_run(DiagnosticCode::UnknownEvent, field.at, &message)
+                    .with_fix(text::suggest(name, &events))
+            };
+            found.notes.push(warning);
         }
     }
 
     fn group(
         &self,
-        found: &mut Found,
+        found: &mut ParsedHooks,
         event: EventKind,
         index: usize,
         node: &Node<'_>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), SpannedError> {
         if !matches!(node.value, Shape::Table(_)) {
             let fault = mismatch(event.name(), node, "a list of matcher groups");
             return Err(self.with_shape(fault, event));
@@ -137,16 +146,22 @@ impl Reader<'_> {
             |field: &Field<'_>| matches!(&*field.name, "type" | "command" | "pack" | "component");
         if node.get("hooks").is_none() && node.fields().iter().any(is_handler) {
             let message = "this handler will not run, as it stands where a matcher group belongs";
-            let fault = self.with_shape(Fault::new(node.at, message), event);
+            let fault = self.with_shape(SpannedError::new(node.at, message), event);
             if strict {
                 return Err(fault);
             }
-            found.notes.push(self.document.error(fault));
+            found
+                .notes
+                .push(self.will_not_run(DiagnosticCode::Misplaced, node.at, &fault.message));
             return Ok(());
         }
         let strays = (node.fields().iter()).filter(|field| !GROUP_KEYS.contains(&&*field.name));
         let valid = &GROUP_KEYS;
-        self.weigh(found, strict, strays.map(|field| Stray { field, valid }))?;
+        self.check_unknown_keys(
+            found,
+            strict,
+            strays.map(|field| UnknownKey { field, valid }),
+        )?;
         let handlers = match node.get("hooks") {
             Some(list) if !matches!(list.value, Shape::List(_)) => {
                 let fault = mismatch("hooks", list, "a list of handlers");
@@ -157,7 +172,11 @@ impl Reader<'_> {
 
         let matcher_at = node.get("matcher").unwrap_or(node).at;
         let (matcher, doubt) = matcher_for(event, text.as_deref(), strict);
-        (found.notes).extend(doubt.map(|doubt| self.document.origin.at(matcher_at).error(doubt)));
+        if let Some(message) = doubt {
+            found
+                .notes
+                .push(self.advise(DiagnosticCode::SuspiciousMatcher, matcher_at, &message));
+        }
         let invalid = matcher.error();
         if let Some(cause) = &invalid {
             self.skip(found, strict, matcher_at, "this group", cause)?;
@@ -179,19 +198,19 @@ impl Reader<'_> {
 
     fn handler(
         &self,
-        found: &mut Found,
+        found: &mut ParsedHooks,
         group: Option<&Group>,
         position: usize,
         node: &Node<'_>,
-    ) -> Result<(), Fault> {
-        if found.is_hopeless() {
+    ) -> Result<(), SpannedError> {
+        if found.too_many_errors() {
             return Ok(());
         }
         let is_wasm = node.get("type").and_then(Node::text) == Some("wasm");
-        let strict = self.rules == Rules::Strict || is_wasm;
+        let strict = self.strictness == Strictness::Strict || is_wasm;
         let mut strays = Vec::new();
-        let entry = handler_entry::read(node, self.rules != Rules::Codex, &mut strays);
-        self.weigh(found, strict, strays)?;
+        let entry = handler::read(node, self.strictness != Strictness::Lenient, &mut strays);
+        self.check_unknown_keys(found, strict, strays)?;
         let (entry, Some(group)) = (entry?, group) else {
             return Ok(());
         };
@@ -205,7 +224,7 @@ impl Reader<'_> {
         if !found.count_matcher(group.matcher.text().unwrap_or_default()) {
             let message =
                 "the matchers, counted once for each handler, are over the limit of 4 MiB";
-            return Err(Fault::new(node.at, message));
+            return Err(SpannedError::new(node.at, message));
         }
         let definition = Definition {
             event: group.event,
@@ -216,14 +235,17 @@ impl Reader<'_> {
         let (matcher, owner) = (group.matcher.clone(), self.owner.clone());
         match resolve(definition, matcher, origin, self.source, owner) {
             Ok(Resolved { mut hook, notes }) => {
-                (found.notes).extend(notes.iter().map(|note| hook.origin.error(note)));
                 hook.key = match hook.component_key() {
-                    Some(key) => found.numbered(key),
+                    Some(key) => found.unique_key(key),
                     None => {
                         let (origin, event) = (&self.key_origin, group.event.rules().snake_name);
                         format!("{origin}:{event}:{}:{position}", group.index)
                     }
                 };
+                for note in notes {
+                    let warning = self.advise(DiagnosticCode::SettingAdjusted, node.at, &note);
+                    found.notes.push(warning.for_hook(&hook.key));
+                }
                 found.hooks.push(hook);
                 Ok(())
             }
@@ -231,53 +253,65 @@ impl Reader<'_> {
         }
     }
 
-    /// Refuses an unknown key, or where that is allowed, remarks on one that looks like a slip.
-    fn weigh<'n>(
+    /// Refuses the first unknown key if `strict`. Otherwise warns of those that look misspelt.
+    fn check_unknown_keys<'n>(
         &self,
-        found: &mut Found,
+        found: &mut ParsedHooks,
         strict: bool,
-        strays: impl IntoIterator<Item = Stray<'n>>,
-    ) -> Result<(), Fault> {
-        for stray in strays {
+        keys: impl IntoIterator<Item = UnknownKey<'n>>,
+    ) -> Result<(), SpannedError> {
+        for key in keys {
             if strict {
-                return Err(stray.fault());
+                return Err(key.error());
             }
-            if !found.may_complain(false) {
+            if !found.count_unknown_name() {
                 break;
             }
-            let (name, nearest) = (excerpt(&stray.field.name, 64), stray.nearest());
-            if crate::text::is_near(&name, nearest) {
-                let message = format!("`{name}` is ignored: did you mean `{nearest}`?");
-                let fault = Fault::new(stray.field.at, message);
-                found.notes.push(self.document.error(fault));
+            if let Some(meant) = key.suggestion() {
+                let message = format!("`{}` is ignored", excerpt(&key.field.name, 64));
+                let warning = self.advise(DiagnosticCode::UnknownKey, key.field.at, &message);
+                found
+                    .notes
+                    .push(warning.with_fix(format_args!("did you mean `{meant}`?")));
             }
         }
         Ok(())
     }
 
+    fn will_not_run(&self, code: DiagnosticCode, at: usize, message: &str) -> Diagnostic {
+        Diagnostic::new(code, Effect::HooksSkipped, message).at(&self.document.origin.at(at))
+    }
+
+    fn advise(&self, code: DiagnosticCode, at: usize, message: &str) -> Diagnostic {
+        Diagnostic::new(code, Effect::Advisory, message).at(&self.document.origin.at(at))
+    }
+
+    /// Refuses a group or hook that cannot run if `strict`. Otherwise skips it with a warning.
     fn skip(
         &self,
-        found: &mut Found,
+        found: &mut ParsedHooks,
         strict: bool,
         at: usize,
         what: &str,
         cause: &str,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), SpannedError> {
         if strict {
-            return Err(Fault::new(at, cause));
+            return Err(SpannedError::new(at, cause));
         }
-        let fault = Fault::new(at, format!("{what} will not run: {cause}"));
-        found.skipped.push(self.document.error(fault));
+        let message = format!("{what} will not run: {cause}");
+        found
+            .skipped
+            .push(self.will_not_run(DiagnosticCode::Invalid, at, &message));
         Ok(())
     }
 
-    fn fail(&self, found: &mut Found, event: Option<EventKind>, fault: Fault) {
-        if !found.is_hopeless() {
+    fn fail(&self, found: &mut ParsedHooks, event: Option<EventKind>, fault: SpannedError) {
+        if !found.too_many_errors() {
             found.errors.push((event, self.document.error(fault)));
         }
     }
 
-    fn with_shape(&self, mut fault: Fault, event: EventKind) -> Fault {
+    fn with_shape(&self, mut fault: SpannedError, event: EventKind) -> SpannedError {
         fault.message += &match self.document.format {
             Format::Json => {
                 format!(r#": write "{event}": [{{"hooks": [{{"type": "command", ...}}]}}]"#)

@@ -4,22 +4,20 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::decode::{Stray, strict};
-use super::document::{Document, is_absent, unreadable};
-use super::found::{Found, MAX_COMPLAINTS};
-use super::reader::{Reader, Rules};
-use super::server_entry::ServerEntries;
-use super::settings::LogEntry;
-use super::tree::{Fault, Field, Format, Node};
-use super::{
-    Allowed, Config, ConfigError, Definition, Handler, HandlerEntry, Hook, McpServer, OwnLayer,
-    Owner, Search, Source, top_level,
+use crate::config::model::settings::LogEntry;
+use crate::config::parse::parsed_hooks::MAX_ERRORS;
+use crate::config::{
+    Allowed, Config, Definition, Handler, HandlerEntry, Hook, HookboxLayer, HooksReader, McpServer,
+    Owner, ParsedHooks, Search, ServerEntries, Source, Strictness, top_level,
 };
+use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
+use crate::document::decode::strict;
+use crate::document::{Document, Field, Format, Node, SpannedError, UnknownKey, is_absent};
 
 const ONLY_MANAGED: &str = "allow_managed_hooks_only";
 const ONLY_COMPONENTS: &str = "allow_managed_hooks_and_components_only";
 
-pub(super) const KEYS: [&str; 7] = [
+pub(crate) const KEYS: [&str; 7] = [
     "hooks",
     "description",
     "mcp_servers",
@@ -30,7 +28,11 @@ pub(super) const KEYS: [&str; 7] = [
 ];
 
 /// Loads `layers`, of which the managed one comes first.
-pub(super) fn load(config: &mut Config, search: &Search, layers: impl Iterator<Item = OwnLayer>) {
+pub(crate) fn load(
+    config: &mut Config,
+    search: &Search,
+    layers: impl Iterator<Item = HookboxLayer>,
+) {
     let mut log = LogEntry::default();
     let mut servers = BTreeMap::new();
     for layer in layers.map(Arc::new) {
@@ -58,8 +60,8 @@ pub(super) fn load(config: &mut Config, search: &Search, layers: impl Iterator<I
         for (name, server) in loader.finish_servers() {
             servers.entry(name).or_insert(server);
         }
-        loader.found.into_iter().for_each(|it| config.take(it));
-        config.warnings.extend(loader.misnamed);
+        loader.found.into_iter().for_each(|it| config.add(it));
+        config.diagnostics.extend(loader.misnamed);
         let mut errors = loader.errors.into_iter();
         if managed && let Some(error) = errors.next() {
             (config.lockdown, config.allowed) = (Some(error), Allowed::Unknown);
@@ -71,15 +73,15 @@ pub(super) fn load(config: &mut Config, search: &Search, layers: impl Iterator<I
 }
 
 struct Loader<'a> {
-    layer: &'a Arc<OwnLayer>,
+    layer: &'a Arc<HookboxLayer>,
     home: Option<&'a Path>,
     allowed: Allowed,
     log: LogEntry,
     servers: ServerEntries,
-    found: Vec<Found>,
+    found: Vec<ParsedHooks>,
     errors: Vec<ConfigError>,
     /// Warnings about files that look like a layer's, and are not read.
-    misnamed: Vec<String>,
+    misnamed: Vec<Diagnostic>,
 }
 
 impl Loader<'_> {
@@ -88,15 +90,19 @@ impl Loader<'_> {
         match dir.symlink_metadata() {
             Err(error) if is_absent(&error) => return,
             Ok(metadata) if !metadata.is_dir() && !dir.is_dir() => {
-                return (self.errors).push(unreadable(dir, "it is not a directory"));
+                return (self.errors).push(ConfigError::unreadable(dir, "it is not a directory"));
             }
             _ => {}
         }
         for (wrong, right) in [("hooks.toml", "config.toml"), ("config.json", "hooks.json")] {
             let path = dir.join(wrong);
             if path.exists() {
-                let path = path.display();
-                let warning = format!("{path}: its hooks will not run: name the file `{right}`");
+                let message =
+                    "hookbox does not read a file of this name, so its hooks will not run";
+                let warning =
+                    Diagnostic::new(DiagnosticCode::Misplaced, Effect::HooksSkipped, message)
+                        .in_file(&path)
+                        .with_fix(format_args!("name the file `{right}`"));
                 self.misnamed.push(warning);
             }
         }
@@ -108,7 +114,9 @@ impl Loader<'_> {
             let read = Document::read(&path, format).and_then(|document| match document {
                 Some(document) if document.origin.text().trim().is_empty() => Ok(()),
                 Some(document) => self.read_file(&document.with_plain_line_ends()),
-                None if path.is_symlink() => Err(unreadable(&path, "it is a link to nothing")),
+                None if path.is_symlink() => {
+                    Err(ConfigError::unreadable(&path, "it is a link to nothing"))
+                }
                 None => Ok(()),
             });
             self.errors.extend(read.err());
@@ -119,18 +127,18 @@ impl Loader<'_> {
         let root = document.parse()?;
         let faults = root.repeated_key().into_iter();
         let faults = faults.chain((root.fields().iter()).filter_map(|it| self.setting(it).err()));
-        let errors: Vec<_> = (faults.take(MAX_COMPLAINTS).map(|it| document.error(it))).collect();
+        let errors: Vec<_> = (faults.take(MAX_ERRORS).map(|it| document.error(it))).collect();
         self.errors.extend(errors);
         let mut found = self.hooks(document, &root);
         (self.errors).extend(found.errors.drain(..).map(|(_, error)| error));
         self.found.push(found);
-        self.servers.read(document, &root, Rules::Strict)
+        self.servers.read(document, &root, Strictness::Strict)
     }
 
-    fn hooks(&self, document: &Document, root: &Node<'_>) -> Found {
-        let reader = Reader {
+    fn hooks(&self, document: &Document, root: &Node<'_>) -> ParsedHooks {
+        let reader = HooksReader {
             document,
-            rules: Rules::Strict,
+            strictness: Strictness::Strict,
             source: self.layer.source,
             owner: Owner::Hookbox(Arc::clone(self.layer)),
             key_origin: document.path().display().to_string(),
@@ -138,9 +146,10 @@ impl Loader<'_> {
         reader.read(root)
     }
 
-    fn setting(&mut self, field: &Field<'_>) -> Result<(), Fault> {
+    fn setting(&mut self, field: &Field<'_>) -> Result<(), SpannedError> {
         let (name, node, source) = (&*field.name, &field.node, self.layer.source);
-        let refuse = |message: &str| Err(Fault::new(field.at, format!("`{name}` {message}")));
+        let refuse =
+            |message: &str| Err(SpannedError::new(field.at, format!("`{name}` {message}")));
         match name {
             "hooks" | "mcp_servers" => {}
             "description" | "$schema" => drop(strict::<Option<String>>(name, node)?),
@@ -150,7 +159,8 @@ impl Loader<'_> {
             "log" => {
                 let earlier = std::mem::replace(&mut self.log, LogEntry::off());
                 let entry = strict::<LogEntry>(name, node)?.checked(&self.layer.dir, self.home);
-                self.log = (entry.map_err(|cause| Fault::new(field.at, cause))?).over(earlier);
+                self.log =
+                    (entry.map_err(|cause| SpannedError::new(field.at, cause))?).over(earlier);
             }
             ONLY_MANAGED | ONLY_COMPONENTS if source != Source::Managed => {
                 return refuse("is an administrator's to set, in the managed layer");
@@ -165,7 +175,7 @@ impl Loader<'_> {
             }
             _ => {
                 let valid = &KEYS;
-                return Err(top_level::stray(&Stray { field, valid }));
+                return Err(top_level::unknown_key(&UnknownKey { field, valid }));
             }
         }
         Ok(())

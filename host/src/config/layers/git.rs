@@ -7,13 +7,13 @@ use crate::files;
 const MAX_POINTER_BYTES: usize = 64 * 1024;
 
 /// Whether `dir` is the top of a checkout. A `.git` folder counts only if it holds `HEAD`.
-pub(super) fn is_root(dir: &Path) -> bool {
+pub(crate) fn is_root(dir: &Path) -> bool {
     let git = dir.join(".git");
     (git.metadata()).is_ok_and(|metadata| !metadata.is_dir() || git.join("HEAD").exists())
 }
 
 /// A checkout whose `.git` is a file that names `<common>/worktrees/<name>`.
-pub(super) struct Worktree {
+pub(crate) struct Worktree {
     /// The directory that all worktrees of the repository share.
     pub common_dir: PathBuf,
     /// The repository names this checkout in turn. Without that, any folder could claim to be a

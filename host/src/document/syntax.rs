@@ -8,14 +8,14 @@ use serde_json::value::RawValue;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::tree::{Fault, Field, Format, Node, Shape};
+use super::tree::{Field, Format, Node, Shape, SpannedError};
 
 /// Under the 128 levels of serde_json, with room for what the trust store wraps around an entry.
 const MAX_DEPTH: usize = 100;
 
 const FENCE: &str = " (the line has a Markdown code fence)";
 
-pub(super) fn parse(text: &str, format: Format) -> Result<Node<'_>, Fault> {
+pub(crate) fn parse(text: &str, format: Format) -> Result<Node<'_>, SpannedError> {
     match format {
         Format::Json => {
             let raw = serde_json::from_str(text).map_err(|it| json_fault(text, text, &it))?;
@@ -28,18 +28,18 @@ pub(super) fn parse(text: &str, format: Format) -> Result<Node<'_>, Fault> {
     }
 }
 
-fn check_depth(at: usize, depth: usize) -> Result<(), Fault> {
+fn check_depth(at: usize, depth: usize) -> Result<(), SpannedError> {
     if depth > MAX_DEPTH {
         let message = format!("values are nested over the limit of {MAX_DEPTH} levels");
-        return Err(Fault::new(at, message));
+        return Err(SpannedError::new(at, message));
     }
     Ok(())
 }
 
-fn from_toml(value: Spanned<DeValue<'_>>, depth: usize) -> Result<Node<'_>, Fault> {
+fn from_toml(value: Spanned<DeValue<'_>>, depth: usize) -> Result<Node<'_>, SpannedError> {
     let at = value.span().start;
     check_depth(at, depth)?;
-    let out_of_range = || Fault::new(at, "not valid TOML: this number is out of range");
+    let out_of_range = || SpannedError::new(at, "not valid TOML: this number is out of range");
     let value = match value.into_inner() {
         DeValue::String(text) => Shape::Text(text),
         DeValue::Boolean(flag) => Shape::Bool(flag),
@@ -72,7 +72,7 @@ fn from_toml(value: Spanned<DeValue<'_>>, depth: usize) -> Result<Node<'_>, Faul
 }
 
 /// serde_json keeps no positions, but a raw value is a slice of the text, which is as good.
-fn from_json<'a>(text: &'a str, raw: &'a RawValue, depth: usize) -> Result<Node<'a>, Fault> {
+fn from_json<'a>(text: &'a str, raw: &'a RawValue, depth: usize) -> Result<Node<'a>, SpannedError> {
     let part = raw.get();
     let at = offset(text, part);
     check_depth(at, depth)?;
@@ -103,7 +103,7 @@ fn from_json<'a>(text: &'a str, raw: &'a RawValue, depth: usize) -> Result<Node<
     Ok(Node { at, value })
 }
 
-fn json_string<'a>(text: &str, quoted: &'a str) -> Result<Cow<'a, str>, Fault> {
+fn json_string<'a>(text: &str, quoted: &'a str) -> Result<Cow<'a, str>, SpannedError> {
     if !quoted.contains('\\') {
         return Ok(quoted.trim_matches('"').into());
     }
@@ -115,9 +115,9 @@ fn offset(text: &str, part: &str) -> usize {
 }
 
 /// Places an error from parsing `part`, and names the slips that people make in JSON.
-fn json_fault(text: &str, part: &str, error: &serde_json::Error) -> Fault {
+fn json_fault(text: &str, part: &str, error: &serde_json::Error) -> SpannedError {
     if text.trim().is_empty() {
-        return Fault::new(0, "the file is empty, and JSON needs at least `{}`");
+        return SpannedError::new(0, "the file is empty, and JSON needs at least `{}`");
     }
     // Skipping over a value gives vaguer errors than reading it, so an error is worth a new parse.
     let exact = serde_json::from_str::<serde_json::Value>(part).err();
@@ -137,10 +137,10 @@ fn json_fault(text: &str, part: &str, error: &serde_json::Error) -> Fault {
         next => next.and_then(lookalike).unwrap_or_default(),
     };
     let message = format!("not valid JSON: {cause}{hint}");
-    Fault::new(offset(text, part) + within, message)
+    SpannedError::new(offset(text, part) + within, message)
 }
 
-fn toml_fault(text: &str, error: &toml::de::Error) -> Fault {
+fn toml_fault(text: &str, error: &toml::de::Error) -> SpannedError {
     let at = error.span().map(|span| span.start);
     let line = at.and_then(|at| {
         let start = text.get(..at)?.rfind('\n').map_or(0, |end| end + 1);
@@ -151,7 +151,7 @@ fn toml_fault(text: &str, error: &toml::de::Error) -> Fault {
     });
     let (cause, hint) = (error.message(), hint.unwrap_or_default());
     let message = format!("not valid TOML: {cause}{hint}");
-    Fault { at, message }
+    SpannedError { at, message }
 }
 
 /// What comes along when text is pasted from a web page or a word processor.

@@ -3,14 +3,15 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::tree::{Fault, Format, Node, Shape};
-use super::{ConfigError, Origin, syntax};
+use super::syntax;
+use super::tree::{Format, Node, Shape, SpannedError};
+use crate::diagnostic::{ConfigError, ConfigErrorKind, Origin};
 use crate::files::MIB;
 use crate::{files, text};
 
 pub(crate) const MAX_CONFIG_BYTES: usize = 4 * MIB;
 
-pub(super) struct Document {
+pub(crate) struct Document {
     pub origin: Origin,
     pub format: Format,
 }
@@ -26,10 +27,10 @@ impl Document {
         let bytes = match files::read(path, MAX_CONFIG_BYTES) {
             Ok(bytes) => bytes,
             Err(error) if is_absent(&error) => return Ok(None),
-            Err(error) => return Err(unreadable(path, error)),
+            Err(error) => return Err(ConfigError::unreadable(path, error)),
         };
         let text = text::decode(bytes)
-            .map_err(|error| ConfigError::new(path, None, format_args!("the file {error}")))?;
+            .map_err(|error| ConfigError::unreadable(path, format_args!("the file {error}")))?;
         Ok(Some(Self::new(path.to_owned(), text, format)))
     }
 
@@ -49,15 +50,16 @@ impl Document {
 
     /// The table at the top.
     pub fn parse(&self) -> Result<Node<'_>, ConfigError> {
-        let root = syntax::parse(self.origin.text(), self.format).map_err(|it| self.error(it))?;
+        let root = syntax::parse(self.origin.text(), self.format)
+            .map_err(|error| self.error(error).with_kind(ConfigErrorKind::Syntax))?;
         if !matches!(root.value, Shape::Table(_)) {
             let message = r#"the file must hold an object, such as {"hooks": {...}}"#;
-            return Err(self.error(Fault::new(root.at, message)));
+            return Err(self.error(SpannedError::new(root.at, message)));
         }
         Ok(root)
     }
 
-    pub fn error(&self, fault: Fault) -> ConfigError {
+    pub fn error(&self, fault: SpannedError) -> ConfigError {
         match fault.at {
             Some(at) => self.origin.at(at).error(fault.message),
             None => self.origin.error(fault.message),
@@ -65,10 +67,6 @@ impl Document {
     }
 }
 
-pub(super) fn is_absent(error: &io::Error) -> bool {
+pub(crate) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
-}
-
-pub(super) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> ConfigError {
-    ConfigError::new(path, None, format_args!("cannot be read: {cause}"))
 }

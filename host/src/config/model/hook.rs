@@ -7,7 +7,8 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Definition, Matcher, Origin, OwnLayer, Plugin};
+use crate::config::{Definition, HookboxLayer, Matcher, Plugin};
+use crate::diagnostic::Origin;
 use crate::digest::Digest;
 use crate::protocol::ax_code::EntryRules;
 use crate::protocol::{EventKind, Grants, HandlerKind, Limits, OnFailure, SkipReason};
@@ -40,7 +41,7 @@ pub struct Hook {
 #[derive(Clone, Debug)]
 pub(crate) enum Owner {
     /// One of hookbox's own, approved in the trust store.
-    Hookbox(Arc<OwnLayer>),
+    Hookbox(Arc<HookboxLayer>),
     /// One of Codex's, approved in Codex or in the trust store.
     Codex,
     /// A plugin of Codex's, approved likewise.
@@ -234,7 +235,7 @@ impl Hook {
 
     /// Such as `project:pre_tool_use:block-force-push:3fa1c2d0`, wherever the entry stands in its
     /// layer. `None` for a native hook, whose key is its position, as in Codex.
-    pub(super) fn component_key(&self) -> Option<String> {
+    pub(crate) fn component_key(&self) -> Option<String> {
         let identity = self.definition.as_ref()?.identity()?;
         let place = match &self.owner {
             Owner::Hookbox(layer) => layer.id.as_str().into(),

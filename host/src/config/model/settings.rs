@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{Hook, Trust};
+use crate::config::{Hook, Trust};
 use crate::files::MIB;
 
 /// The `[log]` table. An administrator's keys win over the user's, and a project has no say.
@@ -24,7 +24,7 @@ pub(crate) struct LogSettings {
 /// The audit log. Only the user's and the managed layer may set it.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(deny_unknown_fields))]
-pub(super) struct LogEntry {
+pub(crate) struct LogEntry {
     /// The default is true.
     enabled: Option<bool>,
     /// The file: absolute, under `~/`, or relative to this one. The default is in the state

@@ -2,29 +2,34 @@
 
 use serde_json::{Value, json};
 
-use super::HandlerEntry;
-use super::decode::{Stray, decode, mismatch, unknown};
-use super::definition::McpEntry;
-use super::tree::{Fault, Node, Shape};
+use crate::config::HandlerEntry;
+use crate::config::model::definition::McpEntry;
+use crate::document::decode::{decode, mismatch};
+use crate::document::{Node, Shape, SpannedError, UnknownKey};
+use crate::text::unknown_name;
 
-pub(super) const WASM_BELONGS: &str = "Codex does not know `wasm` handlers: move this one to \
+pub(crate) const WASM_BELONGS: &str = "Codex does not know `wasm` handlers: move this one to \
     hookbox's own configuration, .hookbox/config.toml in the project or \
     ~/.config/hookbox/config.toml";
 
 /// `None` for the kinds that Codex parses and then skips.
-pub(super) fn read<'n>(
+pub(crate) fn read<'n>(
     node: &'n Node<'n>,
     takes_wasm: bool,
-    strays: &mut Vec<Stray<'n>>,
-) -> Result<Option<HandlerEntry>, Fault> {
+    strays: &mut Vec<UnknownKey<'n>>,
+) -> Result<Option<HandlerEntry>, SpannedError> {
     if !matches!(node.value, Shape::Table(_)) {
         return Err(mismatch("hooks", node, "a list of handlers, each a table"));
     }
-    let kinds = &["command", "mcp_tool", "wasm"][..2 + usize::from(takes_wasm)];
+    let kinds: &[&str] = if takes_wasm {
+        &["command", "mcp_tool", "wasm"]
+    } else {
+        &["command", "mcp_tool"]
+    };
     let mut tags = node.fields().iter().filter(|field| field.name == "type");
     let Some(tag) = tags.next() else {
         let message = format!("a handler needs a `type`: \"{}\"", kinds.join("\" or \""));
-        return Err(Fault::new(node.at, message));
+        return Err(SpannedError::new(node.at, message));
     };
     if let Some(second) = tags.next() {
         return Err(second.repeated());
@@ -33,11 +38,11 @@ pub(super) fn read<'n>(
         Some("command") => decode("hooks", node, strays).map(HandlerEntry::Command),
         Some("mcp_tool") => mcp(node, strays).map(HandlerEntry::McpTool),
         Some("wasm") if takes_wasm => decode("hooks", node, strays).map(HandlerEntry::Wasm),
-        Some("wasm") => Err(Fault::new(tag.at, WASM_BELONGS)),
+        Some("wasm") => Err(SpannedError::new(tag.at, WASM_BELONGS)),
         Some("prompt" | "agent") => return Ok(None),
         Some(other) => {
-            let message = unknown("handler type", other, kinds.iter().copied());
-            Err(Fault::new(tag.at, message))
+            let message = unknown_name("handler type", other, kinds);
+            Err(SpannedError::new(tag.at, message))
         }
         None => Err(mismatch("type", &tag.node, "text in quotes")),
     };
@@ -46,12 +51,12 @@ pub(super) fn read<'n>(
 }
 
 /// Whether `node` is a `wasm` handler or has one inside it.
-pub(super) fn holds_wasm(node: &Node<'_>) -> bool {
+pub(crate) fn holds_wasm(node: &Node<'_>) -> bool {
     let is_wasm = |node: &Node<'_>| (node.get("type")?.text()? == "wasm").then_some(());
     node.find(&is_wasm).is_some()
 }
 
-fn mcp<'n>(node: &'n Node<'n>, strays: &mut Vec<Stray<'n>>) -> Result<McpEntry, Fault> {
+fn mcp<'n>(node: &'n Node<'n>, strays: &mut Vec<UnknownKey<'n>>) -> Result<McpEntry, SpannedError> {
     let entry = decode("hooks", node, strays)?;
     let spelt_input = node.get("input").map(as_codex_hashes).transpose()?;
     Ok(McpEntry {
@@ -62,9 +67,9 @@ fn mcp<'n>(node: &'n Node<'n>, strays: &mut Vec<Stray<'n>>) -> Result<McpEntry, 
 
 /// Codex passes `input` through TOML, which has no null and no larger integer, and in which its
 /// JSON library's private wrapper for a number shows.
-fn as_codex_hashes(node: &Node<'_>) -> Result<Value, Fault> {
+fn as_codex_hashes(node: &Node<'_>) -> Result<Value, SpannedError> {
     Ok(match &node.value {
-        Shape::Null => return Err(Fault::new(node.at, "`input` cannot hold null")),
+        Shape::Null => return Err(SpannedError::new(node.at, "`input` cannot hold null")),
         Shape::Bool(flag) => (*flag).into(),
         Shape::Text(text) => (**text).into(),
         Shape::Number(number) => {
@@ -84,6 +89,6 @@ fn as_codex_hashes(node: &Node<'_>) -> Result<Value, Fault> {
             .collect::<Result<_, _>>()?,
         Shape::Table(fields) => (fields.iter())
             .map(|field| Ok((&*field.name, as_codex_hashes(&field.node)?)))
-            .collect::<Result<_, Fault>>()?,
+            .collect::<Result<_, SpannedError>>()?,
     })
 }

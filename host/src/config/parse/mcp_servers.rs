@@ -6,12 +6,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::decode::{lenient, mismatch, strict};
-use super::document::Document;
-use super::reader::Rules;
-use super::servers::{HttpServer, McpServer, McpTransport, StdioServer};
-use super::tree::{Node, Shape};
-use super::{ConfigError, Origin};
+use crate::config::{HttpServer, McpServer, McpTransport, StdioServer, Strictness};
+use crate::diagnostic::{ConfigError, Origin};
+use crate::document::decode::{lenient, mismatch, strict};
+use crate::document::{Document, Node, Shape};
 
 const STARTUP_SECONDS: f64 = 30.0;
 const TOOL_SECONDS: f64 = 300.0;
@@ -70,7 +68,7 @@ enum Variable {
 
 /// Servers by name, each with the place that last spoke of it.
 #[derive(Default)]
-pub(super) struct ServerEntries(BTreeMap<String, (ServerEntry, Origin)>);
+pub(crate) struct ServerEntries(BTreeMap<String, (ServerEntry, Origin)>);
 
 impl ServerEntries {
     /// Lays the `mcp_servers` of `root` over what is here, key by key, as Codex does.
@@ -78,7 +76,7 @@ impl ServerEntries {
         &mut self,
         document: &Document,
         root: &Node<'_>,
-        rules: Rules,
+        strictness: Strictness,
     ) -> Result<(), ConfigError> {
         let Some(table) = root.get("mcp_servers") else {
             return Ok(());
@@ -91,9 +89,11 @@ impl ServerEntries {
                 let message = "a token does not belong in a file: use `bearer_token_env_var`";
                 return Err(document.origin.at(token.at).error(message));
             }
-            let entry: Result<ServerEntry, _> = match rules {
-                Rules::Strict => strict(&field.name, &field.node),
-                Rules::Codex | Rules::Supplied => lenient(&field.name, &field.node),
+            let entry: Result<ServerEntry, _> = match strictness {
+                Strictness::Strict => strict(&field.name, &field.node),
+                Strictness::Lenient | Strictness::StrictForWasm => {
+                    lenient(&field.name, &field.node)
+                }
             };
             let entry = entry.map_err(|fault| document.error(fault))?;
             let earlier = self.0.remove(&*field.name).map(|(entry, _)| entry);

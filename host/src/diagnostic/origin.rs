@@ -25,7 +25,7 @@ impl Origin {
         Self::with_text(path.into(), String::new())
     }
 
-    pub(super) fn with_text(path: PathBuf, text: String) -> Self {
+    pub fn with_text(path: PathBuf, text: String) -> Self {
         let file = Arc::new(FileText {
             path,
             text,
@@ -35,7 +35,7 @@ impl Origin {
     }
 
     /// The place that is `offset` bytes into the same file.
-    pub(super) fn at(&self, offset: usize) -> Self {
+    pub fn at(&self, offset: usize) -> Self {
         Self {
             file: Arc::clone(&self.file),
             offset: Some(offset),
@@ -46,7 +46,7 @@ impl Origin {
         &self.file.path
     }
 
-    pub(super) fn text(&self) -> &str {
+    pub fn text(&self) -> &str {
         &self.file.text
     }
 
@@ -66,7 +66,10 @@ impl Origin {
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.file().display())?;
-        self.line().map_or(Ok(()), |line| write!(f, ":{line}"))
+        if let Some(line) = self.line() {
+            write!(f, ":{line}")?;
+        }
+        Ok(())
     }
 }
 

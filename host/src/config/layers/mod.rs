@@ -1,0 +1,72 @@
+//! Finding the layers of configuration, and loading them in order.
+
+pub(super) mod files;
+pub(crate) mod git;
+pub(super) mod locations;
+mod restrictions;
+pub(super) mod self_call;
+pub(super) mod supplied;
+
+use std::path::{Path, PathBuf};
+
+use self::locations::Project;
+use crate::config::{Config, HookboxLayer, Layer, ax_code, codex};
+use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
+use crate::dirs::Dirs;
+use crate::protocol::Agent;
+
+/// Where to look for hooks.
+#[derive(Clone, Debug)]
+pub(crate) struct Search {
+    pub agent: Agent,
+    /// hookbox is the host, so it loads the agent's layers too. Inside an agent it loads its own.
+    pub agents_layers: bool,
+    /// Look in the usual places. Without this, only `layers` count.
+    pub discover: bool,
+    /// Layers from the caller, which come after the discovered ones.
+    pub layers: Vec<Layer>,
+    /// The project, where it was named. Otherwise it is found from the starting directory.
+    pub project: Option<PathBuf>,
+    /// Run enabled hooks without stored trust.
+    pub bypass_trust: bool,
+    pub dirs: Dirs,
+}
+
+/// Reads every layer. `start` is the directory in which the agent started.
+pub(crate) fn load(search: &Search, start: &Path) -> Result<Config, ConfigError> {
+    let project = Project::find(search.project.as_deref(), start);
+    let mut config = Config {
+        project: project.dir,
+        ..Config::default()
+    };
+    if search.discover && !start.is_dir() {
+        let message = "this is not a directory, so its hooks will not run";
+        config.diagnostics.push(
+            Diagnostic::new(DiagnosticCode::Unreadable, Effect::HooksSkipped, message)
+                .in_file(start)
+                .with_fix("check its name"),
+        );
+    }
+    if search.discover && search.agents_layers {
+        match search.agent {
+            Agent::Codex => codex::load(&mut config, search, start)?,
+            Agent::AxCode => {
+                let file = ax_code::load(start, search.bypass_trust);
+                config.hooks = file.hooks;
+                config.diagnostics = file.diagnostics;
+                config.own_entries = file.own_entries;
+                config.rereads_ax_code = true;
+            }
+            Agent::ClaudeCode => {}
+        }
+    }
+    let in_project = project.layers.into_iter().filter(|_| search.discover);
+    let own_layers = HookboxLayer::managed_and_user(search).chain(in_project);
+    files::load(&mut config, search, own_layers);
+    for layer in &search.layers {
+        layer.load(&mut config)?;
+    }
+    restrictions::set_aside_calls_to_hookbox(&mut config);
+    restrictions::drop_what_is_not_allowed(&mut config);
+    Ok(config)
+}

@@ -1,0 +1,77 @@
+//! The result of loading every layer.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::config::layers::locations::Project;
+use crate::config::{
+    Allowed, CodexRecords, Hook, HookboxLayer, LogSettings, McpServer, ParsedHooks, Source,
+};
+use crate::diagnostic::{ConfigError, Diagnostic, Effect};
+
+/// Everything that the layers say.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Config {
+    pub project: PathBuf,
+    /// In configuration order, untrusted and disabled ones included.
+    pub hooks: Vec<Hook>,
+    /// What the user should know: what will not run, why, and how to fix it.
+    pub diagnostics: Vec<Diagnostic>,
+    /// hookbox's own user and project files that could not be read. They fail a listing, while
+    /// the approved copies of their components go on running.
+    pub broken: Vec<ConfigError>,
+    /// A managed file or the trust store is unreadable, so the guarding events are blocked.
+    pub lockdown: Option<ConfigError>,
+    /// A required hook was skipped, so no session starts.
+    pub refusal: Option<ConfigError>,
+    pub mcp_servers: BTreeMap<String, McpServer>,
+    /// hookbox's own layers in configuration order, those that are gone or broken included, as
+    /// their approved copies keep running. Without those that an administrator rules out.
+    pub layers: Vec<Arc<HookboxLayer>>,
+    pub allowed: Allowed,
+    pub log: LogSettings,
+    pub codex_records: CodexRecords,
+    /// The lines that `install` wrote into the agent's layers. They are never run from here.
+    pub own_entries: Vec<Hook>,
+    /// AX Code's file is read anew for each event, and takes the place of its part of `hooks`.
+    pub rereads_ax_code: bool,
+}
+
+impl Config {
+    /// The layer that `add` writes to: the managed one, the user's, or that of the project's top.
+    pub fn layer(&self, source: Source) -> Option<&Arc<HookboxLayer>> {
+        let top = Project::layer_dir(&self.project);
+        let mut layers = self.layers.iter().filter(|layer| layer.source == source);
+        layers.find(|layer| source != Source::Project || layer.dir == top)
+    }
+
+    /// What is wrong with hookbox's own files and its store, the worst first.
+    pub fn errors(&self) -> impl Iterator<Item = &ConfigError> {
+        self.lockdown.iter().chain(&self.broken)
+    }
+
+    /// The errors that did not stop loading, as diagnostics, the worst first.
+    pub fn error_diagnostics(&self) -> Vec<Diagnostic> {
+        let lockdown = self
+            .lockdown
+            .iter()
+            .map(|error| error.to_diagnostic(Effect::CallsBlocked));
+        let broken = self
+            .broken
+            .iter()
+            .map(|error| error.to_diagnostic(Effect::HooksSkipped));
+        let refusal = self
+            .refusal
+            .iter()
+            .map(|error| error.to_diagnostic(Effect::NoSession));
+        lockdown.chain(broken).chain(refusal).collect()
+    }
+
+    /// Adds one file's hooks and its diagnostics.
+    pub fn add(&mut self, parsed: ParsedHooks) {
+        self.diagnostics.extend(parsed.skipped);
+        self.diagnostics.extend(parsed.notes);
+        self.hooks.extend(parsed.hooks);
+    }
+}

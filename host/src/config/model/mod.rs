@@ -1,0 +1,9 @@
+//! The types that configuration is read into.
+
+pub(super) mod config;
+pub(super) mod definition;
+pub(super) mod hook;
+pub(super) mod matcher;
+pub(super) mod mcp_server;
+pub(super) mod packs;
+pub(super) mod settings;

@@ -1,0 +1,8 @@
+//! From the tables of one file to hooks and MCP servers.
+
+pub(super) mod handler;
+pub(super) mod hooks_table;
+pub(super) mod mcp_servers;
+pub(super) mod parsed_hooks;
+pub(super) mod resolve;
+pub(crate) mod top_level;

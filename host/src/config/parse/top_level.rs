@@ -1,0 +1,35 @@
+//! What to say about a key that does not belong at the top of a file.
+
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
+use crate::document::{Document, Field, SpannedError, UnknownKey};
+use crate::protocol::EventKind;
+
+/// The error for a file in which every unknown key is an error.
+pub(crate) fn unknown_key(key: &UnknownKey<'_>) -> SpannedError {
+    match describe_misplaced(&key.field.name) {
+        Some((message, fix)) => SpannedError::new(key.field.at, format!("{message}: {fix}")),
+        None => key.error(),
+    }
+}
+
+/// The warning for hooks that are outside the `hooks` table, in a file that allows unknown keys.
+pub(crate) fn misplaced_hooks(document: &Document, field: &Field<'_>) -> Option<Diagnostic> {
+    let (message, fix) = describe_misplaced(&field.name)?;
+    let diagnostic = Diagnostic::new(DiagnosticCode::Misplaced, Effect::HooksSkipped, message);
+    Some(diagnostic.at(&document.origin.at(field.at)).with_fix(fix))
+}
+
+/// A message and a fix, if `key` looks as if it was meant to hold hooks.
+fn describe_misplaced(key: &str) -> Option<(String, String)> {
+    if key.eq_ignore_ascii_case("hook") || key.eq_ignore_ascii_case("hooks") {
+        let message = format!("nothing under `{key}` will run");
+        return Some((message, "did you mean `hooks`?".into()));
+    }
+    let event = EventKind::ALL
+        .into_iter()
+        .find(|event| event.name().eq_ignore_ascii_case(key))?;
+    Some((
+        format!("`{key}` will not run from here"),
+        format!("write it as `{event}` in `hooks`"),
+    ))
+}
