@@ -37,14 +37,13 @@ pub(crate) fn is_near(name: &str, valid: &str) -> bool {
         && strsim::damerau_levenshtein(&name.to_lowercase(), &valid.to_lowercase()) <= 3
 }
 
-/// The valid name that `name` is probably a misspelling of, if one is really close: it differs only
-/// in case and separators, or by about one typing mistake in every four letters.
+/// The valid name that `name` is probably a misspelling of, if one is really close. Case and
+/// separators aside, it may have one typing mistake (two in a long name), or a short extra ending.
 pub(crate) fn did_you_mean<'a>(
     name: &str,
     valid: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
     const MAX_NAME_BYTES: usize = 128;
-    const MAX_MISTAKES: usize = 3;
     if name.len() > MAX_NAME_BYTES {
         return None;
     }
@@ -52,14 +51,23 @@ pub(crate) fn did_you_mean<'a>(
     let name = normalize(name);
     let (_, closest) = valid
         .into_iter()
-        .filter_map(|candidate| {
-            let normalized = normalize(candidate);
-            let allowed = (normalized.chars().count() / 4).clamp(1, MAX_MISTAKES);
-            let mistakes = strsim::osa_distance(&name, &normalized);
-            (mistakes <= allowed).then_some((mistakes, candidate))
-        })
-        .min_by_key(|(mistakes, _)| *mistakes)?;
+        .filter_map(|candidate| Some((distance_if_close(&name, &normalize(candidate))?, candidate)))
+        .min_by_key(|(distance, _)| *distance)?;
     Some(closest)
+}
+
+fn distance_if_close(name: &str, valid: &str) -> Option<usize> {
+    let length = valid.chars().count();
+    let allowed = if length > 4 && name.starts_with(valid) {
+        // Room for a unit, as in `timeoutSec`.
+        3
+    } else if length >= 8 {
+        2
+    } else {
+        1
+    };
+    let distance = strsim::osa_distance(name, valid);
+    (distance <= allowed).then_some(distance)
 }
 
 /// What to tell someone who wrote `name` in place of one of `valid`: the name that they probably

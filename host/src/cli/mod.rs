@@ -13,7 +13,6 @@ mod fetch;
 mod hook;
 mod inspect;
 mod install;
-mod layer_file;
 mod list;
 mod log;
 mod man;

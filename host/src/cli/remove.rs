@@ -4,10 +4,10 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 
-use super::layer_file::LayerFiles;
 use super::options::Places;
 use super::selection::{Loaded, Whose, layer_of};
 use super::terminal::{self, say};
+use crate::config::LayerFiles;
 use crate::text::shell_word;
 use crate::trust::{Change, Standing};
 
@@ -38,7 +38,7 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         .then(|| loaded.review.lock())
         .transpose()?;
     let retire = || match &lock {
-        Some(lock) => Ok(loaded.review.commit(&changes, lock)?),
+        Some(lock) => anyhow::Ok(loaded.review.commit(&changes, lock)?),
         None => Ok(()),
     };
 

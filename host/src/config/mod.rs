@@ -13,6 +13,8 @@ mod parse;
 mod schema;
 
 pub(crate) use codex::{CodexRecords, Plugin, RecordedState};
+#[cfg(feature = "cli")]
+pub(crate) use layers::edit::{LayerFiles, handler_table};
 pub(crate) use layers::locations::HookboxLayer as OwnLayer;
 pub(crate) use layers::locations::{HookboxLayer, without_dots};
 pub(crate) use layers::self_call::calls_hookbox;

@@ -1,10 +1,15 @@
-//! TOML and JSON files, read into one kind of tree in which every value knows its position.
+//! TOML and JSON files, read into one kind of tree in which every value knows its position, and
+//! edited in place.
 
 pub(crate) mod decode;
+#[cfg(feature = "cli")]
+mod edit;
 mod file;
 mod syntax;
 mod tree;
 
 pub(crate) use decode::UnknownKey;
+#[cfg(feature = "cli")]
+pub(crate) use edit::{EditableFile, Encoding};
 pub(crate) use file::{Document, MAX_CONFIG_BYTES, is_absent};
 pub(crate) use tree::{Field, Format, Node, Shape, SpannedError};

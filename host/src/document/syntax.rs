@@ -110,7 +110,8 @@ fn json_string<'a>(text: &str, quoted: &'a str) -> Result<Cow<'a, str>, SpannedE
     serde_json::from_str(quoted).map_err(|error| json_fault(text, quoted, &error))
 }
 
-fn offset(text: &str, part: &str) -> usize {
+/// Where `part`, which is a slice of `text`, starts in it.
+pub(super) fn offset(text: &str, part: &str) -> usize {
     part.as_ptr().addr() - text.as_ptr().addr()
 }
 
@@ -165,7 +166,7 @@ fn lookalike(character: char) -> Option<&'static str> {
 }
 
 /// An object's keys and values, still as text.
-struct Members<'a>(Vec<(&'a RawValue, &'a RawValue)>);
+pub(super) struct Members<'a>(pub Vec<(&'a RawValue, &'a RawValue)>);
 
 impl<'a> Deserialize<'a> for Members<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {

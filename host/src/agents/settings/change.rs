@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::document::Encoding;
 use super::entries::Editor;
 use super::receipt::{Original, Receipt};
 use super::{Document, Invocation, Scope, Settings, events};
 use crate::config::ConfigError;
 use crate::digest::Digest;
+use crate::document::Encoding;
 use crate::protocol::{Agent, EventKind};
 use crate::{files, platform};
 

@@ -1,13 +1,10 @@
 //! The agents' settings files, and hookbox's entries in them.
 
 mod change;
-mod document;
 mod entries;
-mod json;
 mod line;
 mod obstacles;
 mod receipt;
-mod toml;
 
 use std::path::{self, Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
@@ -15,8 +12,8 @@ use std::{env, fmt, fs};
 
 use uuid::Uuid;
 
+pub(crate) use crate::document::EditableFile as Document;
 pub(crate) use change::{Change, Effect};
-pub(crate) use document::Document;
 pub(crate) use entries::Entry;
 pub(crate) use line::{Invocation, events, exec_form};
 pub(crate) use obstacles::Obstacle;

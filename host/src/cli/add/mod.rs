@@ -12,13 +12,13 @@ use anyhow::{Context as _, bail, ensure};
 use self::entries::Entry;
 use self::flags::Flags;
 use self::source::Found;
-use super::layer_file::{LayerFiles, table};
 use super::options::Places;
 use super::runtime;
 use super::selection::{Loaded, layer_of};
 use super::terminal::{self, say};
 use super::transfer::Transfer;
 use crate::config::{HandlerEntry, Matcher, OwnLayer};
+use crate::config::{LayerFiles, handler_table};
 use crate::text::shell_word;
 use crate::trust::{Change, Lock};
 use crate::{Source, files};
@@ -72,7 +72,7 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         Some(lock) => files.save_then(|| approve(&entries, &layer, places, lock))?,
         None => {
             found.iter().try_for_each(Found::share)?;
-            files::for_everyone(&layer.toml_file(), || files.save_then(|| Ok(())))?;
+            files::for_everyone(&layer.toml_file(), || files.save_then(|| anyhow::Ok(())))?;
         }
     }
     report.iter().try_for_each(|line| say!("{line}"))?;
@@ -196,7 +196,7 @@ fn consent(
 
 /// Makes the edit, and says what it was.
 fn write(entry: &Entry<'_>, files: &mut LayerFiles) -> anyhow::Result<String> {
-    let mut new = table(&HandlerEntry::Wasm(entry.handler.clone()));
+    let mut new = handler_table(&HandlerEntry::Wasm(entry.handler.clone()));
     let (verb, file) = match entry.existing {
         None => {
             let file = files.for_new_entry();
@@ -205,7 +205,11 @@ fn write(entry: &Entry<'_>, files: &mut LayerFiles) -> anyhow::Result<String> {
         }
         Some(item) => {
             let (file, place) = files.locate(&item.hook)?;
-            let old = item.hook.definition.as_ref().map(|it| table(&it.handler));
+            let old = item
+                .hook
+                .definition
+                .as_ref()
+                .map(|it| handler_table(&it.handler));
             let old = old.unwrap_or_default();
             // The default is left out of a new entry, but has to override an old one.
             if old.contains_key("mode") {

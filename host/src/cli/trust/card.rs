@@ -133,7 +133,7 @@ fn fields(definition: &Definition) -> Map<String, Value> {
             .as_deref()
             .map(|it| ("matcher".into(), it.into())),
     );
-    fields.extend(crate::cli::layer_file::table(&definition.handler));
+    fields.extend(crate::config::handler_table(&definition.handler));
     fields
 }
 

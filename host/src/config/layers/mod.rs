@@ -1,5 +1,7 @@
 //! Finding the layers of configuration, and loading them in order.
 
+#[cfg(feature = "cli")]
+pub(super) mod edit;
 pub(super) mod files;
 pub(crate) mod git;
 pub(super) mod locations;

@@ -1,3 +1,5 @@
+use std::fs;
+
 use serde_json::json;
 
 use super::*;
@@ -41,15 +43,15 @@ const LAYOUTS: [(&str, &str); 7] = [
 /// A group with such a comment between its brackets stays, even when it is empty.
 const COMMENTED: [&str; 2] = ["} # one", "[\n  # one"];
 
-fn place(handler: usize) -> Place {
-    Place {
+fn place(handler: usize) -> HandlerPosition {
+    HandlerPosition {
         event: EVENT,
         group: 0,
         handler,
     }
 }
 
-fn entry() -> Table {
+fn entry() -> HandlerTable {
     let entry = json!({"pack": "c", "settings": {"a b": ["x\ny \"'\\", 1.5, -2, true]}});
     entry.as_object().unwrap().clone()
 }
@@ -60,10 +62,12 @@ fn check(edit: impl Fn(&mut LayerFile), expect: impl Fn(&mut Value)) {
         let dir = tempfile::tempdir().unwrap();
         fs::write(dir.path().join(name), text).unwrap();
         let mut file = LayerFile::open(&dir.path().join(name)).unwrap();
-        let mut wanted = file.data.clone();
+        let mut wanted = file.0.get("").unwrap().clone();
         expect(&mut wanted["hooks"]);
         edit(&mut file);
-        for data in [&mut wanted, &mut file.data] {
+        let mut actual = file.0.get("").unwrap().clone();
+        let edited = String::from_utf8(file.0.bytes()).unwrap();
+        for data in [&mut wanted, &mut actual] {
             let is_empty = |groups: &Value| {
                 *groups == json!([])
                     || COMMENTED.iter().any(|it| text.contains(it))
@@ -74,15 +78,11 @@ fn check(edit: impl Fn(&mut LayerFile), expect: impl Fn(&mut Value)) {
             }
         }
         let events = |data: &Value| data["hooks"].as_object().cloned().unwrap_or_default();
-        assert_eq!(events(&file.data), events(&wanted), "{}", file.text);
-        assert_eq!(file.data["other"], wanted["other"]);
-        assert_eq!(file.text.matches('#').count(), text.matches('#').count());
+        assert_eq!(events(&actual), events(&wanted), "{}", edited);
+        assert_eq!(actual["other"], wanted["other"]);
+        assert_eq!(edited.matches('#').count(), text.matches('#').count());
         if text.contains('\r') {
-            assert!(
-                !file.text.replace("\r\n", "").contains('\n'),
-                "{}",
-                file.text
-            );
+            assert!(!edited.replace("\r\n", "").contains('\n'), "{}", edited);
         }
     }
 }
