@@ -1,8 +1,8 @@
 //! The commands that a call would run.
 //!
 //! [`Event::shell`] follows the text as bash would, and runs nothing. It finds each command in a
-//! list, pipeline, subshell, substitution, function or loop; behind `sudo`, `env`, `xargs`,
-//! `find -exec` and other wrappers; and in text that is handed to a shell. Comments, messages and
+//! list, pipeline, subshell, substitution, function or loop; behind `sudo`, `xargs`, `npx`, `ssh`
+//! and other wrappers; and in text that is handed to a shell. Comments, messages and
 //! other programs' here-documents are data, and yield none.
 //!
 //! ```

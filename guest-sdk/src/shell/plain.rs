@@ -1,5 +1,6 @@
 //! Whether a script is plain enough to approve.
 
+use super::syntax::name_length;
 use super::{Command, Script, Word};
 use crate::access::Access;
 
@@ -43,6 +44,7 @@ fn is_plain(command: &Command) -> bool {
     has_plain_program(command)
         && command.args().iter().all(is_plain_word)
         && command.redirections.iter().all(is_plain_redirection)
+        && !names_descriptor(command)
         && command.env().next().is_none()
         && command.cwd().is_known()
         && command.code().is_none()
@@ -68,6 +70,17 @@ fn has_plain_program(command: &Command) -> bool {
         _ => written.is_glob() || NOT_PLAIN.split(' ').any(|name| name == program),
     };
     written == program && written.is_known() && !is_special
+}
+
+/// `{name}>file` assigns a descriptor's number to the variable `name`.
+fn names_descriptor(command: &Command) -> bool {
+    command.args().iter().any(|word| {
+        let inside = word
+            .as_str()
+            .strip_prefix('{')
+            .and_then(|it| it.strip_suffix('}'));
+        inside.is_some_and(|inside| name_length(inside) > 0 && !inside.contains([' ', ':']))
+    })
 }
 
 /// In zsh, parentheses in a glob can hold code.

@@ -59,6 +59,7 @@ fn follows_the_grammar_and_expands_words() {
         ("echo a b | sh", "echo a b; sh; a b"),
         ("/usr/bin/Git.EXE a; npm.cmd b", "git a; npm b"),
         ("node -e 'execSync(\"a b\",{stdio:x})'", "node -e execSync(\"a b\",{stdio:x}); a b"),
+        ("a $(cd web && pwd) $(pwd || pwd)", "cd web; pwd; pwd; pwd; a /repo/web /repo"),
         ("if a; then", "does not parse as bash"),
     ]);
 }
@@ -101,6 +102,8 @@ fn sees_through_wrappers() {
         ("bun run a.ts", "bun run a.ts"),
         ("uv run --with x python3.12 -m alembic -c a", "alembic -c a"),
         ("./vendor/bin/sail artisan a", "artisan a"),
+        ("npm exec prisma -- a", "prisma a"),
+        ("script -q /dev/null a -b", "a -b"),
         ("conda run -n x a", "a"),
         ("nix develop .#x -c a -c", "a -c"),
         ("mise exec node@22 -- a -c b", "a -c b"),
@@ -117,6 +120,7 @@ fn sees_through_wrappers() {
         ("tmux kill-session -t x", "tmux kill-session -t x"),
         ("concurrently -n x,y 'a b' c", "a b; c"),
         ("parallel -j 2 'a {} && b' ::: x y", "a x; b; a y; b"),
+        ("parallel \"a '{}'\" ::: 'x y'", "a x y"),
         ("parallel ::: 'a b' c", "a b; c"),
         ("echo x y | xargs a", "echo x y; a x y"),
     ]);
@@ -139,6 +143,9 @@ fn knows_where_a_command_runs() {
         ("cd ${TMPDIR:-/tmp}/x; a", "a local /tmp/?/x"),
         ("ssh -p 22 x -t a -b", "a -b remote /home/dev"),
         ("ssh x 'cd /srv && sudo a'", "a remote /srv"),
+        ("ssh $OPTIONS x 'a b'", "a b remote /home/dev"),
+        ("ssh $HOST a b", "a b remote /home/dev"),
+        ("docker compose run --entrypoint sh x -c a", "a remote ?"),
         ("ssh x <<EOF\na\nEOF", "a remote /home/dev"),
         ("ssh x 'cd /srv'; a", "a local /repo"),
         ("v=1; ssh x 'a $v'", "a ? remote /home/dev"),
@@ -221,6 +228,8 @@ fn shows_what_empty_variables_would_do() {
         ("y=$X/b; a $y", "a /b in /repo"),
         ("a ${X:-}/b", "a /b in /repo"),
         ("cd \"$X\"; a", "a in /repo"),
+        ("a ${X%.*}/b", "a /b in /repo"),
+        ("trap 'a $X/b' EXIT", "a ?/b in /repo"),
         ("cd $X; a", "a in /home/dev"),
         ("a ${X:?}/b $X/c", "a ?/b ?/c in /repo"),
         ("a ${X:-c}/b", "a c/b in /repo"),
@@ -293,6 +302,7 @@ fn only_a_script_that_hides_nothing_is_plain() {
         "ls > a", "ls 2>> a", "{ ls; } > a", "ls >& a", "ls >! /dev/null", "cat < /dev/tcp/x/1",
         "sh -c ls", "python -c 1", "echo a | xargs ls", "find . -exec ls {} +", "ssh x ls",
         "git -c core.pager=a log", "printf -v PATH .", "[[ a -eq 1 ]]", "cd - && ls", "ls\r\n",
+        "echo $[PATH=1]; ls", "echo {PATH}>/dev/null; ls", "ls $=X",
     ];
     assert_eq!(
         plain.into_iter().find(|text| !script(text).is_plain()),

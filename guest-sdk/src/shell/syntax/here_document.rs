@@ -1,6 +1,6 @@
 //! Here-documents, whose bodies come after the line that asks for them.
 
-use super::lexer::{Lexer, List};
+use super::lexer::{Lexer, TokenList};
 use super::{Expansion, Part, Token, Unreadable};
 
 /// A here-document whose body is still to be read.
@@ -39,7 +39,7 @@ impl Lexer<'_> {
     }
 
     /// Reads the bodies that start here, after a newline.
-    pub fn here_documents(&mut self, list: &mut List) {
+    pub fn here_documents(&mut self, list: &mut TokenList) {
         for pending in list.here_documents.drain(..) {
             let body = self.body(&pending);
             let part = if pending.expands {
@@ -49,8 +49,8 @@ impl Lexer<'_> {
                 Part::Quoted(body)
             };
             let (token, redirect) = pending.place;
-            if let Some(Token::Phrase(phrase)) = list.tokens.get_mut(token)
-                && let Some(redirect) = phrase.redirects.get_mut(redirect)
+            if let Some(Token::SimpleCommand(simple)) = list.tokens.get_mut(token)
+                && let Some(redirect) = simple.redirects.get_mut(redirect)
             {
                 redirect.target = vec![part];
             }

@@ -7,8 +7,10 @@
 
 mod cursor;
 mod here_document;
+mod keywords;
 mod lexer;
 mod quoting;
+mod simple_command;
 mod words;
 mod zsh;
 
@@ -32,14 +34,14 @@ enum Token {
     Operator(&'static str),
     Keyword(&'static str),
     /// A simple command, or the words of a `for` or a `case`.
-    Phrase(Phrase),
+    SimpleCommand(SimpleCommand),
 }
 
 /// Words and redirections that no operator separates.
 #[derive(Debug, Default)]
-pub(super) struct Phrase {
+pub(super) struct SimpleCommand {
     pub words: Vec<RawWord>,
-    /// Where each word stands. Empty unless the phrase is in the call's own text.
+    /// Where each word stands. Empty unless the simple command is in the call's own text.
     pub spans: Vec<Span>,
     pub redirects: Vec<Redirect>,
 }
@@ -143,12 +145,11 @@ impl Tokens {
         }
     }
 
-    /// The phrase, if the tokens are one simple command and so need no grammar.
-    pub fn only_phrase(&self) -> Option<&Phrase> {
+    /// The simple command, if the tokens are one simple command and so need no grammar.
+    pub fn only_simple_command(&self) -> Option<&SimpleCommand> {
         match self.0.as_slice() {
-            [Token::Phrase(phrase)] | [Token::Phrase(phrase), Token::Operator("\n")] => {
-                Some(phrase)
-            }
+            [Token::SimpleCommand(simple)]
+            | [Token::SimpleCommand(simple), Token::Operator("\n")] => Some(simple),
             _ => None,
         }
     }
@@ -158,7 +159,7 @@ impl Tokens {
         self.0.len() * 64
     }
 
-    /// Each word of the tree stands for a phrase: see [`Self::phrase`].
+    /// Each word of the tree stands for a simple command: see [`Self::simple_command`].
     pub fn parse(&self) -> Result<ast::Program, Unreadable> {
         use brush_parser::Token::{Operator, Word};
         let nowhere = SourceSpan::default();
@@ -170,7 +171,9 @@ impl Tokens {
                 Token::Operator(text) => Operator(text.to_owned(), nowhere.clone()),
                 Token::Keyword(text) => Word(text.to_owned(), nowhere.clone()),
                 // With the sign it is neither an assignment nor a descriptor.
-                Token::Phrase(_) => Word(["+", &index.to_string()].concat(), nowhere.clone()),
+                Token::SimpleCommand(_) => {
+                    Word(["+", &index.to_string()].concat(), nowhere.clone())
+                }
             })
             .collect();
         brush_parser::parse_tokens(&tokens, &ParserOptions::default())
@@ -178,9 +181,9 @@ impl Tokens {
     }
 
     /// What a word of the tree stands for.
-    pub fn phrase(&self, word: &str) -> Result<&Phrase, Unreadable> {
+    pub fn simple_command(&self, word: &str) -> Result<&SimpleCommand, Unreadable> {
         match word.parse().ok().and_then(|index: usize| self.0.get(index)) {
-            Some(Token::Phrase(phrase)) => Ok(phrase),
+            Some(Token::SimpleCommand(simple)) => Ok(simple),
             _ => Err(Unreadable::Syntax),
         }
     }

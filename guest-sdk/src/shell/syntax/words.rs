@@ -141,7 +141,13 @@ impl Lexer<'_> {
             parts.push(expression);
             return self.count_part();
         }
-        let of = if self.eat("(") {
+        self.skip_unbraced_flag();
+        let of = if self.eat("[") {
+            // The old form of `$((...))`.
+            let expression = self.take_until(|byte| byte == b']');
+            self.expect("]")?;
+            Expansion::Computed(expression.to_owned())
+        } else if self.eat("(") {
             Expansion::Output(self.substitution()?)
         } else if self.eat("{") {
             self.descend()?;

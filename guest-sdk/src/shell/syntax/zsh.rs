@@ -1,8 +1,8 @@
 //! The forms of zsh that agents write on macOS, and that bash lacks.
 
-use super::Part;
 use super::cursor::ends_word;
 use super::lexer::Lexer;
+use super::{Part, name_length};
 use crate::shell::UNKNOWN;
 
 /// No list of glob qualifiers is longer.
@@ -51,6 +51,14 @@ impl Lexer<'_> {
         }
         self.rest = self.rest.trim_start_matches(['=', '~', '^', '+']);
         flags.is_some()
+    }
+
+    /// After `$`, skips the flag of `$=name`, `$~name` or `$^name`.
+    pub fn skip_unbraced_flag(&mut self) {
+        let name = self.rest.strip_prefix(['=', '~', '^']);
+        if let Some(name) = name.filter(|name| name_length(name) > 0) {
+            self.rest = name;
+        }
     }
 
     /// Takes the `repeat 3` before a block. Before a simple command, `repeat` is a wrapper.

@@ -31,7 +31,9 @@ impl Walker<'_> {
                 // If a `cd` comes before it, it runs only where that failed.
                 ast::AndOr::Or(pipeline) => {
                     let after = std::mem::replace(&mut self.scope.cwd, before.clone());
+                    let written = self.streams.count_written();
                     self.pipeline(&pipeline.seq, tokens)?;
+                    self.streams.merge_repeated_output(written);
                     if after != before {
                         self.scope.cwd = after;
                     }
@@ -64,7 +66,7 @@ impl Walker<'_> {
                 if suffix.any(|item| matches!(item, ast::CommandPrefixOrSuffixItem::Word(_))) {
                     return Err(Unreadable::Syntax);
                 }
-                self.simple(tokens.phrase(&word.value)?)
+                self.simple_command(tokens.simple_command(&word.value)?)
             }
             ast::Command::Compound(compound, redirects) => {
                 self.redirected_compound(compound, redirects.as_ref(), tokens)
@@ -72,7 +74,8 @@ impl Walker<'_> {
             ast::Command::Function(definition) => {
                 self.script.is_literal = false;
                 self.spend(tokens.weight().min(1 << 14))?;
-                let name = self.expand_all(&tokens.phrase(&definition.fname.value)?.words)?;
+                let name =
+                    self.expand_all(&tokens.simple_command(&definition.fname.value)?.words)?;
                 self.functions.push(Function {
                     name: Word::join(&name, " ").text,
                     body: Rc::new(definition.body.clone()),
@@ -94,8 +97,8 @@ impl Walker<'_> {
     ) -> Walked {
         let redirects: &[Redirect] = match redirects.and_then(|list| list.0.first()) {
             Some(ast::IoRedirect::File(_, _, ast::IoFileRedirectTarget::Filename(word))) => {
-                match tokens.phrase(&word.value)? {
-                    phrase if phrase.words.is_empty() => &phrase.redirects,
+                match tokens.simple_command(&word.value)? {
+                    written if written.words.is_empty() => &written.redirects,
                     _ => return Err(Unreadable::Syntax),
                 }
             }
@@ -131,10 +134,10 @@ impl Walker<'_> {
             }
             CompoundCommand::CaseClause(clause) => {
                 self.unset
-                    .mark_all_tested(&tokens.phrase(&clause.value.value)?.words);
+                    .mark_all_tested(&tokens.simple_command(&clause.value.value)?.words);
                 let patterns = clause.cases.iter().flat_map(|item| &item.patterns);
                 for word in [&clause.value].into_iter().chain(patterns) {
-                    self.expand_all(&tokens.phrase(&word.value)?.words)?;
+                    self.expand_all(&tokens.simple_command(&word.value)?.words)?;
                 }
                 let bodies = clause.cases.iter().filter_map(|item| item.cmd.as_ref());
                 self.branches(&bodies.map(|body| (None, body)).collect::<Vec<_>>(), tokens)
@@ -167,10 +170,10 @@ impl Walker<'_> {
 
     fn for_loop(&mut self, clause: &ast::ForClauseCommand, tokens: &Rc<Tokens>) -> Walked {
         self.script.is_literal = false;
-        let name = self.expand_all(&tokens.phrase(&clause.variable_name)?.words)?;
+        let name = self.expand_all(&tokens.simple_command(&clause.variable_name)?.words)?;
         let name = Word::join(&name, "");
         let mut values = match clause.values.iter().flatten().next() {
-            Some(word) => self.expand_all(&tokens.phrase(&word.value)?.words)?,
+            Some(word) => self.expand_all(&tokens.simple_command(&word.value)?.words)?,
             None => self.get("@").map(|it| it.to_vec()).unwrap_or_default(),
         };
         if values.is_empty() {

@@ -219,6 +219,12 @@ impl Walker<'_> {
             value = self.use_variable(name, value);
             return Ok(value.unwrap_or_else(|| vec![Word::unknown()]));
         }
+        if matches!(modifier, Modifier::Other | Modifier::Directory)
+            && value.is_none()
+            && let Some(empty) = self.use_variable(name, None)
+        {
+            return Ok(empty);
+        }
         let value = modified(value, modifier, operand);
         if modifier == Modifier::AssignDefault {
             self.set(name, value.as_slice())?;

@@ -12,7 +12,7 @@ const PARALLEL: &str = "-a -d -I -L -n -N -P -j -C --arg-file --delimiter --max-
 impl Walker<'_> {
     pub fn xargs(&mut self, args: &[Word]) -> Walked {
         let (options, words) = Options::leading(args, XARGS, "");
-        let placeholder = placeholder(&options, words);
+        let placeholder = placeholder(&options, words, &["{}"]);
         let splits_at_spaces = placeholder.is_none() && !options.has("-0 --null -d --delimiter");
         let items = self.input_items(&options, splits_at_spaces)?;
         let echo = [Word::new("echo")];
@@ -30,7 +30,7 @@ impl Walker<'_> {
             Some(listed) => listed.iter().filter(|it| *it != ":::").cloned().collect(),
             None => self.input_items(&options, false)?,
         };
-        let placeholder = placeholder(&options, template);
+        let placeholder = placeholder(&options, template, &["{}", "{1}", "{.}"]);
         self.with_stdin(Word::default(), |walker| match template.first() {
             // Without a template, each input is a command line.
             None => items
@@ -115,7 +115,10 @@ impl Walker<'_> {
     ) -> Walked {
         self.script.is_literal = false;
         let text = match placeholder.filter(|it| !it.is_empty()) {
-            Some(placeholder) => text.replace(placeholder, "\"$1\""),
+            Some(placeholder) => text
+                .replace(&format!("'{placeholder}'"), placeholder)
+                .replace(&format!("\"{placeholder}\""), placeholder)
+                .replace(placeholder, "\"$1\""),
             None => format!("{text} \"$1\""),
         };
         items.iter().try_for_each(|item| {
@@ -127,9 +130,9 @@ impl Walker<'_> {
     }
 }
 
-/// What stands for an item in `words`.
-fn placeholder<'a>(options: &'a Options<'_>, words: &[Word]) -> Option<&'a str> {
-    let has_braces = words.iter().any(|word| word.as_str().contains("{}"));
+/// What stands for an item in `words`: what an option names, or else one of `usual`.
+fn placeholder<'a>(options: &'a Options<'_>, words: &[Word], usual: &[&'a str]) -> Option<&'a str> {
+    let is_used = |braces: &&str| words.iter().any(|word| word.as_str().contains(braces));
     let chosen = options.value("-I -J -i --replace").map(Word::as_str);
-    chosen.or(has_braces.then_some("{}"))
+    chosen.or_else(|| usual.iter().copied().find(is_used))
 }

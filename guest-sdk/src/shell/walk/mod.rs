@@ -124,8 +124,8 @@ impl Walker<'_> {
     }
 
     fn tokens(&mut self, tokens: &Rc<Tokens>) -> Walked {
-        self.deeper(|walker| match tokens.only_phrase() {
-            Some(phrase) => walker.simple(phrase),
+        self.deeper(|walker| match tokens.only_simple_command() {
+            Some(written) => walker.simple_command(written),
             None => {
                 walker.spend(tokens.weight())?;
                 let lists = tokens.parse()?.complete_commands;

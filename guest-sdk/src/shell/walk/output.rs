@@ -62,6 +62,8 @@ impl Walker<'_> {
         let path = |word: &Word| command.cwd.join(word.as_str());
         Some(match (command.program(), args) {
             ("echo", _) => echo(args),
+            ("cd" | "set" | "export" | "local", [_, ..])
+            | ("test" | "[" | "[[" | ":" | "true" | "exit", _) => Word::default(),
             ("pwd", _) => line(&Word::new(command.cwd.as_str())),
             ("mktemp" | "gmktemp", _) => line(&Word::new(Self::mktemp(command).as_str())),
             ("cat", _) => {

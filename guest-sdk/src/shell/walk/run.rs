@@ -3,16 +3,16 @@
 use super::streams::Redirections;
 use super::{Walked, Walker};
 use crate::shell::interpreters::{self, Invocation, Language, Source};
-use crate::shell::syntax::{Phrase, assigned_name};
+use crate::shell::syntax::{SimpleCommand, assigned_name};
 use crate::shell::{Command, Word, one_liner, wrappers};
 
 impl Walker<'_> {
-    pub fn simple(&mut self, phrase: &Phrase) -> Walked {
+    pub fn simple_command(&mut self, written: &SimpleCommand) -> Walked {
         self.step()?;
         let first_sink = self.streams.sinks.len();
-        let assignments = phrase.words.iter().map_while(|word| assigned_name(word));
-        let (assignments, words) = phrase.words.split_at(assignments.count());
-        let spans = phrase.spans.get(assignments.len()..).unwrap_or_default();
+        let assignments = written.words.iter().map_while(|word| assigned_name(word));
+        let (assignments, words) = written.words.split_at(assignments.count());
+        let spans = written.spans.get(assignments.len()..).unwrap_or_default();
         let mut words = self.expand_command(words, spans)?;
         // Assignments before a program last only as long as it does.
         let mut saved = Vec::new();
@@ -26,7 +26,7 @@ impl Walker<'_> {
             self.assign(assignment)?;
             self.export(name)?;
         }
-        self.redirected(&phrase.redirects, first_sink, &mut |walker, files| {
+        self.redirected(&written.redirects, first_sink, &mut |walker, files| {
             walker.run(std::mem::take(&mut words), files)
         })?;
         self.restore(saved)

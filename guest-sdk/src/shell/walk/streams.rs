@@ -46,6 +46,23 @@ impl Streams {
         }
     }
 
+    pub fn count_written(&self) -> usize {
+        self.stdout.as_ref().map_or(0, Vec::len)
+    }
+
+    /// Only one side of `a || b` prints, so the same text from both counts once. `count` is how
+    /// many outputs there were before `b`.
+    pub fn merge_repeated_output(&mut self, count: usize) {
+        if let Some(stdout) = &mut self.stdout
+            && stdout.len() == count + 1
+            && let [.., first, second] = stdout.as_mut_slice()
+            && first.text == second.text
+        {
+            first.sources.append(&mut second.sources);
+            stdout.pop();
+        }
+    }
+
     pub fn write(&mut self, text: Word) {
         if let Some(stdout) = &mut self.stdout {
             stdout.push(text);

@@ -48,6 +48,8 @@ impl Walker<'_> {
         if let Some(directory) = &wrapped.directory {
             self.change_directory(directory)?;
         }
+        // A trap runs later, when the script may have set the variables that it uses.
+        self.scope.refuses_unset |= wrapper.program() == "trap";
         if wrapped.clears_variables {
             self.scope.env = Environment::default();
         }

@@ -16,9 +16,12 @@ pub(super) struct Wrapper {
     form: Form,
     /// Options whose value is text for a shell, in place of a command.
     text_option: &'static str,
+    /// Options whose value is the program, to which the command's words are arguments.
+    program_option: &'static str,
     /// Options with which it runs nothing.
     not_with: &'static str,
-    /// First words that are its own subcommands. If it has any, a file's name is no command either.
+    /// First words that are its own subcommands. If it has any, then a file such as `app.ts` or a
+    /// script such as `test:unit` is no command either.
     except: &'static str,
     /// Options that say where the command runs.
     directory: &'static str,
@@ -60,6 +63,7 @@ pub(super) const fn wrapper(programs: &'static [&'static str]) -> Wrapper {
         operands: 0,
         form: Form::Words,
         text_option: "",
+        program_option: "",
         not_with: "",
         except: "",
         directory: "",
@@ -83,7 +87,8 @@ macro_rules! setters {
 impl Wrapper {
     setters!(
         subcommand: &'static str, valued: &'static str, operands: usize, form: Form,
-        text_option: &'static str, not_with: &'static str, except: &'static str,
+        text_option: &'static str, program_option: &'static str,
+        not_with: &'static str, except: &'static str,
         directory: &'static str, in_workspace: &'static str, variables: &'static str, place: Place
     );
 
@@ -136,6 +141,10 @@ impl Wrapper {
         if let Some(text) = options.value(self.text_option) {
             return Some(vec![wrapped(Inner::Text(text.clone()))]);
         }
+        if let Some(program) = options.value(self.program_option).filter(|it| *it != "") {
+            let words = [std::slice::from_ref(program), rest].concat();
+            return Some(vec![wrapped(Inner::Command(words))]);
+        }
         let inner = match (self.form, rest) {
             (Form::AfterDashes | Form::AfterOption(_) | Form::NoOperands, []) if !self.or_shell => {
                 return None;
@@ -170,7 +179,13 @@ impl Wrapper {
             rest = options.read_more(rest, self.valued);
         }
         for _ in 0..self.operands {
-            rest = options.read_more(rest.get(1..)?, self.valued);
+            if self.place == Place::Host && starts_with_unknown_options(rest) {
+                rest = options.read_more(&rest[1..], self.valued);
+            }
+            rest = rest.get(1..)?;
+            if !options.has(self.program_option) {
+                rest = options.read_more(rest, self.valued);
+            }
         }
         let command = match self.form {
             Form::AfterDashes => after_dashes(args).unwrap_or_default(),
@@ -192,7 +207,9 @@ impl Wrapper {
         if self.except.is_empty() {
             return false;
         }
-        word == "-" || word.as_str().contains('.') || self.except.split(' ').any(|own| word == own)
+        word == "-"
+            || word.as_str().contains(['.', ':'])
+            || self.except.split(' ').any(|own| word == own)
     }
 
     fn without_version(&self, words: &[Word]) -> Vec<Word> {
@@ -208,6 +225,23 @@ impl Wrapper {
         {
             program.text = name.into();
         }
+        // As in `npm exec prisma -- migrate`.
+        if self.package && words.get(1).is_some_and(|word| word == "--") {
+            words.remove(1);
+        }
         words
     }
+}
+
+/// Whether the first word of `ssh $X ...` holds options, and the host comes after it.
+fn starts_with_unknown_options(words: &[Word]) -> bool {
+    let [first, second, rest @ ..] = words else {
+        return false;
+    };
+    let second = second.as_str();
+    let before_command_line = matches!(rest, [only] if only.as_str().contains(' '));
+    first.is_wholly_unknown()
+        && !second.contains(' ')
+        && !second.starts_with('-')
+        && (second.contains('@') || before_command_line)
 }
