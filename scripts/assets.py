@@ -25,6 +25,7 @@ WIT = ROOT / "wit" / "hook.wit"
 LICENCES = [ROOT / "LICENSE-APACHE", ROOT / "LICENSE-MIT"]
 COMPONENT = ASSETS / "packs.wasm"
 RECORD = ASSETS / "packs.json"
+KEY_PREFIXES = ASSETS / "key_prefixes.rs"
 TARGET = "wasm32-wasip2"
 
 TEST_MODULE_FILE = re.compile(r"^#\[cfg\(test\)\]\n(?:pub\S* )?mod (\w+);\n", re.MULTILINE)
@@ -97,6 +98,7 @@ def sources_hash() -> str:
         "manifests": [read(crate / "Cargo.toml") for crate in (SDK, PACKS)],
         "edition": workspace["workspace"]["package"]["edition"],
         "wit": read(WIT),
+        "key_prefixes": read(KEY_PREFIXES),
         "profiles": [workspace["profile"][name] for name in ("release", "guest")],
         "dependencies": dependencies("hookbox-packs", TARGET),
     }

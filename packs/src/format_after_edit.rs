@@ -5,19 +5,22 @@ use std::collections::BTreeMap;
 use hookbox_sdk::files::{Access, Path};
 use hookbox_sdk::{Description, Event, EventKind, Policy, Verdict};
 
+use crate::catalog::pack;
 use crate::guard::{covers, quoted};
 
-/// A longer list would only cost the model's attention.
+/// A longer list would only distract the model.
 const MAX_FILES: usize = 20;
 
-/// Tells the model which formatter to run on the files that it has just edited.
-#[derive(Debug, Default, serde::Deserialize)]
-#[serde(default)]
-pub struct FormatAfterEdit {
-    /// The formatter for each extension, over the built-in ones. An empty one means none.
-    formatters: BTreeMap<String, String>,
-    /// Paths at and below which nothing is formatted.
-    except: Vec<String>,
+pack! {
+    /// Tells the model which formatter to run on the files that it has just edited.
+    #[derive(Default)]
+    pub struct FormatAfterEdit {
+        /// The formatter for each extension, in place of the usual one. An empty one means none.
+        formatters: BTreeMap<String, String>,
+        /// Paths at and below which nothing is formatted.
+        except: Vec<String>,
+    }
+    rules = &[];
 }
 
 impl Policy for FormatAfterEdit {
@@ -29,10 +32,7 @@ impl Policy for FormatAfterEdit {
     .matcher("Edit|Write");
 
     fn judge(&self, event: &Event) -> Verdict {
-        if event
-            .tool_call()
-            .is_none_or(|call| matches!(call.name(), "Bash" | "Monitor"))
-        {
+        if event.tool_call().is_none_or(|call| call.is_shell()) {
             return Verdict::pass();
         }
         let (files, project) = (event.files(), Path::new(event.project()));

@@ -1,29 +1,38 @@
 //! hookbox's built-in policies, as one component. `docs/packs.md` is their manual.
 
 mod catalog;
+mod commands;
+mod credentials;
+mod databases;
 mod destructive;
 mod env_files;
 mod force_push;
 mod format_after_edit;
 mod guard;
 mod hooks;
+mod infrastructure;
 mod log_commands;
 mod pipe_to_shell;
 mod places;
 mod require_tests;
 mod secrets;
+mod work;
 
 pub use catalog::{Catalog, RuleInfo, SettingInfo};
+pub use credentials::ProtectCredentials;
+pub use databases::ProtectDatabases;
 pub use destructive::BlockDestructive;
 pub use env_files::ProtectEnvFiles;
 pub use force_push::BlockForcePush;
 pub use format_after_edit::FormatAfterEdit;
 pub use guard::Action;
 pub use hooks::ProtectHooks;
+pub use infrastructure::ProtectInfrastructure;
 pub use log_commands::LogBashCommands;
 pub use pipe_to_shell::BlockPipeToShell;
 pub use require_tests::RequireTestsOnStop;
 pub use secrets::BlockSecrets;
+pub use work::ProtectWork;
 
 hookbox_sdk::export!(
     BlockForcePush,
@@ -32,6 +41,10 @@ hookbox_sdk::export!(
     BlockPipeToShell,
     BlockSecrets,
     ProtectHooks,
+    ProtectCredentials,
+    ProtectDatabases,
+    ProtectInfrastructure,
+    ProtectWork,
     FormatAfterEdit,
     RequireTestsOnStop,
     LogBashCommands,

@@ -1,13 +1,16 @@
 //! `log-bash-commands`
 
-use hookbox_sdk::{Description, Event, Policy, Verdict};
+use hookbox_sdk::{Description, Event, Policy, Verdict, tools};
 
-/// Puts each shell command in the audit log.
-#[derive(Debug, serde::Deserialize)]
-#[serde(default)]
-pub struct LogBashCommands {
-    /// How many characters of a command are kept.
-    max_length: usize,
+use crate::catalog::pack;
+
+pack! {
+    /// Puts each shell command in the audit log.
+    pub struct LogBashCommands {
+        /// How many characters of a command are kept.
+        max_length: usize,
+    }
+    rules = &[];
 }
 
 impl Default for LogBashCommands {
@@ -21,12 +24,10 @@ impl Policy for LogBashCommands {
         "log-bash-commands",
         "Puts each shell command in the audit log",
     )
-    .matcher("Bash");
+    .matcher(tools::SHELLS);
 
     fn judge(&self, event: &Event) -> Verdict {
-        let call = event
-            .tool_call()
-            .filter(|call| matches!(call.name(), "Bash" | "Monitor"));
+        let call = event.tool_call().filter(|call| call.is_shell());
         let Some(command) = call.and_then(|call| call.text("command")) else {
             return Verdict::pass();
         };

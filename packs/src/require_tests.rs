@@ -2,12 +2,22 @@
 
 use hookbox_sdk::{Description, Event, EventKind, Policy, Verdict};
 
-/// Sends the agent back, once a turn, to run the tests.
-#[derive(Debug, Default, serde::Deserialize)]
-#[serde(default)]
-pub struct RequireTestsOnStop {
-    /// The command that runs the tests.
-    command: Option<String>,
+use crate::catalog::{pack, rule_enum};
+use crate::guard;
+
+pack! {
+    /// Sends the agent back, once a turn, to run the tests.
+    #[derive(Default)]
+    pub struct RequireTestsOnStop {
+        /// The command that the agent is told to run.
+        command: Option<String>,
+    }
+    rules = Rule::INFO;
+}
+
+rule_enum! {
+    /// The agent's first attempt to end a turn.
+    RunTests: Block,
 }
 
 impl Policy for RequireTestsOnStop {
@@ -28,10 +38,10 @@ impl Policy for RequireTestsOnStop {
             None => "the project's tests".to_owned(),
         };
         Verdict::block(format!(
-            "Before you finish: if you have changed code since they last ran, run {tests}, mend \
+            "Before you finish: if you have changed code since they last ran, run {tests}, fix \
              what you broke, and report the result. If you have not, or they cannot run here, say \
              so in one line."
         ))
-        .rule("run-tests")
+        .rule(guard::name(Rule::RunTests))
     }
 }

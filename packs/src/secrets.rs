@@ -1,24 +1,95 @@
 //! `block-secrets`
 
 use hookbox_sdk::{Description, Event, EventKind, Policy, Verdict};
+use serde::de::value::{Error, StrDeserializer};
+use serde::{Deserialize, Deserializer};
 
+use crate::catalog::{pack, rule_enum};
 use crate::guard::{self, Action};
 
-/// Stops a prompt that has a key in it before it reaches the model.
-#[derive(Debug, Default, serde::Deserialize)]
-#[serde(default)]
-pub struct BlockSecrets {
-    /// What a rule does when it applies.
-    action: Option<Action>,
-    /// Rules that are switched off.
-    disable: Vec<Rule>,
-    /// The prefixes of your own keys, each of which at least 16 more characters follow.
-    #[serde(deserialize_with = "prefixes")]
-    prefixes: Vec<String>,
+const KEY_PREFIXES: &[(&str, usize, usize, &str)] = include!("../../host/assets/key_prefixes.rs");
+
+/// No shorter word is taken for a key.
+const MIN_KEY_LENGTH: usize = 17;
+
+/// How many characters must follow a prefix from the settings.
+const MIN_CUSTOM_LENGTH: usize = 16;
+
+pack! {
+    /// Stops a prompt that has a key in it before it reaches the model.
+    #[derive(Default)]
+    pub struct BlockSecrets {
+        /// What every rule does. A prompt cannot be asked about, so "ask" blocks.
+        action: Option<Action>,
+        /// Rules that are switched off.
+        disable: Vec<Rule>,
+        /// The prefixes of your own keys. At least 16 characters must follow one.
+        #[serde(deserialize_with = "non_empty_prefixes")]
+        prefixes: Vec<String>,
+    }
+    rules = Rule::INFO;
 }
 
-fn prefixes<'de, D: serde::Deserializer<'de>>(settings: D) -> Result<Vec<String>, D::Error> {
-    let prefixes: Vec<String> = serde::Deserialize::deserialize(settings)?;
+// The reason for a block repeats the rule's doc comment.
+rule_enum! {
+    /// A private key.
+    PrivateKey: Block,
+    /// An Anthropic API key.
+    Anthropic: Block,
+    /// An OpenAI API key.
+    Openai: Block,
+    /// An xAI API key.
+    Xai: Block,
+    /// A Groq API key.
+    Groq: Block,
+    /// An AWS access key.
+    Aws: Block,
+    /// A GitHub token.
+    Github: Block,
+    /// A GitLab token.
+    Gitlab: Block,
+    /// A Google API key or access token.
+    Google: Block,
+    /// A DigitalOcean token.
+    DigitalOcean: Block,
+    /// A Docker Hub token.
+    Docker: Block,
+    /// A SendGrid API key.
+    Sendgrid: Block,
+    /// A Shopify token.
+    Shopify: Block,
+    /// A Slack token.
+    Slack: Block,
+    /// A Stripe secret key.
+    Stripe: Block,
+    /// A HashiCorp Vault token.
+    Vault: Block,
+    /// An npm token.
+    Npm: Block,
+    /// A PyPI token.
+    Pypi: Block,
+    /// A Hugging Face token.
+    HuggingFace: Block,
+    /// A JSON Web Token.
+    Jwt: Block,
+    /// A key with one of your own prefixes.
+    Custom: Block,
+}
+
+impl Rule {
+    fn named(name: &str) -> Option<Self> {
+        Self::deserialize(StrDeserializer::<Error>::new(name)).ok()
+    }
+
+    /// The kind of secret, for the middle of a sentence.
+    fn kind(self) -> String {
+        let summary = Self::INFO[self as usize].summary();
+        summary.trim_end_matches('.').replacen('A', "a", 1)
+    }
+}
+
+fn non_empty_prefixes<'de, D: Deserializer<'de>>(settings: D) -> Result<Vec<String>, D::Error> {
+    let prefixes = Vec::<String>::deserialize(settings)?;
     if prefixes.iter().any(String::is_empty) {
         return Err(serde::de::Error::custom(
             "an empty prefix would block every long word",
@@ -27,73 +98,6 @@ fn prefixes<'de, D: serde::Deserializer<'de>>(settings: D) -> Result<Vec<String>
     Ok(prefixes)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Rule {
-    PrivateKey,
-    Anthropic,
-    Openai,
-    Aws,
-    Github,
-    Gitlab,
-    Google,
-    Slack,
-    Stripe,
-    Npm,
-    Pypi,
-    HuggingFace,
-    Jwt,
-    Custom,
-}
-
-impl Rule {
-    fn secret(self) -> &'static str {
-        match self {
-            Self::PrivateKey => "a private key",
-            Self::Anthropic => "an Anthropic API key",
-            Self::Openai => "an OpenAI API key",
-            Self::Aws => "an AWS access key",
-            Self::Github => "a GitHub token",
-            Self::Gitlab => "a GitLab token",
-            Self::Google => "a Google API key",
-            Self::Slack => "a Slack token",
-            Self::Stripe => "a Stripe secret key",
-            Self::Npm => "an npm token",
-            Self::Pypi => "a PyPI token",
-            Self::HuggingFace => "a Hugging Face token",
-            Self::Jwt => "a JSON Web Token",
-            Self::Custom => "a key",
-        }
-    }
-}
-
-/// A prefix, and the shortest run of letters and digits that a key has after it. A run tells a key
-/// from a name such as `sk-learn-compatible-estimator`.
-const SHAPES: [(&str, usize, Rule); 21] = [
-    ("sk-ant-", 14, Rule::Anthropic),
-    ("sk-", 16, Rule::Openai),
-    ("ghp_", 30, Rule::Github),
-    ("gho_", 30, Rule::Github),
-    ("ghu_", 30, Rule::Github),
-    ("ghs_", 30, Rule::Github),
-    ("ghr_", 30, Rule::Github),
-    ("github_pat_", 20, Rule::Github),
-    ("glpat-", 8, Rule::Gitlab),
-    ("AIza", 10, Rule::Google),
-    ("xoxb-", 10, Rule::Slack),
-    ("xoxp-", 10, Rule::Slack),
-    ("xoxa-", 10, Rule::Slack),
-    ("xoxs-", 10, Rule::Slack),
-    ("xapp-", 10, Rule::Slack),
-    ("sk_live_", 16, Rule::Stripe),
-    ("rk_live_", 16, Rule::Stripe),
-    ("whsec_", 24, Rule::Stripe),
-    ("npm_", 36, Rule::Npm),
-    ("pypi-AgE", 10, Rule::Pypi),
-    ("hf_", 30, Rule::HuggingFace),
-];
-const SHORTEST_KEY: usize = 17;
-
 impl Policy for BlockSecrets {
     const DESCRIPTION: Description =
         Description::new("block-secrets", "Stops a prompt that has a key in it")
@@ -101,20 +105,20 @@ impl Policy for BlockSecrets {
 
     fn judge(&self, event: &Event) -> Verdict {
         let prompt = event.user_prompt().unwrap_or_default();
-        let words =
-            prompt.split(|it: char| !it.is_ascii_alphanumeric() && !matches!(it, '_' | '-'));
+        let words = prompt.split(|it: char| !is_key_character(it));
         let keys = words
-            .filter(|word| word.len() >= SHORTEST_KEY)
+            .filter(|word| word.len() >= MIN_KEY_LENGTH)
             .filter_map(|word| {
                 let start = word.as_ptr().addr() - prompt.as_ptr().addr();
-                Some((start, self.rule_for(word, &prompt[start + word.len()..])?))
+                let (before, after) = (&prompt[..start], &prompt[start + word.len()..]);
+                Some((start, self.rule_for(before, word, after)?))
             });
         let mut secrets = keys.chain(private_keys(prompt));
         let Some((start, rule)) = secrets.find(|(_, rule)| !self.disable.contains(rule)) else {
             return Verdict::pass();
         };
         let line = prompt[..start].matches('\n').count() + 1;
-        let what = format!("Line {line} of the prompt seems to hold {}.", rule.secret());
+        let what = format!("Line {line} of the prompt seems to hold {}.", rule.kind());
         let verdict = match self.action.unwrap_or(Action::Block) {
             Action::Block | Action::Ask => Verdict::block(format!(
                 "{what} The prompt was not sent. Keep the secret in an environment variable or a \
@@ -127,34 +131,51 @@ impl Policy for BlockSecrets {
 }
 
 impl BlockSecrets {
-    fn rule_for(&self, word: &str, after: &str) -> Option<Rule> {
+    /// The rule against one word of the prompt, given the text before and after it.
+    fn rule_for(&self, before: &str, word: &str, after: &str) -> Option<Rule> {
         let word = word.trim_start_matches(['_', '-']);
-        let is_own = |prefix: &String| word.strip_prefix(prefix).is_some_and(|it| it.len() >= 16);
-        let has_shape = |(prefix, run, _): &&(&str, usize, Rule)| {
+        let is_custom = |prefix: &String| {
             let rest = word.strip_prefix(prefix);
-            rest.is_some_and(|rest| rest.split(['_', '-']).any(|it| it.len() >= *run))
+            rest.is_some_and(|rest| rest.len() >= MIN_CUSTOM_LENGTH)
         };
-        if self.prefixes.iter().any(is_own) {
-            Some(Rule::Custom)
-        } else if is_aws_key(word.trim_end_matches(['_', '-'])) {
-            Some(Rule::Aws)
-        } else if word.starts_with("eyJ") && after.starts_with(".eyJ") {
-            Some(Rule::Jwt)
-        } else {
-            SHAPES.iter().find(has_shape).map(|(.., rule)| *rule)
+        if self.prefixes.iter().any(is_custom) {
+            return Some(Rule::Custom);
+        }
+        if word.starts_with("eyJ") && after.starts_with(".eyJ") {
+            return Some(Rule::Jwt);
+        }
+        match well_known_key(before, word)? {
+            Rule::Aws if !is_aws_key(word.trim_end_matches(['_', '-'])) => None,
+            rule => Some(rule),
         }
     }
 }
 
-fn is_aws_key(word: &str) -> bool {
-    (word.starts_with("AKIA") || word.starts_with("ASIA"))
-        && word.len() == 20
-        && word
-            .bytes()
-            .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
+fn is_key_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '-')
 }
 
-/// Each PEM header of a private key that some of the key follows. A header alone is talk about keys.
+fn well_known_key(before: &str, word: &str) -> Option<Rule> {
+    KEY_PREFIXES.iter().find_map(|&(prefix, _, run, rule)| {
+        // A dot ends a word, so a prefix such as `ya29.` stands before it. A name in code can stand
+        // there too, but seldom has digits.
+        let rest = if prefix.ends_with('.') {
+            let is_key = before.ends_with(prefix) && word.contains(|it: char| it.is_ascii_digit());
+            is_key.then_some(word)?
+        } else {
+            word.strip_prefix(prefix)?
+        };
+        let has_run = rest.split(['_', '-']).any(|it| it.len() >= run);
+        has_run.then(|| Rule::named(rule))?
+    })
+}
+
+fn is_aws_key(word: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();
+    word.len() == 20 && word.bytes().all(is_allowed)
+}
+
+/// Each PEM header of a private key that some of the key follows. A header alone is no secret.
 fn private_keys(prompt: &str) -> impl Iterator<Item = (usize, Rule)> {
     prompt
         .match_indices("-----BEGIN ")
@@ -163,8 +184,8 @@ fn private_keys(prompt: &str) -> impl Iterator<Item = (usize, Rule)> {
             let body = &after[..after.floor_char_boundary(300)];
             let mut runs =
                 body.split(|it: char| !it.is_ascii_alphanumeric() && !matches!(it, '+' | '/'));
-            let starts_as_key = |run: &str| run.starts_with("MII") || run.starts_with("b3Bl");
-            (label.contains("PRIVATE KEY") && runs.any(|run| run.len() >= 20 || starts_as_key(run)))
-                .then_some((start, Rule::PrivateKey))
+            let is_key =
+                |run: &str| run.len() >= 20 || run.starts_with("MII") || run.starts_with("b3Bl");
+            (label.contains("PRIVATE KEY") && runs.any(is_key)).then_some((start, Rule::PrivateKey))
         })
 }

@@ -4,9 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use hookbox_packs::{
-    BlockDestructive, BlockForcePush, BlockPipeToShell, ProtectEnvFiles, ProtectHooks,
+    BlockDestructive, BlockForcePush, BlockPipeToShell, ProtectCredentials, ProtectDatabases,
+    ProtectEnvFiles, ProtectHooks, ProtectInfrastructure, ProtectWork,
 };
-use hookbox_sdk::{Event, Policy, Value, Verdict};
+use hookbox_sdk::{Decision, Event, Policy, Value, Verdict};
 
 pub const SHELL_PACKS: [&str; 4] = [
     "block-force-push",
@@ -15,9 +16,17 @@ pub const SHELL_PACKS: [&str; 4] = [
     "block-pipe-to-shell",
 ];
 
+const ACCIDENT_PACKS: [&str; 4] = [
+    "protect-databases",
+    "protect-infrastructure",
+    "protect-credentials",
+    "protect-work",
+];
+
 pub struct Case {
     pub pack: String,
     pub blocks: bool,
+    pub asks: bool,
     pub event: Event,
 }
 
@@ -38,6 +47,10 @@ pub fn judge(pack: &str, event: &Event) -> Verdict {
         "block-destructive" => BlockDestructive::default().judge(event),
         "block-pipe-to-shell" => BlockPipeToShell::default().judge(event),
         "protect-hooks" => ProtectHooks::default().judge(event),
+        "protect-databases" => ProtectDatabases::default().judge(event),
+        "protect-infrastructure" => ProtectInfrastructure::default().judge(event),
+        "protect-credentials" => ProtectCredentials::default().judge(event),
+        "protect-work" => ProtectWork::default().judge(event),
         _ => panic!("no guard is named {pack}"),
     }
 }
@@ -52,6 +65,7 @@ pub fn corpus() -> Vec<Case> {
         Case {
             pack: case["pack"].as_str().unwrap().to_owned(),
             blocks: case["expect"] == "block",
+            asks: case["expect"] == "ask",
             event: Event::tool(
                 case["tool_name"].as_str().unwrap(),
                 case["tool_input"].clone(),
@@ -79,10 +93,11 @@ pub fn own(pack: &str) -> Vec<Case> {
             Some((expected, tool)) => (expected, Event::tool(tool, text.parse().unwrap())),
             None => (label.as_str(), Event::bash(text)),
         };
-        assert!(matches!(expected, "block" | "pass"), "{label}");
+        assert!(matches!(expected, "block" | "ask" | "pass"), "{label}");
         Case {
             pack: pack.to_owned(),
             blocks: expected == "block",
+            asks: expected == "ask",
             event,
         }
     };
@@ -138,4 +153,26 @@ fn our_own_cases() {
 #[test]
 fn the_cases_of_protect_hooks() {
     check(&own("protect-hooks"));
+}
+
+/// A pass must hold for all four of these packs.
+#[test]
+fn the_cases_of_the_accident_packs() {
+    let mut wrong = Vec::new();
+    for case in ACCIDENT_PACKS.into_iter().flat_map(own) {
+        let passes = !case.blocks && !case.asks;
+        for pack in ACCIDENT_PACKS
+            .into_iter()
+            .filter(|it| passes || *it == case.pack)
+        {
+            let verdict = judge(pack, &case.event);
+            let asks = matches!(verdict.decision, Decision::Ask(_));
+            let is_unreadable = verdict.rule.as_deref() == Some("unreadable");
+            if (verdict.is_block(), asks) != (case.blocks, case.asks) || is_unreadable {
+                let input = case.event.tool_call().unwrap().input();
+                wrong.push(format!("{pack}: {input} got {:?}", verdict.decision));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

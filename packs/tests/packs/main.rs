@@ -2,7 +2,9 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail the test")]
 
+mod accidents;
 mod cases;
+mod catalog;
 mod guard_policy;
 mod properties;
 mod reminders;

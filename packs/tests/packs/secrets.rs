@@ -23,6 +23,10 @@ fn a_key_is_blocked_by_its_line_and_never_echoed() {
         ("sk_live_", RANDOM, "stripe"),
         ("npm_", RANDOM, "npm"),
         ("hf_", RANDOM, "hugging-face"),
+        ("xai-", RANDOM, "xai"),
+        ("gsk_", RANDOM, "groq"),
+        ("dckr_pat_", &RANDOM[..27], "docker"),
+        ("ya29.", RANDOM, "google"),
         ("eyJhbGciOiJIUzI1NiJ9.eyJ", RANDOM, "jwt"),
         ("-----BEGIN RSA PRIVATE KEY-----\r\n", RANDOM, "private-key"),
     ] {
@@ -40,6 +44,7 @@ fn talk_about_keys_passes() {
         "Keys start with sk-ant- or ghp_, or AKIA",
         "Why does it begin with -----BEGIN PRIVATE KEY-----?",
         "Revert 3f786850e387550fdab836ed7e6dc881de23001b, see task-1234567890123456789",
+        "Install xai-sdk, and read SG.ApplicationConfiguration from gsk_render_node",
         "Set npm_config_registry and hf_hub_download",
     ] {
         judge(prompt).assert_pass();
@@ -54,4 +59,14 @@ fn settings_add_a_prefix_and_switch_off_a_rule() {
     judge("acme_").assert_block("a key");
     judge("ghp_").assert_pass();
     assert!(BlockSecrets::from_settings(json!({"prefixes": [""]})).is_err());
+}
+
+#[test]
+fn every_key_that_the_log_masks_has_its_rule() {
+    let prefixes: &[(&str, usize, usize, &str)] = include!("../../../host/assets/key_prefixes.rs");
+    for (prefix, length, run, rule) in prefixes {
+        let key = format!("{prefix}{}", &"A1B2".repeat(20)[..*length.max(run).max(&16)]);
+        let verdict = judge(&format!("Use {key}."));
+        assert_eq!(verdict.rule.unwrap_or_default(), *rule, "{prefix}");
+    }
 }

@@ -1,0 +1,161 @@
+//! One command, read as its tool would read it.
+
+use hookbox_sdk::files::Path;
+use hookbox_sdk::shell::{Command, Options, Word};
+
+use super::arguments::Arguments;
+use super::pattern;
+use super::tools::{self, Syntax, Tool};
+
+/// Programs whose first operand may be a tool, as in `php artisan` and `cargo sqlx`.
+const LAUNCHERS: &[&str] = &[
+    "python", "py", "php", "ruby", "node", "ts-node", "tsx", "bun", "cargo", "dotnet", "sh",
+    "bash", "minikube", "microk8s", "k3s",
+];
+const LAUNCHER_OPTIONS: &str = "-W -X -c -d -e -r -P --require --import --loader --project";
+
+/// Any tool that accepts one of these changes nothing.
+const HELP_OR_DRY_RUN: &[&str] = &["--help|-?|--dry-run|--dryrun", "help"];
+
+/// A command whose program is a known tool.
+pub(crate) struct Invocation<'a> {
+    pub command: &'a Command,
+    tool: &'static Tool,
+    args: &'a [Word],
+    arguments: Arguments<'a>,
+}
+
+/// A place where a command may name what it works on, such as a database or a cluster.
+#[derive(Clone, Copy)]
+pub(crate) enum Source {
+    /// The value of one of these options, which have spaces between them.
+    Flag(&'static str),
+    /// The operand at this index. Subcommands count.
+    Operand(usize),
+    /// What follows this text in an argument, such as `url=` in `-Dflyway.url=...`.
+    After(&'static str),
+    /// A variable that the call sets for the command.
+    Variable(&'static str),
+}
+
+impl<'a> Invocation<'a> {
+    pub fn of(command: &'a Command) -> Option<Self> {
+        let (tool, args) = launched_tool(command)
+            .or_else(|| Some((tools::find(command.program())?, command.args())))?;
+        Some(Self {
+            command,
+            tool,
+            args,
+            arguments: read_arguments(command, tool, args),
+        })
+    }
+
+    /// The tool's main name, whichever of its names the command uses.
+    pub fn tool(&self) -> &'static str {
+        self.tool.name()
+    }
+
+    /// Whether it matches a [pattern](super::pattern).
+    pub fn matches(&self, pattern: &str) -> bool {
+        match pattern.strip_prefix(self.tool()) {
+            Some(rest) if rest.is_empty() || rest.starts_with(' ') => {
+                pattern::matches(rest, &self.arguments)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether it only shows help, or what it would do.
+    pub fn is_dry_run(&self) -> bool {
+        // Where `-h` names a host, it has a value.
+        let asks_for_help = self.arguments.is_on("-h") && self.values("-h").is_empty();
+        let mut patterns = HELP_OR_DRY_RUN.iter().chain(self.tool.dry_runs);
+        asks_for_help || patterns.any(|it| pattern::matches(it, &self.arguments))
+    }
+
+    pub fn operands(&self) -> &[&'a Word] {
+        self.arguments.operands()
+    }
+
+    /// The values of the options in `names`, which has spaces between them.
+    pub fn values(&self, names: &str) -> Vec<&str> {
+        self.arguments.values(names)
+    }
+
+    /// The value of the first of `sources` that the command has.
+    pub fn first_of(&self, sources: &[Source]) -> Option<&str> {
+        sources.iter().find_map(|source| match *source {
+            Source::Flag(names) => self.values(names).pop(),
+            Source::Operand(index) => self.operands().get(index).map(|it| it.as_str()),
+            Source::After(start) => {
+                let mut args = self.args.iter().rev();
+                args.find_map(|arg| Some(arg.as_str().split_once(start)?.1))
+            }
+            Source::Variable(name) => self.command.var(name).map(Word::as_str),
+        })
+    }
+
+    /// The directory that it works in, after options such as `git -C` and `terraform -chdir`.
+    pub fn directory(&self) -> Path {
+        if self.tool() == "git"
+            && let Some(git) = self.command.git()
+        {
+            return git.cwd();
+        }
+        let directory = self.values(self.tool.directory_options).pop();
+        self.command.cwd().join(directory.unwrap_or("."))
+    }
+
+    /// The program and its first operands, for a reason. Options and URLs are left out, because
+    /// they may hold a password.
+    pub fn summary(&self) -> String {
+        let is_plain = |word: &&str| !word.contains("://") && !word.contains(['=', ' ']);
+        let launcher_args = self.command.args().len() - self.args.len();
+        let program = match launcher_args {
+            0 => self.command.program(),
+            _ => self.tool(),
+        };
+        let operands = self.operands().iter().map(|word| word.as_str());
+        let mut words = vec![program];
+        words.extend(operands.filter(is_plain).take(4));
+        words.join(" ")
+    }
+}
+
+/// The tool that an interpreter or another launcher is given, and that tool's arguments.
+fn launched_tool(command: &Command) -> Option<(&'static Tool, &[Word])> {
+    let is_version = |it: char| it.is_ascii_digit() || it == '.';
+    if !LAUNCHERS.contains(&command.program().trim_end_matches(is_version)) {
+        return None;
+    }
+    let script = *command.options(LAUNCHER_OPTIONS).operands().first()?;
+    let path = script.as_str();
+    let tool = tools::find(path.rsplit(['/', '\\']).next()?).or_else(|| {
+        let (_, in_package) = path.rsplit_once("node_modules/")?;
+        tools::find(in_package.split('/').next()?)
+    })?;
+    let index = command.args().iter().position(|arg| arg == path)?;
+    match &command.args()[index + 1..] {
+        [dashes, args @ ..] if dashes == "--" => Some((tool, args)),
+        args => Some((tool, args)),
+    }
+}
+
+fn read_arguments<'a>(command: &'a Command, tool: &Tool, args: &'a [Word]) -> Arguments<'a> {
+    match tool.syntax {
+        Syntax::SingleDash => Arguments::single_dash(args, tool.valued),
+        Syntax::Cmdlet => Arguments::Getopt(command.options(tool.valued)),
+        Syntax::Getopt => {
+            let options = Options::parse(args, tool.valued);
+            let subcommand = options.operands().first().map_or("", |it| it.as_str());
+            let own = tool
+                .subcommands
+                .iter()
+                .find(|(name, _)| *name == subcommand);
+            Arguments::Getopt(match own {
+                Some((_, valued)) => Options::parse(args, &format!("{} {valued}", tool.valued)),
+                None => options,
+            })
+        }
+    }
+}

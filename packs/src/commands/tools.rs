@@ -1,0 +1,178 @@
+//! How each known tool reads its arguments.
+
+/// One program, or several that read their arguments alike.
+pub(super) struct Tool {
+    /// In lower case. Patterns use the first.
+    names: &'static [&'static str],
+    pub syntax: Syntax,
+    /// The options that take a value. With a `?`, only one that is attached, as in `-pSECRET`.
+    /// An option that is missing here matters only if its value could be taken for an operand.
+    pub valued: &'static str,
+    /// More such options, for one subcommand each.
+    pub subcommands: &'static [(&'static str, &'static str)],
+    /// Patterns, without the tool's name, for its own forms of help and dry runs.
+    pub dry_runs: &'static [&'static str],
+    /// The options that name the directory in which it works.
+    pub directory_options: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Syntax {
+    Getopt,
+    SingleDash,
+    Cmdlet,
+}
+
+/// A word that comes before the name of a resource in a command that deletes nothing, so that
+/// `gcloud functions describe delete-user` is not taken for a deletion.
+const OTHER_CLOUD_VERB: &str = "* ... describe|list|show|read|tail|create|update|deploy|call|\
+    invoke|execute|ssh|set|add|start|stop|get-* *";
+
+const COMPOSE: &str = "-f -p -t --file --project-name --project-directory --profile --env-file \
+    --progress --ansi --parallel --timeout --rmi";
+
+#[rustfmt::skip]
+static TOOLS: &[Tool] = &[
+    tool(&["git"], "-C -c --git-dir --work-tree --namespace --config-env")
+        .subcommands(&[
+            ("commit", "-m -F -t -u? -S? --message --file --author --date --trailer --fixup --squash"),
+            ("merge", "-m -F -s -X -S? --message --file --strategy --strategy-option"),
+            ("push", "-o --push-option --repo --receive-pack --exec"),
+            ("rebase", "-x -s -X --exec --onto"),
+            ("stash", "-m --message"),
+        ])
+        .dry_runs(&["push|reflog -n"]),
+    tool(&["gh"], "-R -X -H -f -F -q -h --repo --method --header --field --raw-field --jq --input --hostname"),
+
+    // Migrations
+    tool(&["prisma"], "--schema --config --url --file"),
+    tool(&["drizzle-kit"], "--config --url --schema --dialect").dry_runs(&["--explain"]),
+    tool(&["supabase"], "-o --output --workdir --profile --db-url --network-id --dns-resolver")
+        .directory("--workdir"),
+    tool(&["typeorm", "typeorm-ts-node-commonjs", "typeorm-ts-node-esm"], "-d -c -f --dataSource"),
+    tool(&["sequelize", "sequelize-cli"], "--env --config --url --options-path --migrations-path --name"),
+    tool(&["knex"], "--env --knexfile --knexpath --cwd --client --connection --migrations-directory")
+        .directory("--cwd"),
+    tool(&["alembic"], "-c -n -x --config --name --tag").dry_runs(&["--sql"]),
+    tool(&["flask"], "-A -e -d -x --app --env-file --directory").dry_runs(&["--sql"]),
+    tool(&["manage.py", "django-admin", "django-admin.py", "django"], "-v --settings --database --pythonpath --verbosity")
+        .dry_runs(&["migrate --plan|--check|--fake"]),
+    tool(&["rails", "rake"], "-e -f -C -I -r --env --environment --rakefile")
+        .dry_runs(&["-n|-T|-D|-W|-P|--tasks|--describe|--where|--prereqs"]),
+    tool(&["artisan"], "--env --database --path --seeder").dry_runs(&["--pretend"]),
+    tool(&["mix"], "-r --repo"),
+    tool(&["diesel"], "--database-url --config-file --migration-dir"),
+    tool(&["sqlx", "cargo-sqlx", "sqlx-cli"], "-D --database-url --source --connect-timeout"),
+    tool(&["dotnet-ef", "ef"], "-p -s -c --project --startup-project --context --connection --framework --configuration --runtime"),
+    tool(&["flyway"], "").single_dash(),
+    tool(&["liquibase"], "--url --defaults-file --changelog-file --username --password"),
+    tool(&["mvn", "mvnw", "mvnd"], "-D -P -f -s -pl --file --projects").single_dash(),
+    tool(&["gradle", "gradlew"], "-D -P -p -x --project-dir --exclude-task --task --tests")
+        .dry_runs(&["-m"]),
+
+    // Database clients
+    tool(&["psql"], "-c -d -f -h -p -U -v -o -P -F -R -L -T --command --dbname --file --host --port --username \
+        --set --variable --output --pset --field-separator"),
+    tool(&["dropdb"], "-h -p -U --host --port --username --maintenance-db"),
+    tool(&["mysql", "mariadb"], "-e -D -h -P -u -S -p? --execute --database --host --port --user --socket \
+        --protocol --init-command --default-character-set"),
+    tool(&["mysqladmin", "mariadb-admin"], "-h -P -u -S -p? --host --port --user --socket --protocol"),
+    tool(&["sqlite3", "sqlite"], "-cmd -init -separator -newline -nullvalue -vfs")
+        .single_dash().dry_runs(&["-readonly"]),
+    tool(&["sqlcmd"], "-Q -q -d -S -U -P -i -o -h -s -v -w -l -t --query --database-name"),
+    tool(&["invoke-sqlcmd"], "-Query -Database -ConnectionString").cmdlet(),
+    tool(&["mongosh", "mongo"], "-u -p -f -h --eval --host --port --username --password --file \
+        --authenticationDatabase --authenticationMechanism --apiVersion --tlsCAFile --tlsCertificateKeyFile"),
+    tool(&["redis-cli", "valkey-cli", "keydb-cli"], "-h -p -a -n -u -s -r -i -d -t --user --pass --cacert --cert --key --sni --pattern"),
+    tool(&["wrangler"], "-c -e --config --env --command --file --persist-to --cwd"),
+
+    // Infrastructure
+    tool(&["terraform", "tofu", "opentofu"], "-var -var-file -target -out").single_dash().directory("-chdir"),
+    tool(&["terragrunt"], "-var -var-file -target -out -working-dir -terragrunt-working-dir")
+        .single_dash().directory("-working-dir -terragrunt-working-dir"),
+    tool(&["pulumi"], "-C -s -v -m -c -t --cwd --stack --color --verbose --message --config --target")
+        .dry_runs(&["--preview-only"]).directory("-C --cwd"),
+    tool(&["cdk", "aws-cdk", "cdktf", "cdktf-cli"], "-a -c -o -r --app --context --profile --output --role-arn --region"),
+    tool(&["aws"], "--profile --region --output --query --endpoint-url --color --ca-bundle --cli-read-timeout \
+        --cli-connect-timeout --cli-binary-format --exclude --include")
+        .dry_runs(&["* * help", "--generate-cli-skeleton"]),
+    tool(&["gcloud"], "--project --account --configuration --billing-project --impersonate-service-account \
+        --verbosity --format --filter --region --zone --location --command")
+        .dry_runs(&[OTHER_CLOUD_VERB]),
+    tool(&["gsutil"], "-h -o -u -i"),
+    tool(&["az"], "-n -g -o -m --name --resource-group --output --query --subscription --method")
+        .dry_runs(&[OTHER_CLOUD_VERB, "--what-if"]),
+    tool(&["kubectl", "oc"], "-n -l -f -k -o -s -v --namespace --context --kubeconfig --cluster --user --server \
+        --token --as --as-group --selector --field-selector --filename --output --grace-period --timeout \
+        --request-timeout"),
+    tool(&["helm"], "-n --namespace --kube-context --kubeconfig --kube-apiserver --kube-token --kube-as-user"),
+    tool(&["docker", "podman", "nerdctl"], "-H -c -l --host --context --config --log-level --connection --url")
+        .subcommands(&[("compose", COMPOSE)]),
+    tool(&["docker-compose", "podman-compose"], COMPOSE),
+
+    // Package registries
+    tool(&["npm"], "-w -C --workspace --prefix --registry --userconfig --loglevel --tag --access --otp"),
+    tool(&["pnpm"], "-F -C --filter --dir --registry --reporter --loglevel --tag --access"),
+    tool(&["yarn"], "--cwd --registry --from --include --exclude"),
+    tool(&["bun"], "--cwd --filter"),
+    tool(&["cargo"], "-C -Z -p -F -j --config --color --manifest-path --package --features")
+        .dry_runs(&["... publish -n"]),
+    tool(&["twine"], ""),
+    tool(&["uv"], "--directory --project --config-file --cache-dir --color"),
+    tool(&["poetry"], "-C -P --directory --project"),
+    tool(&["gem"], ""),
+
+    // Password managers
+    tool(&["pass", "gopass"], ""),
+    tool(&["security"], "-a -c -C -D -G -j -l -s -d -p -P -r -t"),
+    tool(&["op"], "-o --out-file --account --session --config --format"),
+];
+
+pub(super) fn find(program: &str) -> Option<&'static Tool> {
+    let is_program = |name: &&str| name.eq_ignore_ascii_case(program);
+    TOOLS.iter().find(|tool| tool.names.iter().any(is_program))
+}
+
+const fn tool(names: &'static [&'static str], valued: &'static str) -> Tool {
+    Tool {
+        names,
+        syntax: Syntax::Getopt,
+        valued,
+        subcommands: &[],
+        dry_runs: &[],
+        directory_options: "",
+    }
+}
+
+impl Tool {
+    pub fn name(&self) -> &'static str {
+        self.names[0]
+    }
+
+    /// Its long options have one dash, as in `-auto-approve`.
+    const fn single_dash(mut self) -> Self {
+        self.syntax = Syntax::SingleDash;
+        self
+    }
+
+    /// It is a PowerShell cmdlet.
+    const fn cmdlet(mut self) -> Self {
+        self.syntax = Syntax::Cmdlet;
+        self
+    }
+
+    const fn subcommands(mut self, subcommands: &'static [(&str, &str)]) -> Self {
+        self.subcommands = subcommands;
+        self
+    }
+
+    const fn dry_runs(mut self, patterns: &'static [&str]) -> Self {
+        self.dry_runs = patterns;
+        self
+    }
+
+    const fn directory(mut self, options: &'static str) -> Self {
+        self.directory_options = options;
+        self
+    }
+}

@@ -1,0 +1,124 @@
+//! Commands that list environment variables, and the filters that make such a list safe to show.
+
+use hookbox_sdk::shell::{Command, Script, UNKNOWN, Word};
+
+const SECRET_WORDS: [&str; 4] = ["token", "secret", "key", "password"];
+
+/// The command that would put secret variables in the transcript, if there is one.
+pub(super) fn printed_listing(script: &Script) -> Option<&Command> {
+    script.printed_source(lists_secrets, |filter| {
+        keeps_only_names(filter) || selects_harmless_variables(filter, script)
+    })
+}
+
+/// Whether it prints all variables with their values, or one whose name says that it is secret.
+fn lists_secrets(command: &Command) -> bool {
+    let is = |name: &str| command.program().eq_ignore_ascii_case(name);
+    if is("env") {
+        let options = command.options("-u -C");
+        !command.is_wrapper() && !options.has("-i --ignore-environment --help --version")
+    } else if is("printenv") {
+        let options = command.options("");
+        let names = options.operands();
+        let is_secret = |name: &&Word| says_secret(name.as_str());
+        !options.has("--help --version") && (names.is_empty() || names.iter().any(is_secret))
+    } else if is("Get-ChildItem") || is("Get-Item") {
+        let options = command.options("");
+        !options.has("-Name") && options.values("-Path").any(is_secret_env_path)
+    } else {
+        is("[System.Environment]::GetEnvironmentVariables")
+    }
+}
+
+/// PowerShell's `Env:` as a whole, or a secret name in it.
+fn is_secret_env_path(path: &Word) -> bool {
+    let path = path.as_str().to_ascii_lowercase();
+    path.strip_prefix("env:")
+        .is_some_and(|name| name.trim_matches(['/', '\\', '*']).is_empty() || says_secret(name))
+}
+
+fn says_secret(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    SECRET_WORDS.iter().any(|word| text.contains(word))
+}
+
+/// Whether a filter removes or replaces the values in lines of the form `NAME=value`.
+fn keeps_only_names(filter: &Command) -> bool {
+    let text = arguments(filter);
+    match filter.program().to_ascii_lowercase().as_str() {
+        "cut" => {
+            let options = filter.options("-d -f --delimiter --fields");
+            options.value("-d --delimiter").is_some_and(|it| it == "=")
+                && options.value("-f --fields").is_some_and(|it| it == "1")
+        }
+        "awk" | "gawk" | "mawk" => {
+            let printed = text.split_once("print").map_or("", |(_, rest)| rest);
+            let printed = printed.replace("length($2)", "");
+            text.contains('=')
+                && printed.contains("$1")
+                && !printed.contains("$2")
+                && !printed.contains("$0")
+        }
+        "sed" | "gsed" => [
+            "=.*", "=.+", r"=.\+", "=..*", r"=\).*", "=).*", "=).+", r"\)=.*",
+        ]
+        .iter()
+        .any(|value| text.contains(value)),
+        "grep" | "egrep" | "rg" => {
+            let matches_value = text.contains('.') || text.contains(r"\S");
+            filter.options("-e").has("-o --only-matching") && !matches_value
+        }
+        "jq" => text.contains("keys"),
+        "select-object" | "foreach-object" | "format-table" | "format-list" | "format-wide" => {
+            let text = text.to_ascii_lowercase();
+            (text.contains("name") || text.contains("key")) && !text.contains("value")
+        }
+        _ => false,
+    }
+}
+
+/// Whether a filter picks some variables, and no selection in its pipeline asks for secrets.
+fn selects_harmless_variables(filter: &Command, script: &Script) -> bool {
+    let selects_secrets = |it: &Command| selection(it).is_some_and(|it| says_secret(&it));
+    if selection(filter).is_none() || selects_secrets(filter) {
+        return false;
+    }
+    let follows_secrets = script.trace(selects_secrets).reaches(filter.stdin());
+    let output = script.trace(|it| std::ptr::eq(it, filter));
+    let mut commands = script.commands().iter();
+    !follows_secrets && !commands.any(|it| output.reaches(it.stdin()) && selects_secrets(it))
+}
+
+/// The text by which a filter picks lines. One that leaves lines out picks none.
+fn selection(filter: &Command) -> Option<String> {
+    let text = arguments(filter);
+    let is_selection = match filter.program().to_ascii_lowercase().as_str() {
+        "grep" | "egrep" | "fgrep" | "rg" | "ag" => {
+            let options = filter.options("-e -m -A -B -C --regexp");
+            let names_something = |it: char| it.is_alphanumeric() || it == UNKNOWN;
+            let mut patterns = options
+                .values("-e --regexp")
+                .chain(options.operands().iter().copied());
+            !options.has("-v --invert-match")
+                && patterns.any(|it| it.as_str().contains(names_something))
+        }
+        "sed" | "gsed" => filter.options("-e").has("-n") && text.contains('/'),
+        "awk" | "gawk" | "mawk" => {
+            (text.contains('/') || text.contains("==")) && !text.contains('!')
+        }
+        "findstr" => !text.to_ascii_lowercase().contains("/v"),
+        "select-string" | "where-object" => {
+            let text = text.to_ascii_lowercase();
+            // `$_.Key` is the variable's name, and says nothing about which ones are picked.
+            let text = text.replace("$_.key", "").replace("-property key", "");
+            return (!text.contains("-not")).then_some(text);
+        }
+        _ => false,
+    };
+    is_selection.then_some(text)
+}
+
+fn arguments(command: &Command) -> String {
+    let args: Vec<_> = command.args().iter().map(Word::as_str).collect();
+    args.join(" ")
+}
