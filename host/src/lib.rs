@@ -50,6 +50,8 @@ mod dirs;
 mod document;
 mod files;
 mod handlers;
+#[cfg(feature = "cli")]
+mod manage;
 mod platform;
 mod protocol;
 #[cfg(feature = "cli")]

@@ -5,8 +5,8 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context as _, ensure};
 
-use super::options::Places;
-use super::selection::Whose;
+use super::options::GlobalArgs;
+use super::selection::AgentArg;
 use super::terminal::say;
 use crate::trust::{Change, Standing};
 
@@ -18,11 +18,11 @@ pub(super) struct Args {
     #[arg(long = "for", value_name = "TIME", value_parser = humantime::parse_duration)]
     period: Option<Duration>,
     #[command(flatten)]
-    whose: Whose,
+    agent: AgentArg,
 }
 
-pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let loaded = args.whose.load(places)?;
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let loaded = args.agent.load(global)?;
     let selected = loaded.select(&args.key)?;
     for item in selected.iter().map(|place| loaded.item(*place)) {
         ensure!(

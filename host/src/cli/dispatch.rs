@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context as _, bail};
 use serde::Serialize;
 
-use super::options::{Loading, Places};
+use super::options::{GlobalArgs, LoadArgs};
 use super::runtime;
 use super::terminal::{self, hanging, say};
 use crate::protocol::MAX_EVENT_BYTES;
@@ -22,7 +22,7 @@ pub(super) struct Args {
     /// A file that holds the event as JSON [default: stdin]
     event: Option<PathBuf>,
     #[command(flatten)]
-    loading: Loading,
+    load: LoadArgs,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -35,14 +35,14 @@ struct Printed {
     background: BackgroundOutput,
 }
 
-pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
     let file = args.event.as_deref().filter(|path| *path != Path::new("-"));
     let source = file.map_or_else(|| "stdin".into(), |path| path.display().to_string());
     let payload =
         read_event(file).with_context(|| format!("cannot read the event from {source}"))?;
-    let dir = std::path::absolute(places.start_dir()).unwrap_or_default();
-    let event = Event::parse_from(args.loading.agent, payload, dir).context(source)?;
-    let session = args.loading.load(places)?.open_session()?;
+    let dir = std::path::absolute(global.start_dir()).unwrap_or_default();
+    let event = Event::parse_from(args.load.agent, payload, dir).context(source)?;
+    let session = args.load.load(global)?.open_session()?;
 
     let printed = runtime::block_on(async {
         let outcome = session.dispatch(&event).await;

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 
-use super::options::Places;
-use super::selection::Whose;
+use super::options::GlobalArgs;
+use super::selection::AgentArg;
 use super::terminal::{self, say};
 use crate::text::shell_word;
 use crate::trust::{Change, Standing};
@@ -15,11 +15,11 @@ pub(super) struct Args {
     /// The hook's key, its policy's name, or any part that is unique
     key: String,
     #[command(flatten)]
-    whose: Whose,
+    agent: AgentArg,
 }
 
-pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let loaded = args.whose.load(places)?;
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let loaded = args.agent.load(global)?;
     let selected = loaded.select(&args.key)?;
     let paused = selected
         .iter()

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 
-use super::options::{Loading, Places};
+use super::options::{GlobalArgs, LoadArgs};
 use super::runtime;
 use super::selection::Loaded;
 use super::terminal::{self, say};
@@ -29,12 +29,12 @@ pub(super) struct Args {
     transfer: Transfer,
 }
 
-pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let loading = Loading {
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let load = LoadArgs {
         config: args.config.clone(),
-        ..Loading::default()
+        ..LoadArgs::default()
     };
-    let loaded = Loaded::new(loading.builder(places).inside_agent().build(), places)?;
+    let loaded = Loaded::new(load.builder(global).inside_agent().build(), global)?;
     loaded.config.lockdown.clone().map_or(Ok(()), Err)?;
 
     let (mut seen, mut failed) = (HashSet::new(), false);

@@ -6,7 +6,7 @@ use std::{env, fs, io};
 
 use anyhow::{Context as _, anyhow, bail, ensure};
 
-use super::options::{self, Places};
+use super::options::{self, GlobalArgs};
 use super::terminal::{self, say};
 use super::{doctor, runtime};
 use crate::agents::settings::{Change, Effect, Invocation, Scope, Settings, events};
@@ -27,13 +27,13 @@ pub(super) struct Args {
     dry_run: bool,
 }
 
-pub(super) fn install(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let hooks = doctor::own_hooks(args.agent, places)?;
+pub(super) fn install(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let hooks = doctor::own_hooks(args.agent, global)?;
     let settings = options::settings(args.agent, &hooks);
     let scope = args.scope(&settings)?;
     let invocation = Invocation {
         program: utf8(program(args.agent)?)?,
-        system_dir: (places.system_dir.as_ref().map(path::absolute).transpose()?)
+        system_dir: (global.system_dir.as_ref().map(path::absolute).transpose()?)
             .map(utf8)
             .transpose()?,
     };
@@ -70,7 +70,7 @@ pub(super) fn install(args: &Args, places: &Places) -> anyhow::Result<ExitCode> 
         return Ok(ExitCode::SUCCESS);
     }
     fill_cache(&hooks)?;
-    doctor::print_steps_left(&hooks, args.agent, places)?;
+    doctor::print_steps_left(&hooks, args.agent, global)?;
     if hooks.iter().next().is_none() {
         let layer = if args.managed { " --managed" } else { "" };
         say!("No policy is set up here yet. To add one: hookbox add block-force-push{layer}")?;
@@ -79,8 +79,8 @@ pub(super) fn install(args: &Args, places: &Places) -> anyhow::Result<ExitCode> 
     Ok(ExitCode::SUCCESS)
 }
 
-pub(super) fn uninstall(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let (agent, hooks) = (args.agent, doctor::own_hooks(args.agent, places)?);
+pub(super) fn uninstall(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let (agent, hooks) = (args.agent, doctor::own_hooks(args.agent, global)?);
     let settings = options::settings(agent, &hooks);
     let scope = args.scope(&settings)?;
     let changes = settings.uninstall(scope).context(REFUSED)?;

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use serde::Serialize;
 use serde_json::Number;
 
-use super::options::{Loading, Places};
+use super::options::{GlobalArgs, LoadArgs};
 use super::terminal::{self, hanging, say};
 use crate::config::{ComponentSource, Handler, Mode};
 use crate::digest::Digest;
@@ -17,7 +17,7 @@ use crate::{EventKind, HandlerKind, Hook, Hooks, Source, Trust};
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
-    loading: Loading,
+    load: LoadArgs,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -63,8 +63,8 @@ struct Component<'a> {
     mode: Mode,
 }
 
-pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let hooks = args.loading.load(places)?;
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let hooks = args.load.load(global)?;
     let errors: Vec<_> = hooks.config.errors().map(ToString::to_string).collect();
     if args.json {
         terminal::print_json(&listing(&hooks))?;

@@ -33,7 +33,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use self::options::Places;
+use self::options::GlobalArgs;
 
 /// Guard rails for coding agents: sandboxed WASI policies beside unchanged Codex hooks
 #[derive(Debug, Parser)]
@@ -42,7 +42,7 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
-    places: Places,
+    global: GlobalArgs,
 }
 
 #[derive(Debug, Subcommand)]
@@ -94,30 +94,30 @@ enum Command {
 }
 
 impl Command {
-    fn run(self, places: &Places) -> anyhow::Result<ExitCode> {
+    fn run(self, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
         match self {
-            Self::Install(args) => install::install(&args, places),
-            Self::Uninstall(args) => install::uninstall(&args, places),
-            Self::Doctor(args) => doctor::run(&args, places),
-            Self::Dispatch(args) => dispatch::run(&args, places),
-            Self::Hook(args) => hook::run(&args, places),
-            Self::List(args) => list::run(&args, places),
-            Self::Add(args) => add::run(&args, places),
-            Self::Remove(args) => remove::run(&args, places),
-            Self::Trust(args) => trust::run(&args, places),
-            Self::Disable(args) => disable::run(&args, places),
-            Self::Enable(args) => enable::run(&args, places),
-            Self::Fetch(args) => fetch::run(&args, places),
-            Self::Push(args) => push::run(&args, places),
+            Self::Install(args) => install::install(&args, global),
+            Self::Uninstall(args) => install::uninstall(&args, global),
+            Self::Doctor(args) => doctor::run(&args, global),
+            Self::Dispatch(args) => dispatch::run(&args, global),
+            Self::Hook(args) => hook::run(&args, global),
+            Self::List(args) => list::run(&args, global),
+            Self::Add(args) => add::run(&args, global),
+            Self::Remove(args) => remove::run(&args, global),
+            Self::Trust(args) => trust::run(&args, global),
+            Self::Disable(args) => disable::run(&args, global),
+            Self::Enable(args) => enable::run(&args, global),
+            Self::Fetch(args) => fetch::run(&args, global),
+            Self::Push(args) => push::run(&args, global),
             Self::New(args) => new::run(&args),
             Self::Build(args) => build::run(&args),
             Self::Test(args) => test::run(&args),
             Self::Inspect(args) => inspect::run(&args),
             Self::Completions(args) => completions::run(&args),
             Self::Man(args) => man::run(&args),
-            Self::Serve(args) => serve::run(&args, places),
-            Self::Log(args) => log::run(&args, places),
-            Self::Replay(args) => replay::run(&args, places),
+            Self::Serve(args) => serve::run(&args, global),
+            Self::Log(args) => log::run(&args, global),
+            Self::Replay(args) => replay::run(&args, global),
         }
     }
 }
@@ -137,7 +137,7 @@ pub fn main() -> ExitCode {
 
 fn parse_and_run() -> anyhow::Result<ExitCode> {
     match Cli::try_parse() {
-        Ok(cli) => cli.command.run(&cli.places),
+        Ok(cli) => cli.command.run(&cli.global),
         Err(usage) => {
             // There is nowhere left to report a closed stream.
             let _ = usage.print();

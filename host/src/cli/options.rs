@@ -8,7 +8,7 @@ use crate::{Agent, ConfigError, Hooks, Host, HostBuilder, Layer};
 
 /// Where things are. Every command takes these.
 #[derive(Clone, Debug, Default, clap::Args)]
-pub(super) struct Places {
+pub(super) struct GlobalArgs {
     /// The project's directory [default: found from the working directory]
     #[arg(long, global = true, value_name = "DIR")]
     pub project: Option<PathBuf>,
@@ -17,7 +17,7 @@ pub(super) struct Places {
     pub system_dir: Option<PathBuf>,
 }
 
-impl Places {
+impl GlobalArgs {
     pub fn builder(&self) -> HostBuilder {
         let mut builder = Host::builder();
         if let Some(dir) = &self.project {
@@ -41,7 +41,7 @@ impl Places {
 
 /// Which hooks to load as the host.
 #[derive(Clone, Debug, Default, clap::Args)]
-pub(super) struct Loading {
+pub(super) struct LoadArgs {
     /// The agent whose files are read beside hookbox's own
     #[arg(long, value_enum, default_value_t)]
     pub agent: Agent,
@@ -53,9 +53,9 @@ pub(super) struct Loading {
     pub dangerously_bypass_hook_trust: bool,
 }
 
-impl Loading {
-    pub fn builder(&self, places: &Places) -> HostBuilder {
-        let builder = (places.builder().agent(self.agent))
+impl LoadArgs {
+    pub fn builder(&self, global: &GlobalArgs) -> HostBuilder {
+        let builder = (global.builder().agent(self.agent))
             .dangerously_bypass_hook_trust(self.dangerously_bypass_hook_trust);
         match &self.config {
             Some(file) => builder.discover(false).layer(Layer::file(file)),
@@ -64,11 +64,11 @@ impl Loading {
     }
 
     /// The hooks for a command that does one thing and exits.
-    pub fn load(&self, places: &Places) -> Result<Hooks, ConfigError> {
-        self.builder(places)
+    pub fn load(&self, global: &GlobalArgs) -> Result<Hooks, ConfigError> {
+        self.builder(global)
             .one_shot()
             .build()
-            .load(places.start_dir())
+            .load(global.start_dir())
     }
 }
 

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 
-use super::options::Places;
+use super::options::GlobalArgs;
 use super::runtime;
 use super::terminal::say;
 use super::transfer::Transfer;
@@ -25,12 +25,12 @@ pub(super) struct Args {
     transfer: Transfer,
 }
 
-pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
     let (path, reference) = (args.component.display(), &args.reference);
     let bytes = files::read(&args.component, MAX_COMPONENT_BYTES)
         .with_context(|| format!("cannot read {path}"))?;
     let digest = Digest::of(&bytes);
-    let host = places.builder().one_shot().build();
+    let host = global.builder().one_shot().build();
     runtime::block_on(async {
         // Better found here than on every teammate's machine.
         let code = Code::from_bytes(&*bytes);

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 
-use super::options::Places;
-use super::selection::{Loaded, Whose, layer_of};
+use super::options::GlobalArgs;
+use super::selection::{AgentArg, Loaded, layer_of};
 use super::terminal::{self, say};
 use crate::config::LayerFiles;
 use crate::text::shell_word;
@@ -16,11 +16,11 @@ pub(super) struct Args {
     /// The hook's key, its policy's name, or any part that is unique
     key: String,
     #[command(flatten)]
-    whose: Whose,
+    agent: AgentArg,
 }
 
-pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let loaded = args.whose.load(places)?;
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let loaded = args.agent.load(global)?;
     let selected = loaded.select(&args.key)?;
     // The selection is one hook, or one policy of one layer.
     let first = loaded.item(selected[0]);

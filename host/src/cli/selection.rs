@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
 
-use super::options::Places;
+use super::options::GlobalArgs;
 use super::terminal;
 use crate::config::{self, Config, OwnLayer, Owner};
 use crate::trust::{Change, Item, Review};
 use crate::{Agent, Host, text};
 
 #[derive(Clone, Copy, Debug, clap::Args)]
-pub(super) struct Whose {
+pub(super) struct AgentArg {
     /// The agent whose hooks count beside hookbox's own
     #[arg(long, value_enum, default_value_t)]
     agent: Agent,
@@ -27,12 +27,12 @@ pub(super) struct Loaded {
     pub review: Review,
 }
 
-impl Whose {
-    pub fn load(self, places: &Places) -> anyhow::Result<Loaded> {
-        let host = places.builder().agent(self.agent).one_shot().build();
-        let loaded = Loaded::new(host, places).or_else(|error| {
+impl AgentArg {
+    pub fn load(self, global: &GlobalArgs) -> anyhow::Result<Loaded> {
+        let host = global.builder().agent(self.agent).one_shot().build();
+        let loaded = Loaded::new(host, global).or_else(|error| {
             // The agent's broken file must not keep anybody from pausing a guard.
-            let own = Loaded::own_layers(places)?;
+            let own = Loaded::own_layers(global)?;
             let left_out = format_args!("the agent's own hooks are left out: {error}");
             terminal::complain("warning", left_out);
             anyhow::Ok(own)
@@ -43,8 +43,8 @@ impl Whose {
 }
 
 impl Loaded {
-    pub fn new(host: Host, places: &Places) -> anyhow::Result<Self> {
-        let mut config = config::load(host.search(), &path::absolute(places.start_dir())?)?;
+    pub fn new(host: Host, global: &GlobalArgs) -> anyhow::Result<Self> {
+        let mut config = config::load(host.search(), &path::absolute(global.start_dir())?)?;
         let review = Review::new(&mut config, host.search());
         Ok(Self {
             host,
@@ -53,8 +53,8 @@ impl Loaded {
         })
     }
 
-    pub fn own_layers(places: &Places) -> anyhow::Result<Self> {
-        Self::new(places.builder().inside_agent().one_shot().build(), places)
+    pub fn own_layers(global: &GlobalArgs) -> anyhow::Result<Self> {
+        Self::new(global.builder().inside_agent().one_shot().build(), global)
     }
 
     pub fn require_sound_store(&self) -> anyhow::Result<()> {

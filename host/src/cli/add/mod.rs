@@ -12,7 +12,7 @@ use anyhow::{Context as _, bail, ensure};
 use self::entries::Entry;
 use self::flags::Flags;
 use self::source::Found;
-use super::options::Places;
+use super::options::GlobalArgs;
 use super::runtime;
 use super::selection::{Loaded, layer_of};
 use super::terminal::{self, say};
@@ -43,8 +43,8 @@ pub(super) struct Args {
     transfer: Transfer,
 }
 
-pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let (loaded, layer) = load(args, places)?;
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let (loaded, layer) = load(args, global)?;
     let found = runtime::block_on(async {
         let mut found = Vec::new();
         for source in &args.sources {
@@ -60,7 +60,7 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
 
     // Nobody is kept waiting while a person decides, so the layer is read again under the lock.
     let lock = (!args.managed).then(|| loaded.review.lock()).transpose()?;
-    let (loaded, layer) = load(args, places)?;
+    let (loaded, layer) = load(args, global)?;
     let entries = plan(args, &found, &loaded, &layer)?;
     let mut files = LayerFiles::open(&layer)?;
     let mut report = Vec::new();
@@ -69,7 +69,7 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
         report.push(write(entry, &mut files)?);
     }
     match &lock {
-        Some(lock) => files.save_then(|| approve(&entries, &layer, places, lock))?,
+        Some(lock) => files.save_then(|| approve(&entries, &layer, global, lock))?,
         None => {
             found.iter().try_for_each(Found::share)?;
             files::for_everyone(&layer.toml_file(), || files.save_then(|| anyhow::Ok(())))?;
@@ -105,8 +105,8 @@ fn doubts(entry: &Entry<'_>) -> impl Iterator<Item = String> {
         .chain(Matcher::new(entry.matcher.as_deref()).doubt(entry.event))
 }
 
-fn load(args: &Args, places: &Places) -> anyhow::Result<(Loaded, Arc<OwnLayer>)> {
-    let loaded = Loaded::own_layers(places)?;
+fn load(args: &Args, global: &GlobalArgs) -> anyhow::Result<(Loaded, Arc<OwnLayer>)> {
+    let loaded = Loaded::own_layers(global)?;
     let source = match args {
         Args { managed: true, .. } => Source::Managed,
         Args { user: true, .. } => Source::User,
@@ -239,10 +239,10 @@ fn write(entry: &Entry<'_>, files: &mut LayerFiles) -> anyhow::Result<String> {
 fn approve(
     entries: &[Entry<'_>],
     layer: &Arc<OwnLayer>,
-    places: &Places,
+    global: &GlobalArgs,
     lock: &Lock,
 ) -> anyhow::Result<()> {
-    let loaded = Loaded::own_layers(places)?;
+    let loaded = Loaded::own_layers(global)?;
     loaded.require_sound_files(layer)?;
     let mut changes = Vec::new();
     for entry in entries {

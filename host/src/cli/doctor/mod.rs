@@ -12,7 +12,7 @@ use clap::ValueEnum as _;
 
 use self::reach::Reach;
 use self::report::{Level, Section};
-use super::options::{Places, settings};
+use super::options::{GlobalArgs, settings};
 use super::runtime;
 use super::terminal::{hanging, say};
 use crate::{Agent, ConfigError, Hooks};
@@ -27,11 +27,11 @@ pub(super) struct Args {
     json: bool,
 }
 
-pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let own = own_hooks(args.agent.unwrap_or_default(), places)?;
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let own = own_hooks(args.agent.unwrap_or_default(), global)?;
     let agents = Agent::value_variants().iter().copied();
     let all: Vec<_> = (agents.filter(|agent| args.agent.is_none_or(|only| only == *agent)))
-        .map(|agent| Reach::read(settings(agent, &own), &own, places))
+        .map(|agent| Reach::read(settings(agent, &own), &own, global))
         .collect();
     let installed = Vec::from_iter(all.iter().filter(|it| it.is_installed()).map(Reach::agent));
 
@@ -56,15 +56,19 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
 }
 
 /// What `hookbox hook` would load here.
-pub(super) fn own_hooks(agent: Agent, places: &Places) -> Result<Hooks, ConfigError> {
-    let host = places.builder().agent(agent).one_shot().inside_agent();
-    host.build().load(places.start_dir())
+pub(super) fn own_hooks(agent: Agent, global: &GlobalArgs) -> Result<Hooks, ConfigError> {
+    let host = global.builder().agent(agent).one_shot().inside_agent();
+    host.build().load(global.start_dir())
 }
 
 /// For `install`: what a person still has to do before the agent runs hookbox.
-pub(super) fn print_steps_left(own: &Hooks, agent: Agent, places: &Places) -> anyhow::Result<()> {
+pub(super) fn print_steps_left(
+    own: &Hooks,
+    agent: Agent,
+    global: &GlobalArgs,
+) -> anyhow::Result<()> {
     let mut section = Section::new(agent.name());
-    Reach::read(settings(agent, own), own, places).check_settings(own, &mut section);
+    Reach::read(settings(agent, own), own, global).check_settings(own, &mut section);
     section.findings.retain(|it| it.level > Level::Note);
     if section.findings.is_empty() {
         say!("There is nothing to approve in the agent.")?;

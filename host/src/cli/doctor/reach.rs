@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::report::{Level, Section, grouped, names};
 use crate::agents::settings::{Document, Entry, Obstacle, Scope, Settings, events};
-use crate::cli::options::Places;
+use crate::cli::options::GlobalArgs;
 use crate::config::{self, Config};
 use crate::{Agent, ConfigError, EventKind, Hook, Hooks, Trust, trust};
 
@@ -33,13 +33,13 @@ pub(super) fn is_serious(events: &[EventKind], own: &Hooks) -> bool {
 }
 
 impl<'a> Reach<'a> {
-    pub fn read(settings: Settings<'a>, own: &Hooks, places: &Places) -> Self {
+    pub fn read(settings: Settings<'a>, own: &Hooks, global: &GlobalArgs) -> Self {
         let mut reach = Self {
             settings,
             files: Vec::new(),
             unreadable: Vec::new(),
             lines: Vec::new(),
-            loaded: load(&settings, own, places),
+            loaded: load(&settings, own, global),
         };
         for (scope, document) in settings.read_all() {
             match document {
@@ -214,14 +214,14 @@ impl<'a> Reach<'a> {
 fn load(
     settings: &Settings<'_>,
     own: &Hooks,
-    places: &Places,
+    global: &GlobalArgs,
 ) -> Option<Result<Config, ConfigError>> {
     let start = match settings.agent {
         Agent::ClaudeCode => return None,
         Agent::Codex => &own.dir,
         Agent::AxCode => settings.project,
     };
-    let host = places.builder().agent(settings.agent).build();
+    let host = global.builder().agent(settings.agent).build();
     Some(config::load(host.search(), start).map(|mut config| {
         config.hooks.append(&mut config.own_entries);
         trust::codex::apply(&mut config);

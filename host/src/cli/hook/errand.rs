@@ -5,7 +5,7 @@ use std::io::{self, Write as _};
 use std::process::{Command, Stdio};
 
 use super::{Args, read_stdin};
-use crate::cli::options::Places;
+use crate::cli::options::GlobalArgs;
 use crate::cli::runtime;
 use crate::{Event, platform};
 
@@ -33,8 +33,8 @@ impl Errand {
         stdin.map_or(Ok(()), |mut stdin| stdin.write_all(payload.as_bytes()))
     }
 
-    pub fn run(self, args: &Args, places: &Places) -> anyhow::Result<()> {
-        let (event, hooks) = args.load(read_stdin()?, places)?;
+    pub fn run(self, args: &Args, global: &GlobalArgs) -> anyhow::Result<()> {
+        let (event, hooks) = args.load(read_stdin()?, global)?;
         let (session, plan) = (hooks.open_session()?, hooks.plan(&event));
         runtime::block_on(async {
             match self {

@@ -15,7 +15,7 @@ use anyhow::{Context as _, bail};
 use clap::{Parser, ValueEnum as _};
 
 use self::errand::Errand;
-use super::options::{Loading, Places, settings};
+use super::options::{GlobalArgs, LoadArgs, settings};
 use super::{runtime, terminal};
 use crate::agents::wire::{self, Answer};
 use crate::protocol::MAX_EVENT_BYTES;
@@ -24,7 +24,7 @@ use crate::{Agent, Event, EventKind, Hooks};
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
-    loading: Loading,
+    load: LoadArgs,
     /// The event that this line is registered for, in case its payload is unreadable
     #[arg(long, value_name = "NAME")]
     event: Option<String>,
@@ -45,7 +45,7 @@ struct Alone {
     #[command(flatten)]
     args: Args,
     #[command(flatten)]
-    places: Places,
+    global: GlobalArgs,
 }
 
 /// The event's name, from the moment that it is known. The watchdog reads it too.
@@ -54,7 +54,7 @@ static EVENT: OnceLock<String> = OnceLock::new();
 /// Runs `hookbox hook ...` without building the other commands' parsers.
 pub(super) fn main(args: impl Iterator<Item = OsString>) -> anyhow::Result<ExitCode> {
     match Alone::try_parse_from(args) {
-        Ok(Alone { args, places }) => run(&args, &places),
+        Ok(Alone { args, global }) => run(&args, &global),
         Err(help) if !help.use_stderr() => Ok(help.print().map(|()| ExitCode::SUCCESS)?),
         Err(usage) => {
             // A mistyped line is a broken guard, and its agent is not known.
@@ -70,16 +70,16 @@ pub(super) fn main(args: impl Iterator<Item = OsString>) -> anyhow::Result<ExitC
     }
 }
 
-pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
     if io::stdin().is_terminal() {
         bail!("an agent calls this with an event on stdin: to try one, use `hookbox dispatch`");
     }
     if let Some(errand) = args.detached {
-        return errand.run(args, places).map(|()| ExitCode::SUCCESS);
+        return errand.run(args, global).map(|()| ExitCode::SUCCESS);
     }
 
-    let agent = args.loading.agent;
+    let agent = args.load.agent;
     // A misspelt name would make a guarding event look like one that may fail open.
     let registered = (args.event.clone()).filter(|name| EventKind::from_name(name).is_some());
     let fail = move |cause: &str| {
@@ -89,7 +89,7 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     watch(args.limit(args.event.as_deref()), fail.clone());
     // Stderr can become a reason for the model, so a panic is reported once, in the answer.
     panic::set_hook(Box::new(|_| {}));
-    let answer = panic::catch_unwind(AssertUnwindSafe(|| answer(args, places, started)));
+    let answer = panic::catch_unwind(AssertUnwindSafe(|| answer(args, global, started)));
     deliver(&match answer {
         Ok(Ok(answer)) => answer,
         Ok(Err(error)) => fail(&format!("{error:#}")),
@@ -101,13 +101,13 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     })
 }
 
-fn answer(args: &Args, places: &Places, started: Instant) -> anyhow::Result<Answer> {
-    let agent = args.loading.agent;
+fn answer(args: &Args, global: &GlobalArgs, started: Instant) -> anyhow::Result<Answer> {
+    let agent = args.load.agent;
     let stdin = read_stdin().context("cannot read the event")?;
     if let Some(name) = wire::event_name(agent, &stdin) {
         EVENT.get_or_init(|| name);
     }
-    let (event, hooks) = args.load(stdin, places)?;
+    let (event, hooks) = args.load(stdin, global)?;
     let session = hooks.open_session()?;
     if event
         .text("session_id")
@@ -153,19 +153,19 @@ impl Args {
     /// How long hookbox may take over the event called `name`.
     fn limit(&self, name: Option<&str>) -> Duration {
         self.deadline.unwrap_or_else(|| {
-            let patience = wire::patience(self.loading.agent, name.and_then(EventKind::from_name));
+            let patience = wire::patience(self.load.agent, name.and_then(EventKind::from_name));
             patience - (patience / 6).min(Duration::from_secs(5))
         })
     }
 
-    fn load(&self, stdin: Vec<u8>, places: &Places) -> anyhow::Result<(Event, Hooks)> {
-        let agent = self.loading.agent;
+    fn load(&self, stdin: Vec<u8>, global: &GlobalArgs) -> anyhow::Result<(Event, Hooks)> {
+        let agent = self.load.agent;
         // Claude Code's own directory follows the model's `cd`.
         let dir = env::var_os("CLAUDE_PROJECT_DIR")
-            .filter(|dir| agent == Agent::ClaudeCode && places.project.is_none() && !dir.is_empty())
-            .map_or_else(|| places.start_dir(), PathBuf::from);
+            .filter(|dir| agent == Agent::ClaudeCode && global.project.is_none() && !dir.is_empty())
+            .map_or_else(|| global.start_dir(), PathBuf::from);
         let event = wire::decode(agent, stdin, &dir)?;
-        let host = self.loading.builder(places).one_shot().inside_agent();
+        let host = self.load.builder(global).one_shot().inside_agent();
         Ok((event, host.audit_log(true).build().load(dir)?))
     }
 }

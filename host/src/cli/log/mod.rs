@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use self::selection::Selection;
 use self::summary::Summary;
-use super::options::Places;
+use super::options::GlobalArgs;
 use super::terminal;
 
 #[derive(Debug, clap::Args)]
@@ -27,8 +27,8 @@ pub(super) struct Args {
     json: bool,
 }
 
-pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    match print(args, places) {
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    match print(args, global) {
         // As in `hookbox log | head`.
         Err(error)
             if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) => {}
@@ -37,8 +37,8 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn print(args: &Args, places: &Places) -> anyhow::Result<()> {
-    let mut records = args.selection.open(places)?;
+fn print(args: &Args, global: &GlobalArgs) -> anyhow::Result<()> {
+    let mut records = args.selection.open(global)?;
     let mut summary = Summary::default();
     while let Some(record) = records.next()? {
         match (args.summary, args.json) {

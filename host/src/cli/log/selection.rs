@@ -7,7 +7,7 @@ use anyhow::{Context as _, bail};
 
 use crate::Agent;
 use crate::audit::{HookRun, Reader, Record};
-use crate::cli::options::Places;
+use crate::cli::options::GlobalArgs;
 use crate::cli::terminal::complain;
 
 #[derive(Debug, clap::Args)]
@@ -51,13 +51,13 @@ pub(in crate::cli) struct Records<'a> {
 }
 
 impl Selection {
-    pub fn open(&self, places: &Places) -> anyhow::Result<Records<'_>> {
+    pub fn open(&self, global: &GlobalArgs) -> anyhow::Result<Records<'_>> {
         let path = match &self.file {
             Some(file) if !file.exists() => bail!("{} does not exist", file.display()),
             Some(file) => file.clone(),
-            None => users_log(places)?,
+            None => users_log(global)?,
         };
-        let project = places.project.as_deref().map(|dir| {
+        let project = global.project.as_deref().map(|dir| {
             [std::path::absolute(dir), dunce::canonicalize(dir)]
                 .map(|path| path.unwrap_or_else(|_| dir.to_owned()))
         });
@@ -143,8 +143,8 @@ impl Records<'_> {
     }
 }
 
-fn users_log(places: &Places) -> anyhow::Result<PathBuf> {
-    let hooks = (places.builder().inside_agent().one_shot().build()).load(places.start_dir())?;
+fn users_log(global: &GlobalArgs) -> anyhow::Result<PathBuf> {
+    let hooks = (global.builder().inside_agent().one_shot().build()).load(global.start_dir())?;
     if !hooks.config.log.enabled {
         complain(
             "note",

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context as _, bail};
 use serde_json::{Value, json};
 
-use crate::cli::options::Places;
+use crate::cli::options::GlobalArgs;
 use crate::cli::terminal::complain;
 use crate::config::{Approved, ComponentSource, Handler};
 use crate::digest::MAX_COMPONENT_BYTES;
@@ -29,18 +29,18 @@ impl<'a> Candidate<'a> {
     pub async fn load(
         file: &'a Path,
         policy: Option<&str>,
-        places: &Places,
+        global: &GlobalArgs,
     ) -> anyhow::Result<Self> {
         let shown = file.display();
         let bytes = files::read(file, MAX_COMPONENT_BYTES)
             .with_context(|| format!("cannot read the candidate {shown}"))?;
-        let builder = places.builder().discover(false).one_shot();
+        let builder = global.builder().discover(false).one_shot();
         if !bytes.starts_with(b"\0asm") && file.extension().is_none_or(|it| it != "wasm") {
             if policy.is_some() {
                 bail!("--policy picks a policy of a component, but {shown} is not one");
             }
             // A broken file is an error even if the log is empty.
-            (builder.layer(Layer::file(file)).build()).load(places.start_dir())?;
+            (builder.layer(Layer::file(file)).build()).load(global.start_dir())?;
             return Ok(Self::Config(file));
         }
 
@@ -71,7 +71,7 @@ impl<'a> Candidate<'a> {
         let dir = tempfile::tempdir().context("cannot make a temporary directory")?;
         let config = dir.path().join("candidate.json");
         std::fs::write(&config, configuration(&path, &policies).to_string())?;
-        let hooks = (builder.layer(Layer::file(config)).build()).load(places.start_dir());
+        let hooks = (builder.layer(Layer::file(config)).build()).load(global.start_dir());
         let hooks = hooks.with_context(|| format!("{shown} describes itself wrongly"))?;
         (hooks.warnings()).for_each(|warning| complain("warning", warning));
         let digest = code.digest();

@@ -7,7 +7,7 @@ use anyhow::{Context as _, bail};
 
 use super::Candidate;
 use crate::audit::{Record, Role};
-use crate::cli::options::Places;
+use crate::cli::options::GlobalArgs;
 use crate::session::Replayer;
 use crate::{Agent, Host, Layer};
 
@@ -15,7 +15,7 @@ use crate::{Agent, Host, Layer};
 type Reading = (Agent, bool);
 
 pub(super) struct Judges<'a> {
-    places: Places,
+    global: GlobalArgs,
     candidate: Candidate<'a>,
     hosts: HashMap<Reading, Host>,
     judges: HashMap<(Reading, String), Replayer>,
@@ -23,12 +23,12 @@ pub(super) struct Judges<'a> {
 }
 
 impl<'a> Judges<'a> {
-    pub fn new(places: &Places, candidate: Candidate<'a>) -> Self {
+    pub fn new(global: &GlobalArgs, candidate: Candidate<'a>) -> Self {
         Self {
             // Each record names its own project.
-            places: Places {
+            global: GlobalArgs {
                 project: None,
-                ..places.clone()
+                ..global.clone()
             },
             candidate,
             hosts: HashMap::new(),
@@ -46,7 +46,7 @@ impl<'a> Judges<'a> {
             Entry::Vacant(place) => place,
         };
         let host = self.hosts.entry(reading).or_insert_with(|| {
-            let builder = self.places.builder().agent(agent);
+            let builder = self.global.builder().agent(agent);
             let builder = if reading.1 {
                 builder
             } else {

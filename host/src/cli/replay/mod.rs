@@ -13,7 +13,7 @@ use self::candidate::Candidate;
 use self::judges::Judges;
 use self::report::Tally;
 use super::log::selection::Selection;
-use super::options::Places;
+use super::options::GlobalArgs;
 use super::{runtime, terminal};
 use crate::Agent;
 use crate::audit::{Comparison, Context, Detail, Record, Role};
@@ -44,8 +44,8 @@ pub(super) struct Args {
     selection: Selection,
 }
 
-pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let tally = runtime::block_on(replay(args, places))?;
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let tally = runtime::block_on(replay(args, global))?;
     match args.json {
         true => terminal::print_json(&serde_json::json!({"summary": tally}))?,
         false => tally.print()?,
@@ -57,13 +57,13 @@ pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
     Ok(u8::from(args.check && tally.decisions_changed > 0).into())
 }
 
-async fn replay(args: &Args, places: &Places) -> anyhow::Result<Tally> {
-    let mut records = args.selection.open(places)?;
+async fn replay(args: &Args, global: &GlobalArgs) -> anyhow::Result<Tally> {
+    let mut records = args.selection.open(global)?;
     let candidate = match &args.candidate {
-        Some(file) => Candidate::load(file, args.policy.as_deref(), places).await?,
+        Some(file) => Candidate::load(file, args.policy.as_deref(), global).await?,
         None => Candidate::None,
     };
-    let mut judges = Judges::new(places, candidate);
+    let mut judges = Judges::new(global, candidate);
     let style = ProgressStyle::with_template("replaying {wide_bar} {percent}%, {eta} left")?;
     let bar = ProgressBar::new(records.reader.total_bytes).with_style(style);
     let mut tally = Tally::default();

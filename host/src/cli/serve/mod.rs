@@ -10,18 +10,18 @@ use anyhow::Context as _;
 
 use self::methods::Server;
 use self::transport::Transport;
-use super::options::{Loading, Places};
+use super::options::{GlobalArgs, LoadArgs};
 use super::runtime;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
-    loading: Loading,
+    load: LoadArgs,
 }
 
-pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let host = args.loading.builder(places).audit_log(true).build();
-    let mut server = Server::new(host, places.start_dir());
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let host = args.load.builder(global).audit_log(true).build();
+    let mut server = Server::new(host, global.start_dir());
     // A second worker keeps answers coming while a guest computes, even on one core.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let runtime = tokio::runtime::Builder::new_multi_thread()

@@ -9,9 +9,9 @@ use anyhow::{Context as _, bail, ensure};
 
 pub(super) use self::card::powers;
 use super::component::{self, Component};
-use super::options::Places;
+use super::options::GlobalArgs;
 use super::runtime;
-use super::selection::{Loaded, Whose, layer_of};
+use super::selection::{AgentArg, Loaded, layer_of};
 use super::terminal::{self, say};
 use super::transfer::Transfer;
 use crate::config::ComponentSource;
@@ -31,13 +31,13 @@ pub(super) struct Args {
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
-    whose: Whose,
+    agent: AgentArg,
     #[command(flatten)]
     transfer: Transfer,
 }
 
-pub(super) fn run(args: &Args, places: &Places) -> anyhow::Result<ExitCode> {
-    let loaded = args.whose.load(places)?;
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let loaded = args.agent.load(global)?;
     let mut selected = BTreeSet::new();
     for key in &args.keys {
         selected.extend(loaded.select(key)?);
