@@ -271,7 +271,10 @@ fn a_torn_line_does_not_take_the_next_with_it() {
     scratch.write(LOG, &scratch.read(LOG)[..100]);
     hook(&scratch, &bash("second")).ok();
     let shown = scratch.run(&["log"]);
-    assert_has(&shown.stderr, "cut short or not hookbox's: 1");
+    assert_has(
+        &shown.stderr,
+        "incomplete or were not written by hookbox: 1",
+    );
     assert_has(shown.ok(), "Bash: second");
 }
 

@@ -33,6 +33,12 @@
 //!
 //! - `cli` (default): the `hookbox` program. Turn it off to embed.
 //! - `mcp-client`: connects to the `[mcp_servers]` that hooks name.
+//!
+//! # Compatibility
+//!
+//! The documented API follows semantic versioning. Two things exist only for the `hookbox` program,
+//! and are outside that promise: `cli::main`, and the `clap` traits that some types implement when
+//! the `cli` feature is on.
 
 // Parts of the crate serve only the program.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
@@ -48,6 +54,8 @@ mod diagnostic;
 mod digest;
 mod dirs;
 mod document;
+#[cfg(feature = "cli")]
+mod escape;
 mod files;
 mod handlers;
 #[cfg(feature = "cli")]
@@ -57,6 +65,8 @@ mod protocol;
 #[cfg(feature = "cli")]
 mod registry;
 mod sandbox;
+#[cfg(feature = "cli")]
+mod serve;
 mod session;
 mod text;
 mod trust;

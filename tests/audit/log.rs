@@ -90,7 +90,10 @@ fn foreign_lines_are_counted_and_passed_over() {
     let foreign = b"[1]\n\xff\0\n{\"version\":2}\n{\"version\":1,\"time\":";
     scratch.write(LOG, [saved.as_bytes(), foreign].concat());
     let shown = scratch.run(&["log", "--json"]);
-    assert_has(&shown.stderr, "not hookbox's: 3");
+    assert_has(
+        &shown.stderr,
+        "incomplete or were not written by hookbox: 3",
+    );
     assert_has(&shown.stderr, "newer format: 1");
     assert_eq!(json_lines(&shown.ok()).len(), 5);
 }

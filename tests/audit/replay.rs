@@ -77,7 +77,7 @@ fn it_shows_what_todays_components_would_change() {
     let shown = scratch.run(&["replay"]).ok();
     assert_has(&shown, "none -> block  Bash: git push --force");
     assert_has(&shown, "block-force-push  not run -> block");
-    assert_has(&shown, "1  would get another decision");
+    assert_has(&shown, "1  would get a different decision");
     assert!(!shown.contains("Bash: ls"));
     assert_eq!(scratch.run(&["replay", "--check"]).code, Some(1));
 }

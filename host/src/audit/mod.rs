@@ -8,7 +8,7 @@ mod read;
 mod record;
 mod redact;
 
-pub(crate) use compare::{Change, Comparison};
+pub(crate) use compare::Comparison;
 pub(crate) use file::LogFile;
 pub(crate) use read::{Reader, last_seen};
 pub(crate) use record::{Context, HookRun, Record, Role};

@@ -15,7 +15,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    // The generator panics when a write fails, so it never sees stdout.
+    // The generator panics when a write fails, so it writes to a buffer instead of stdout.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "hookbox", &mut script);
     say!("{}", String::from_utf8(script)?.trim_end())?;

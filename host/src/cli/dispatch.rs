@@ -2,20 +2,21 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal as _};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::{Context as _, bail};
 use serde::Serialize;
 
+use super::format::{fuel_suffix, label_if, short_duration};
 use super::options::{GlobalArgs, LoadArgs};
 use super::runtime;
 use super::terminal::{self, hanging, say};
-use crate::protocol::MAX_EVENT_BYTES;
-use crate::{
-    BackgroundOutput, Decision, EntryKind, Event, Outcome, Run, SkipReason, Status, files,
+use crate::files;
+use crate::protocol::{
+    Decision, EntryKind, Event, MAX_EVENT_BYTES, Outcome, Run, SkipReason, Status,
 };
+use crate::session::BackgroundOutput;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -23,13 +24,13 @@ pub(super) struct Args {
     event: Option<PathBuf>,
     #[command(flatten)]
     load: LoadArgs,
-    /// Print one JSON object
+    /// Print the outcome as one JSON object
     #[arg(long)]
     json: bool,
 }
 
 #[derive(Serialize)]
-struct Printed {
+struct Report {
     #[serde(flatten)]
     outcome: Outcome,
     background: BackgroundOutput,
@@ -40,24 +41,28 @@ pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> 
     let source = file.map_or_else(|| "stdin".into(), |path| path.display().to_string());
     let payload =
         read_event(file).with_context(|| format!("cannot read the event from {source}"))?;
-    let dir = std::path::absolute(global.start_dir()).unwrap_or_default();
+    // If the working directory has been deleted, a relative path stays as it is.
+    let dir = global.start_dir();
+    let dir = path::absolute(&dir).unwrap_or(dir);
     let event = Event::parse_from(args.load.agent, payload, dir).context(source)?;
     let session = args.load.load(global)?.open_session()?;
 
-    let printed = runtime::block_on(async {
+    let report = runtime::block_on(async {
         let outcome = session.dispatch(&event).await;
         session.wait_for_background().await;
         let background = session.take_background();
         session.end().await;
-        Ok(Printed {
+        Ok(Report {
             outcome,
             background,
         })
     })?;
     if args.json {
-        terminal::print_json(&printed)?;
+        terminal::print_json(&report)?;
     } else {
-        print_for_people(&event, &printed)?;
+        print_hooks(&event, &report)?;
+        say!()?;
+        print_decision(&report)?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -70,24 +75,18 @@ fn read_event(file: Option<&Path>) -> anyhow::Result<Vec<u8>> {
     })
 }
 
-fn print_for_people(
-    event: &Event,
-    Printed {
-        outcome,
-        background,
-    }: &Printed,
-) -> anyhow::Result<()> {
+/// Prints the event, and a line for each hook that is registered for it.
+fn print_hooks(event: &Event, report: &Report) -> anyhow::Result<()> {
+    let (outcome, background) = (&report.outcome, &report.background);
     let subject = event.subject().unwrap_or_default();
     say!("{}", hanging(&format!("{} {subject}", outcome.event), 2))?;
+
     let runs = outcome.runs.iter().chain(&background.runs);
-    let names = runs
-        .map(|run| &run.name)
-        .chain(outcome.skipped.iter().map(|hook| &hook.name));
-    let width = names.map(|name| name.chars().count()).max();
-    if width.is_none() {
-        say!("  no hook is registered for this event")?;
-    }
-    let width = width.unwrap_or_default();
+    let skipped_names = outcome.skipped.iter().map(|hook| &hook.name);
+    let names = runs.map(|run| &run.name).chain(skipped_names);
+    let Some(width) = names.map(|name| name.chars().count()).max() else {
+        return say!("  no hook is registered for this event");
+    };
     for run in &outcome.runs {
         print_run(run, width)?;
     }
@@ -106,9 +105,36 @@ fn print_for_people(
     for run in &background.runs {
         print_run(run, width)?;
     }
+    Ok(())
+}
 
-    say!()?;
-    for warning in outcome.warnings.iter().chain(&background.warnings) {
+fn print_run(run: &Run, name_width: usize) -> anyhow::Result<()> {
+    let verdict = match (run.status, &run.decision) {
+        (Status::Failed, _) => "failed",
+        (Status::Blocked, _) if run.texts(EntryKind::Error).next().is_some() => "broken",
+        (_, Decision::None) => "pass",
+        (_, decision) => decision.name(),
+    };
+    say!(
+        "  {:name_width$}  {verdict:7}  {:>8}{}{}{}",
+        run.name,
+        short_duration(run.duration),
+        fuel_suffix(run.fuel),
+        label_if(run.rejudged, "on the rewritten input"),
+        label_if(run.observed, "observed only"),
+    )?;
+    // What a hook in observe mode says is not part of the outcome, so it is shown here.
+    if run.observed {
+        for entry in run.entries.iter().filter(|it| it.kind != EntryKind::Error) {
+            say!("      {}", hanging(&entry.text, 6))?;
+        }
+    }
+    Ok(())
+}
+
+fn print_decision(report: &Report) -> anyhow::Result<()> {
+    let outcome = &report.outcome;
+    for warning in outcome.warnings.iter().chain(&report.background.warnings) {
         say!("warning:  {}", hanging(warning, 10))?;
     }
     for context in &outcome.context {
@@ -125,46 +151,4 @@ fn print_for_people(
         say!("input:    {input}")?;
     }
     Ok(())
-}
-
-fn print_run(run: &Run, width: usize) -> anyhow::Result<()> {
-    let verdict = match (run.status, &run.decision) {
-        (Status::Failed, _) => "failed",
-        (Status::Blocked, _) if run.texts(EntryKind::Error).next().is_some() => "broken",
-        (_, Decision::None) => "pass",
-        (_, decision) => decision.name(),
-    };
-    let fuel = run
-        .fuel
-        .map(|fuel| format!("  {fuel} fuel"))
-        .unwrap_or_default();
-    let rejudged = if run.rejudged {
-        "  (on the rewritten input)"
-    } else {
-        ""
-    };
-    let observed = if run.observed {
-        "  (observed only)"
-    } else {
-        ""
-    };
-    let time = short_time(run.duration);
-    say!(
-        "  {:width$}  {verdict:7}  {time:>8}{fuel}{rejudged}{observed}",
-        run.name
-    )?;
-    // An observer's reason appears nowhere else.
-    let shown = run.entries.iter().filter(|_| run.observed);
-    for entry in shown.filter(|entry| entry.kind != EntryKind::Error) {
-        say!("      {}", hanging(&entry.text, 6))?;
-    }
-    Ok(())
-}
-
-pub(super) fn short_time(duration: Duration) -> String {
-    match duration.as_micros() {
-        micros @ ..1_000 => format!("{micros} µs"),
-        ..1_000_000 => format!("{:.1} ms", duration.as_secs_f64() * 1e3),
-        _ => format!("{:.2} s", duration.as_secs_f64()),
-    }
 }

@@ -20,7 +20,8 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let command = Cli::command().disable_help_subcommand(true);
     if let Some(dir) = &args.dir {
-        (fs::create_dir_all(dir).and_then(|()| clap_mangen::generate_to(command, dir)))
+        fs::create_dir_all(dir)
+            .and_then(|()| clap_mangen::generate_to(command, dir))
             .with_context(|| format!("cannot write the pages into {}", dir.display()))?;
     } else {
         let mut page = Vec::new();

@@ -1,8 +1,8 @@
-//! Arguments and presentation, a file to a command. Not part of the library's interface.
+//! The `hookbox` program. Each command has a module that parses its arguments and prints its
+//! result; the work itself is done elsewhere. None of this is part of the library's API.
 
 mod add;
 mod build;
-mod cases;
 mod completions;
 mod component;
 mod disable;
@@ -10,6 +10,7 @@ mod dispatch;
 mod doctor;
 mod enable;
 mod fetch;
+mod format;
 mod hook;
 mod inspect;
 mod install;
@@ -122,7 +123,7 @@ impl Command {
     }
 }
 
-/// Runs the program. To an agent exit 2 means "block", so an error is always exit 1.
+/// Runs the program. An error always exits with 1, because agents read exit code 2 as "block".
 pub fn main() -> ExitCode {
     let mut args = std::env::args_os().skip(1).peekable();
     let result = match args.peek() {
@@ -130,7 +131,7 @@ pub fn main() -> ExitCode {
         _ => parse_and_run(),
     };
     result.unwrap_or_else(|error| {
-        terminal::complain("error", format_args!("{error:#}"));
+        terminal::error(format_args!("{error:#}"));
         ExitCode::FAILURE
     })
 }
@@ -139,9 +140,18 @@ fn parse_and_run() -> anyhow::Result<ExitCode> {
     match Cli::try_parse() {
         Ok(cli) => cli.command.run(&cli.global),
         Err(usage) => {
-            // There is nowhere left to report a closed stream.
+            // If the stream is closed, there is nowhere left to report that.
             let _ = usage.print();
-            Ok(ExitCode::from(u8::from(usage.use_stderr())))
+            let asked_for_help = !usage.use_stderr();
+            Ok(exit_code(asked_for_help))
         }
+    }
+}
+
+fn exit_code(success: bool) -> ExitCode {
+    if success {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
     }
 }

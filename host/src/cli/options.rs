@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use crate::agents::settings::Settings;
 use crate::{Agent, ConfigError, Hooks, Host, HostBuilder, Layer};
 
-/// Where things are. Every command takes these.
+/// The flags that every command takes.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct GlobalArgs {
     /// The project's directory [default: found from the working directory]
     #[arg(long, global = true, value_name = "DIR")]
     pub project: Option<PathBuf>,
-    /// Read managed configuration from DIR/hookbox and DIR/codex instead of /etc
+    /// Look for managed (administrator's) configuration under DIR instead of /etc
     #[arg(long, global = true, value_name = "DIR")]
     pub system_dir: Option<PathBuf>,
 }
@@ -31,31 +31,33 @@ impl GlobalArgs {
 
     /// The directory in which the agent counts as started.
     pub fn start_dir(&self) -> PathBuf {
-        self.project.clone().unwrap_or_else(|| {
-            // The shell still knows the name of a working directory that has been deleted.
-            let remembered = |_| env::var_os("PWD").unwrap_or_else(|| ".".into()).into();
-            env::current_dir().unwrap_or_else(remembered)
-        })
+        if let Some(project) = &self.project {
+            return project.clone();
+        }
+        // If the working directory has been deleted, the shell still knows its name.
+        env::current_dir().unwrap_or_else(|_| env::var_os("PWD").unwrap_or(".".into()).into())
     }
 }
 
-/// Which hooks to load as the host.
+/// The flags that choose which hooks are loaded.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct LoadArgs {
-    /// The agent whose files are read beside hookbox's own
+    /// The agent whose hook files are loaded, together with hookbox's own
     #[arg(long, value_enum, default_value_t)]
     pub agent: Agent,
-    /// Use this JSON or TOML file instead of looking for configuration
+    /// Load only this JSON or TOML file, instead of the usual configuration files
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// Run enabled hooks that nobody has approved, this once
+    /// Also run hooks that nobody has trusted, for this command only
     #[arg(long)]
     pub dangerously_bypass_hook_trust: bool,
 }
 
 impl LoadArgs {
     pub fn builder(&self, global: &GlobalArgs) -> HostBuilder {
-        let builder = (global.builder().agent(self.agent))
+        let builder = global
+            .builder()
+            .agent(self.agent)
             .dangerously_bypass_hook_trust(self.dangerously_bypass_hook_trust);
         match &self.config {
             Some(file) => builder.discover(false).layer(Layer::file(file)),
@@ -63,7 +65,7 @@ impl LoadArgs {
         }
     }
 
-    /// The hooks for a command that does one thing and exits.
+    /// Loads the hooks for a command that handles one event and exits.
     pub fn load(&self, global: &GlobalArgs) -> Result<Hooks, ConfigError> {
         self.builder(global)
             .one_shot()

@@ -1,46 +1,67 @@
 //! Running a command's future so that no hook outlives the program.
 
+use std::time::Duration;
+
 use anyhow::Context as _;
 use tokio::runtime::{Builder, Runtime};
 
 use crate::platform;
 
-/// Runs `work` on this thread. See [`until_terminated`].
+const CANNOT_START: &str = "cannot start the async runtime";
+
+/// How long worker threads get to drop their tasks, which ends the hooks that those tasks run.
+const WORKER_SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(200);
+
+/// Runs `work` on this thread, until it ends or a signal ends the program.
 pub(super) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
     let runtime = Builder::new_current_thread().enable_all().build();
-    until_terminated(runtime.context("cannot start the runtime")?, work)
+    run_until_signal(runtime.context(CANNOT_START)?, work)
+}
+
+/// Like [`block_on`], but the tasks that `work` spawns run on worker threads.
+pub(super) fn block_on_with_workers<T>(
+    work: impl Future<Output = anyhow::Result<T>>,
+) -> anyhow::Result<T> {
+    // Even on one core, a second worker keeps answers coming while a component computes.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let runtime = Builder::new_multi_thread()
+        .worker_threads(cores.clamp(2, 16))
+        .enable_all()
+        .build();
+    run_until_signal(runtime.context(CANNOT_START)?, work)
 }
 
 /// Runs `work`, which starts no process, without the cost of watching for I/O and signals.
 pub(super) fn block_on_components<T>(work: impl Future<Output = T>) -> anyhow::Result<T> {
     let runtime = Builder::new_current_thread().enable_time().build();
-    let runtime = runtime.context("cannot start the runtime")?;
+    let runtime = runtime.context(CANNOT_START)?;
     let result = runtime.block_on(work);
-    // A compile that was cut short is still running.
+    // Do not wait for a compilation that has missed its deadline.
     runtime.shutdown_background();
     Ok(result)
 }
 
-/// On SIGINT or SIGTERM, drops `work` and every task, which ends their hooks, and exits as a
-/// shell would report the signal.
-pub(super) fn until_terminated<T>(
+/// On SIGINT or SIGTERM this drops `work` and every task, which ends their hooks. It then exits
+/// with 128 plus the signal's number, as shells do.
+fn run_until_signal<T>(
     runtime: Runtime,
     work: impl Future<Output = anyhow::Result<T>>,
 ) -> anyhow::Result<T> {
-    let ending = runtime.block_on(async {
+    let result_or_signal = runtime.block_on(async {
         let termination = platform::termination().context("cannot listen for signals")?;
         anyhow::Ok(tokio::select! {
             result = work => Ok(result),
             signal = termination => Err(signal),
         })
     });
-    // A thread may be stuck reading stdin or opening a guest's file, so the wait is bounded. It is
-    // there for worker threads, which drop their tasks as they stop.
-    let workers = runtime.metrics().num_workers();
-    runtime.shutdown_timeout(std::time::Duration::from_millis(if workers > 1 {
-        200
+    // A thread may be stuck reading stdin or opening a component's file, so never wait for long.
+    if runtime.metrics().num_workers() > 1 {
+        runtime.shutdown_timeout(WORKER_SHUTDOWN_TIMEOUT);
     } else {
-        0
-    }));
-    ending?.unwrap_or_else(|signal| std::process::exit(128 + signal))
+        runtime.shutdown_background();
+    }
+    match result_or_signal? {
+        Ok(result) => result,
+        Err(signal) => std::process::exit(128 + signal),
+    }
 }

@@ -1,56 +1,62 @@
 //! `hookbox log`
 
-pub(super) mod selection;
-pub(super) mod show;
+pub(super) mod filter;
+pub(super) mod record;
 mod summary;
 
 use std::io;
 use std::process::ExitCode;
 
-use self::selection::Selection;
-use self::summary::Summary;
+use self::filter::{FilterArgs, report_skipped_lines};
 use super::options::GlobalArgs;
 use super::terminal;
+use crate::manage::log::Summary;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    #[command(flatten)]
-    selection: Selection,
-    /// Sum up by hook instead of listing events
+    /// Show totals for each hook instead of listing the events
     #[arg(long)]
     summary: bool,
     /// Also show the hooks that passed or did not run
     #[arg(short, long, conflicts_with_all = ["summary", "json"])]
     verbose: bool,
-    /// Print JSON: a record a line, or the summary as one object
+    /// Print JSON: one record per line, or the summary as one object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    filter: FilterArgs,
 }
 
 pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
     match print(args, global) {
-        // As in `hookbox log | head`.
-        Err(error)
-            if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) => {}
+        // The reader has seen enough, as in `hookbox log | head`.
+        Err(error) if is_broken_pipe(&error) => {}
         result => result?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe)
+}
+
 fn print(args: &Args, global: &GlobalArgs) -> anyhow::Result<()> {
-    let mut records = args.selection.open(global)?;
-    let mut summary = Summary::default();
-    while let Some(record) = records.next()? {
-        match (args.summary, args.json) {
-            (true, _) => summary.add(&record, |run| args.selection.names(run)),
-            (false, true) => terminal::print_json(&record)?,
-            (false, false) => show::record(&record, args.verbose)?,
+    let mut selection = args.filter.open(global)?;
+    if args.summary {
+        let summary = Summary::of(&mut selection)?;
+        report_skipped_lines(&selection);
+        if args.json {
+            return terminal::print_json(&summary);
+        }
+        return summary::print(&summary);
+    }
+    while let Some(record) = selection.next_record()? {
+        if args.json {
+            terminal::print_json(&record)?;
+        } else {
+            record::print(&record, args.verbose)?;
         }
     }
-    records.report_gaps();
-    match (args.summary, args.json) {
-        (true, true) => terminal::print_json(&summary),
-        (true, false) => summary.print(),
-        (false, _) => Ok(()),
-    }
+    report_skipped_lines(&selection);
+    Ok(())
 }

@@ -1,139 +1,123 @@
 //! `hookbox replay`
 
-mod candidate;
-mod judges;
 mod report;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::ensure;
 use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
 
-use self::candidate::Candidate;
-use self::judges::Judges;
-use self::report::Tally;
-use super::log::selection::Selection;
+use super::log::filter::{FilterArgs, report_skipped_lines};
 use super::options::GlobalArgs;
-use super::{runtime, terminal};
-use crate::Agent;
-use crate::audit::{Comparison, Context, Detail, Record, Role};
+use super::{exit_code, runtime, terminal};
+use crate::audit::{Comparison, Record};
+use crate::manage::replay::{Candidate, Replay, Summary};
 
-/// Where there is no terminal to draw a bar on, a line is printed after this many events.
+/// Without a terminal to draw a progress bar on, a line is printed after this many events.
 const EVENTS_PER_PROGRESS_LINE: u64 = 1_000;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// A component to try beside today's, or a configuration to try in their place
+    /// A component to try beside the current ones, or a configuration file to try instead of them
     candidate: Option<PathBuf>,
-    /// Which policy of the candidate component to try
+    /// Which policy to try, if the candidate component has several
     #[arg(long, value_name = "NAME", requires = "candidate")]
     policy: Option<String>,
-    /// Also judge incomplete events, by what is left of them, such as their paths
+    /// Also judge events that were only partly logged, using what was kept, such as their paths
     #[arg(long)]
     incomplete: bool,
-    /// Exit with 1 if a decision would change, or no event could be judged
+    /// Exit with 1 if a decision would change, or if no event could be judged
     #[arg(long)]
     check: bool,
-    /// Also list the events where only fuel changed
+    /// Also list the events where only the amount of fuel changed
     #[arg(short, long)]
     verbose: bool,
-    /// Print JSON: a line for each event that differs, then the summary
+    /// Print JSON: one line for each event that would change, then the summary
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    selection: Selection,
+    filter: FilterArgs,
 }
 
 pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
-    let tally = runtime::block_on(replay(args, global))?;
-    match args.json {
-        true => terminal::print_json(&serde_json::json!({"summary": tally}))?,
-        false => tally.print()?,
+    let summary = runtime::block_on(replay(args, global))?;
+    if args.json {
+        terminal::print_json(&json!({"summary": summary}))?;
+    } else {
+        report::print_summary(&summary)?;
     }
-    anyhow::ensure!(
-        !args.check || tally.events > tally.incomplete,
-        "--check has checked nothing, as no event could be judged"
+    if !args.check {
+        return Ok(ExitCode::SUCCESS);
+    }
+    ensure!(
+        summary.judged > 0,
+        "--check has checked nothing, because no event could be judged"
     );
-    Ok(u8::from(args.check && tally.decisions_changed > 0).into())
+    Ok(exit_code(summary.decisions_changed == 0))
 }
 
-async fn replay(args: &Args, global: &GlobalArgs) -> anyhow::Result<Tally> {
-    let mut records = args.selection.open(global)?;
-    let candidate = match &args.candidate {
-        Some(file) => Candidate::load(file, args.policy.as_deref(), global).await?,
-        None => Candidate::None,
-    };
-    let mut judges = Judges::new(global, candidate);
+async fn replay(args: &Args, global: &GlobalArgs) -> anyhow::Result<Summary> {
+    let mut selection = args.filter.open(global)?;
+    let mut replay = Replay::new(
+        global.builder(),
+        load_candidate(args, global).await?,
+        args.incomplete,
+    );
+    let total_bytes = selection.reader().total_bytes;
     let style = ProgressStyle::with_template("replaying {wide_bar} {percent}%, {eta} left")?;
-    let bar = ProgressBar::new(records.reader.total_bytes).with_style(style);
-    let mut tally = Tally::default();
+    let bar = ProgressBar::new(total_bytes).with_style(style);
 
-    while let Some(before) = records.next()? {
-        tally.events += 1;
-        bar.set_position(records.reader.read_bytes);
-        if bar.is_hidden() && tally.events % EVENTS_PER_PROGRESS_LINE == 0 {
-            let percent = records.reader.read_bytes * 100 / records.reader.total_bytes;
-            terminal::complain(
-                "replaying",
-                format_args!("{} events, {percent}%", tally.events),
-            );
-        }
-        // A signal is only heard while this task is not running.
+    while let Some(logged) = selection.next_record()? {
+        // A signal is only noticed while this task is not running.
         tokio::task::yield_now().await;
+        let replayed = replay.judge(&logged).await?;
+        for warning in replay.take_warnings() {
+            bar.suspend(|| terminal::warn(warning));
+        }
+        if let Some(replayed) = replayed {
+            print_if_changed(args, &logged, &replayed, &bar)?;
+        }
 
-        let Some(after) = judge_again(&before, &mut judges, args.incomplete, &bar).await? else {
-            tally.incomplete += 1;
-            continue;
-        };
-        let comparison = Comparison::new(&before, &after);
-        tally.add(&comparison);
-        if report::is_worth_listing(&comparison, args.verbose) {
-            bar.suspend(|| match args.json {
-                true => report::print_json(&before, &after, &comparison),
-                false => report::print(&before, &after, &comparison),
-            })?;
+        let (events, read_bytes) = (replay.summary().events, selection.reader().read_bytes);
+        bar.set_position(read_bytes);
+        if bar.is_hidden() && events.is_multiple_of(EVENTS_PER_PROGRESS_LINE) {
+            let percent = read_bytes * 100 / total_bytes;
+            terminal::print_to_stderr(&format!("replaying: {events} events, {percent}%"));
         }
     }
     bar.finish_and_clear();
-    records.report_gaps();
-    Ok(tally)
+    report_skipped_lines(&selection);
+    Ok(replay.summary().clone())
 }
 
-/// `None` if too little is left of the event.
-async fn judge_again(
-    before: &Record,
-    judges: &mut Judges<'_>,
-    even_incomplete: bool,
+async fn load_candidate(args: &Args, global: &GlobalArgs) -> anyhow::Result<Option<Candidate>> {
+    let Some(file) = &args.candidate else {
+        return Ok(None);
+    };
+    let policy = args.policy.as_deref();
+    let candidate = Candidate::load(file, policy, global.builder(), &global.start_dir()).await?;
+    candidate.warnings().iter().for_each(terminal::warn);
+    Ok(Some(candidate))
+}
+
+fn print_if_changed(
+    args: &Args,
+    logged: &Record,
+    replayed: &Record,
     bar: &ProgressBar,
-) -> anyhow::Result<Option<Record>> {
-    let Some(event) = before.restore() else {
-        return Ok(None);
-    };
-    let warn = |warning: &str| bar.suspend(|| terminal::complain("warning", warning));
-    let judge = judges.of(before, warn)?;
-    // What an event lost cannot matter where no component would look at it.
-    if before.incomplete && !even_incomplete && judge.hears(&event) {
-        return Ok(None);
-    }
-    let native = before.native_runs();
-    // AX Code's own hooks rewrite before components judge, and the log keeps no order of the two.
-    let rewrote = native
-        .iter()
-        .any(|run| run.decision.updated_input().is_some());
-    if rewrote && (before.agent, before.role) == (Agent::AxCode, Role::Host) {
-        return Ok(None);
-    }
-    let outcome = judge.judge(&event, native).await;
-    let context = Context {
-        agent: before.agent,
-        role: before.role,
-        project: Path::new(&before.project),
-    };
-    // Rewrites are compared as they would be logged.
-    let detail = if before.incomplete {
-        Detail::Usual
+) -> anyhow::Result<()> {
+    let comparison = Comparison::new(logged, replayed);
+    // Rebuilding a component changes the fuel of every event, which would bury the other changes.
+    let mut changes = comparison.hooks.iter();
+    let is_worth_listing = comparison.decision_changed
+        || changes.any(|change| args.verbose || change.verdict_changed || change.would_act);
+    if !is_worth_listing {
+        Ok(())
+    } else if args.json {
+        bar.suspend(|| report::print_change_as_json(logged, replayed, &comparison))
     } else {
-        Detail::Full
-    };
-    Ok(Some(Record::new(context, &event, &outcome, detail)?))
+        bar.suspend(|| report::print_change(logged, replayed, &comparison))
+    }
 }

@@ -1,5 +1,6 @@
-//! Lines in and lines out. A client that sends faster than it reads is made to wait, so memory
-//! stays flat.
+//! Reading lines from stdin and writing lines to stdout.
+//!
+//! A client that sends faster than it reads has to wait, which keeps memory use bounded.
 
 use std::io::{self, BufWriter, Write as _};
 use std::sync::{Arc, mpsc};
@@ -9,7 +10,7 @@ use serde::Serialize;
 use tokio::io::{AsyncBufReadExt as _, AsyncReadExt as _, BufReader, Stdin};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
-use crate::cli::terminal;
+use crate::escape::json_line;
 use crate::files::MIB;
 use crate::protocol::MAX_EVENT_BYTES;
 
@@ -20,8 +21,11 @@ pub(super) const MAX_LINE_BYTES: usize = MAX_EVENT_BYTES + MIB;
 const SLOTS: u32 = 256;
 const SLOT_BYTES: usize = MIB / 2;
 
-/// A line, unless it was over the limit.
-pub(super) type Line = Option<Vec<u8>>;
+pub(super) enum Line {
+    Complete(Vec<u8>),
+    /// It was longer than [`MAX_LINE_BYTES`], and has been discarded.
+    TooLong,
+}
 
 pub(super) struct Transport {
     stdin: BufReader<Stdin>,
@@ -29,7 +33,8 @@ pub(super) struct Transport {
     outbox: mpsc::Sender<Outgoing>,
 }
 
-/// The way back for one request. Its slots are free once its last line has been written.
+/// Sends the messages of one request. The request's slots are freed once this has been dropped and
+/// its last message has been written.
 pub(super) struct Reply {
     outbox: mpsc::Sender<Outgoing>,
     slots: Arc<OwnedSemaphorePermit>,
@@ -41,11 +46,12 @@ struct Outgoing {
 }
 
 impl Transport {
-    /// Also gives the error with which writing fails, if it ever does.
+    /// Also returns a channel that receives the error if writing to stdout ever fails.
     pub fn on_stdio() -> anyhow::Result<(Self, oneshot::Receiver<io::Error>)> {
         let (outbox, outgoing) = mpsc::channel();
         let (report, failed) = oneshot::channel();
-        // A client that stops reading must not stall the workers that enforce deadlines.
+        // Writing has its own thread, so that a client that stops reading cannot stall the workers
+        // that enforce deadlines.
         let writer = move || write_lines(&outgoing, report);
         let thread = std::thread::Builder::new().spawn(writer);
         thread.context("cannot start a thread")?;
@@ -57,19 +63,23 @@ impl Transport {
         Ok((transport, failed))
     }
 
-    /// The next line that is not blank, once there is room for it.
+    /// The next line that is not blank, once there are free slots for it. `None` if stdin is closed.
     pub async fn receive(&mut self) -> anyhow::Result<Option<(Line, Reply)>> {
         let line = loop {
             let line = self.read_at_most(MAX_LINE_BYTES + 1).await?;
             if line.is_empty() {
                 return Ok(None);
             } else if line.len() > MAX_LINE_BYTES {
-                break self.skip_rest_of(line).await.map(|()| None)?;
+                self.skip_rest_of(line).await?;
+                break Line::TooLong;
             } else if !line.trim_ascii().is_empty() {
-                break Some(line);
+                break Line::Complete(line);
             }
         };
-        let needed = 1 + line.as_ref().map_or(0, Vec::len) / SLOT_BYTES;
+        let needed = match &line {
+            Line::Complete(bytes) => 1 + bytes.len() / SLOT_BYTES,
+            Line::TooLong => 1,
+        };
         let slots = self.slots.clone().acquire_many_owned(needed.try_into()?);
         let reply = Reply {
             slots: Arc::new(slots.await?),
@@ -78,7 +88,7 @@ impl Transport {
         Ok(Some((line, reply)))
     }
 
-    pub async fn answered_everything(&self) {
+    pub async fn wait_until_all_answered(&self) {
         // The semaphore is never closed.
         let _ = self.slots.acquire_many(SLOTS).await;
     }
@@ -99,12 +109,14 @@ impl Transport {
 }
 
 impl Reply {
-    pub fn send(&self, message: &impl Serialize) {
-        // Our messages always serialise, and the writer reports its own end.
-        if let Ok(line) = terminal::json_line(message) {
-            let _slots = self.slots.clone();
-            let _ = self.outbox.send(Outgoing { line, _slots });
-        }
+    pub fn send(&self, message: &impl Serialize) -> serde_json::Result<()> {
+        let outgoing = Outgoing {
+            line: json_line(message)?,
+            _slots: self.slots.clone(),
+        };
+        // This fails only if the writing thread has stopped, and that thread reports why.
+        let _ = self.outbox.send(outgoing);
+        Ok(())
     }
 }
 
@@ -115,7 +127,7 @@ fn write_lines(outgoing: &mpsc::Receiver<Outgoing>, report: oneshot::Sender<io::
         let mut lines = batch.iter().map(|message| &message.line);
         let written = lines.try_for_each(|line| writeln!(stdout, "{line}"));
         if let Err(error) = written.and_then(|()| stdout.flush()) {
-            // Before the batch frees its slots, or the server could end as if all was well.
+            // Report it before `batch` frees its slots, or the server could exit with success.
             let _ = report.send(error);
             return;
         }

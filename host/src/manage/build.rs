@@ -1,0 +1,184 @@
+//! Building a policy's crate into a component.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use anyhow::{Context as _, bail, ensure};
+use serde::Deserialize;
+use toml_edit::DocumentMut;
+
+use super::inspect::InspectedComponent;
+use crate::digest::MAX_COMPONENT_BYTES;
+use crate::files::{self, MIB};
+use crate::sandbox::{self, Code};
+use crate::text;
+
+const TARGET: &str = "wasm32-wasip2";
+const WHERE_TO_RUN: &str = "run this in a policy's crate, which `hookbox new NAME` creates";
+
+/// A policy's crate.
+pub(crate) struct Package {
+    pub dir: PathBuf,
+    name: String,
+}
+
+/// A message in which cargo reports something that it has built.
+#[derive(Deserialize)]
+struct Artifact {
+    manifest_path: PathBuf,
+    filenames: Vec<PathBuf>,
+    executable: Option<PathBuf>,
+}
+
+impl Package {
+    /// The crate that contains the working directory.
+    pub fn find() -> anyhow::Result<Self> {
+        let start = env::current_dir().context("cannot find the working directory")?;
+        let depth = start
+            .ancestors()
+            .position(|dir| dir.join("Cargo.toml").is_file())
+            .with_context(|| format!("there is no Cargo.toml here: {WHERE_TO_RUN}"))?;
+        // A relative directory keeps the paths in messages short.
+        Self::read(PathBuf::from_iter(vec![".."; depth]))
+    }
+
+    /// The crate whose `Cargo.toml` is in `dir`.
+    pub fn read(dir: PathBuf) -> anyhow::Result<Self> {
+        let file = dir.join("Cargo.toml");
+        let name = read_manifest(&file)?
+            .get("package")
+            .and_then(|package| package.get("name")?.as_str())
+            .with_context(|| format!("{} has no package: {WHERE_TO_RUN}", file.display()))?
+            .to_owned();
+        Ok(Self { dir, name })
+    }
+
+    /// Where the component is written by default.
+    pub fn component(&self) -> PathBuf {
+        self.dir.join(format!("{}.wasm", self.name))
+    }
+
+    /// Runs cargo, whose progress and errors go to stderr. Returns the file that it built.
+    pub fn compile(&self, cargo_args: &[OsString]) -> anyhow::Result<PathBuf> {
+        require_target()?;
+        let cargo = rust_tool("CARGO", "cargo")
+            .args(["build", "--release", "--target", TARGET])
+            .arg("--message-format=json-render-diagnostics")
+            .args(cargo_args)
+            .stderr(Stdio::inherit())
+            .output()
+            .context("cannot run cargo, which comes with Rust (https://rustup.rs)")?;
+        let name = &self.name;
+        ensure!(cargo.status.success(), "cargo could not build {name}");
+
+        let manifest = fs::canonicalize(self.dir.join("Cargo.toml"))?;
+        let artifacts = cargo
+            .stdout
+            .split(|&byte| byte == b'\n')
+            // Cargo's other kinds of message lack an artifact's fields.
+            .filter_map(|line| serde_json::from_slice::<Artifact>(line).ok())
+            .filter(|it| fs::canonicalize(&it.manifest_path).is_ok_and(|path| path == manifest));
+        choose_wasm_file(name, artifacts)
+    }
+}
+
+/// Prefers the library, because a program next to it is usually one of the author's tools.
+fn choose_wasm_file(
+    package: &str,
+    artifacts: impl IntoIterator<Item = Artifact>,
+) -> anyhow::Result<PathBuf> {
+    let is_wasm = |file: &PathBuf| file.extension().is_some_and(|it| it == "wasm");
+    let (mut libraries, mut programs) = (Vec::new(), Vec::new());
+    for artifact in artifacts {
+        let file = artifact.filenames.into_iter().find(is_wasm);
+        match artifact.executable {
+            Some(_) => programs.extend(file),
+            None => libraries.extend(file),
+        }
+    }
+    // Cargo reports artifacts in no fixed order.
+    libraries.sort();
+    match (&libraries[..], &programs[..]) {
+        ([file, ..], _) | ([], [file]) => Ok(file.clone()),
+        ([], []) => bail!(
+            "{package} builds no component: put `crate-type = [\"cdylib\"]` under [lib] in \
+             Cargo.toml"
+        ),
+        ([], _) => {
+            bail!("{package} has several programs: pick one with `hookbox build -- --bin NAME`")
+        }
+    }
+}
+
+/// Pre-initializes the file that cargo built, checks that it loads, and only then writes `output`.
+pub(crate) async fn save_component(
+    compiled: &Path,
+    output: &Path,
+) -> anyhow::Result<InspectedComponent> {
+    let bytes = files::read(compiled, MAX_COMPONENT_BYTES)
+        .with_context(|| format!("cannot read {}", compiled.display()))?;
+    let bytes = sandbox::snapshot(&bytes)
+        .await
+        .with_context(|| format!("cannot turn {} into a policy", compiled.display()))?;
+    let (name, code) = (output.display().to_string(), Code::from_bytes(&*bytes));
+    let component = InspectedComponent::new(name, &code, bytes.len()).await?;
+    files::write_users_file(output, &bytes)
+        .with_context(|| format!("cannot write {}", output.display()))?;
+    Ok(component)
+}
+
+pub(super) fn read_manifest(file: &Path) -> anyhow::Result<DocumentMut> {
+    let parse = || anyhow::Ok(text::decode(files::read(file, 4 * MIB)?)?.parse()?);
+    parse().with_context(|| format!("cannot read {}", file.display()))
+}
+
+/// Cargo would report a missing target only after a minute of compiling, among other errors.
+fn require_target() -> anyhow::Result<()> {
+    let query = ["--print", "target-libdir", "--target", TARGET];
+    // If something else is wrong with the toolchain, cargo explains it better.
+    if let Ok(rustc) = rust_tool("RUSTC", "rustc").args(query).output()
+        && rustc.status.success()
+        && !Path::new(String::from_utf8_lossy(&rustc.stdout).trim()).exists()
+    {
+        bail!("this Rust toolchain lacks the {TARGET} target: run `rustup target add {TARGET}`");
+    }
+    Ok(())
+}
+
+/// The program that the environment variable names, or else `default`.
+fn rust_tool(variable: &str, default: &str) -> Command {
+    Command::new(env::var_os(variable).unwrap_or_else(|| default.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn library(file: &str) -> Artifact {
+        Artifact {
+            manifest_path: "Cargo.toml".into(),
+            filenames: vec![file.into()],
+            executable: None,
+        }
+    }
+
+    fn program(file: &str) -> Artifact {
+        Artifact {
+            executable: Some(file.into()),
+            ..library(file)
+        }
+    }
+
+    #[test]
+    fn the_library_is_chosen_or_else_the_only_program() {
+        let choose = |artifacts: [Artifact; 2]| choose_wasm_file("guard", artifacts);
+        let chosen = choose([program("tool.wasm"), library("guard.wasm")]);
+        assert_eq!(chosen.unwrap(), Path::new("guard.wasm"));
+        let chosen = choose([library("guard.rlib"), program("guard.wasm")]);
+        assert_eq!(chosen.unwrap(), Path::new("guard.wasm"));
+        let error = choose([program("a.wasm"), program("b.wasm")]).unwrap_err();
+        assert!(error.to_string().contains("--bin NAME"), "{error}");
+    }
+}

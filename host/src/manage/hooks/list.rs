@@ -1,0 +1,94 @@
+//! The JSON that `list --json` prints and `v1/hooks.list` returns.
+
+use serde::Serialize;
+use serde_json::Number;
+
+use crate::config::{ComponentSource, Hook, Mode, Source, Trust};
+use crate::digest::Digest;
+use crate::protocol::{EventKind, Grants, HandlerKind, OnFailure};
+use crate::session::Hooks;
+use crate::trust::hash;
+
+#[derive(Serialize)]
+struct Listing<'a> {
+    hooks: Vec<Listed<'a>>,
+    warnings: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    key: &'a str,
+    name: String,
+    event: EventKind,
+    #[serde(rename = "type")]
+    kind: HandlerKind,
+    matcher: Option<&'a str>,
+    command: Option<&'a str>,
+    timeout: Option<Number>,
+    #[serde(rename = "async")]
+    background: bool,
+    on_failure: OnFailure,
+    source: Source,
+    file: String,
+    managed: bool,
+    enabled: bool,
+    trust: Trust,
+    hash: Option<String>,
+    #[serde(flatten)]
+    component: Option<Component<'a>>,
+}
+
+#[derive(Serialize)]
+struct Component<'a> {
+    /// `None` for a pack.
+    component: Option<String>,
+    policy: Option<&'a str>,
+    /// Of the approved copy.
+    digest: Option<Digest>,
+    grants: &'a Grants,
+    mode: Mode,
+}
+
+pub(crate) fn listing(hooks: &Hooks) -> impl Serialize {
+    Listing {
+        hooks: hooks.iter().map(Listed::new).collect(),
+        warnings: hooks.warnings().collect(),
+    }
+}
+
+impl<'a> Listed<'a> {
+    fn new(hook: &'a Hook) -> Self {
+        let component = hook.wasm().map(|wasm| Component {
+            component: match &wasm.source {
+                ComponentSource::Pack(_) => None,
+                ComponentSource::File(path) => Some(path.display().to_string()),
+                ComponentSource::Oci(reference) => Some(reference.clone()),
+            },
+            policy: wasm.policy(),
+            digest: wasm.approved.as_ref().map(|approved| approved.digest),
+            grants: &wasm.grants,
+            mode: wasm.mode,
+        });
+        Self {
+            key: hook.key(),
+            name: hook.name(),
+            event: hook.event(),
+            kind: hook.kind(),
+            matcher: hook.matcher.text(),
+            command: hook.command(),
+            timeout: match hook.timeout.subsec_nanos() {
+                0 => Some(hook.timeout.as_secs().into()),
+                _ => Number::from_f64(hook.timeout.as_secs_f64()),
+            },
+            background: hook.runs_in_background(),
+            on_failure: hook.on_failure,
+            source: hook.source(),
+            file: hook.origin.file().display().to_string(),
+            managed: hook.trust() == Trust::Managed,
+            enabled: hook.enabled,
+            trust: hook.trust(),
+            hash: hash::of(hook),
+            component,
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Listing and managing hooks.
+
+pub(crate) mod list;

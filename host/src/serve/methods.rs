@@ -1,0 +1,82 @@
+//! Routing each request to its method.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::hooks::HookMethods;
+use super::rpc::{self, Code, Error};
+use super::running::RunningRequests;
+use super::sessions::Sessions;
+use super::transport::{Line, Reply};
+use crate::session::Host;
+use crate::text::{self, excerpt};
+
+const METHODS: &[&str] = &[
+    "version",
+    "v1/hooks.list",
+    "v1/session.open",
+    "v1/session.dispatch",
+    "v1/session.background",
+    "v1/session.end",
+    "v1/cancel",
+];
+
+pub(super) struct Server {
+    hooks: HookMethods,
+    sessions: Sessions,
+    running: RunningRequests,
+}
+
+impl Server {
+    pub fn new(host: Host, start_dir: PathBuf) -> Self {
+        Self {
+            hooks: HookMethods { host, start_dir },
+            sessions: Sessions::default(),
+            running: RunningRequests::default(),
+        }
+    }
+
+    /// Begins a request. Methods that wait for hooks continue in a task of their own. All others
+    /// finish first, so that the next request sees their effect.
+    pub async fn handle(&mut self, line: Line, reply: Reply) {
+        let (request, responder) = rpc::read(line, reply);
+        let request = match request {
+            Ok(request) => request,
+            Err(error) => return responder.fail(error),
+        };
+        let (hooks, sessions, running) = (&self.hooks, &mut self.sessions, &self.running);
+        if responder.id.as_ref().is_some_and(|id| running.contains(id)) {
+            let message = "that id is in use by a request that is still running";
+            return responder.fail(Code::InvalidRequest.error(message));
+        }
+        match request.method.as_str() {
+            "version" => {
+                let version = env!("CARGO_PKG_VERSION");
+                responder.answer(Ok(json!({"hookbox": version, "methods": METHODS})));
+            }
+            "v1/hooks.list" => responder.answer(hooks.list(&request)),
+            "v1/session.open" => responder.answer(sessions.open(&request, hooks)),
+            "v1/session.dispatch" => running.spawn(responder, |responder| {
+                sessions.dispatch(&request, responder)
+            }),
+            "v1/session.background" => running.spawn(responder, |_| sessions.background(&request)),
+            "v1/session.end" => running.spawn(responder, |_| sessions.end(&request)),
+            "v1/cancel" => responder.answer(running.cancel(&request)),
+            other => responder.fail(unknown_method(other)),
+        }
+    }
+
+    pub async fn end_sessions(&mut self) {
+        self.sessions.end_all().await;
+    }
+}
+
+fn unknown_method(name: &str) -> Error {
+    let advice = match text::did_you_mean(name, METHODS.iter().copied()) {
+        Some(method) => format!("did you mean {method:?}?"),
+        None => "the method \"version\" lists them all".into(),
+    };
+    let name = excerpt(name, 60);
+    Code::UnknownMethod.error(format!("there is no method {name:?}: {advice}"))
+}
