@@ -1,9 +1,9 @@
 //! `protect-env-files`
 
 use hookbox_sdk::files::{Access, File};
-use hookbox_sdk::{Description, Event, Policy, Verdict};
+use hookbox_sdk::{Description, Event, Policy, Verdict, tools};
 
-use crate::guard::{Finding, covers, guard, quoted, rules};
+use crate::guard::{Finding, guard, quoted, reaches, rules};
 
 const TEMPLATES: [&str; 4] = [".example", ".sample", ".template", ".dist"];
 
@@ -27,13 +27,16 @@ impl Policy for ProtectEnvFiles {
         "protect-env-files",
         "Blocks reading and changing .env files",
     )
-    .matcher("Bash|Read|Grep|Edit|Write");
+    .matcher(tools::FILES);
 
     fn judge(&self, event: &Event) -> Verdict {
         let guard = self.guard(event);
-        let is_listed = |file: &File| self.paths.iter().any(|it| covers(event, it, file.path()));
+        let is_listed = |file: &File| self.paths.iter().any(|it| reaches(event, it, file));
         let files = guard.files().into_iter();
-        let protected = files.filter(|file| is_env_file(file) || is_listed(file));
+        let touched = files.filter(|file| file.access() != Access::Read || file.shows_contents());
+        let protected = touched.filter(|file| {
+            is_env_file(file) && !event.is_temporary(file.path()) || is_listed(file)
+        });
         let mut subjects = vec![".env"];
         subjects.extend(
             self.paths
@@ -45,8 +48,19 @@ impl Policy for ProtectEnvFiles {
 }
 
 fn is_env_file(file: &File) -> bool {
-    let name = file.path().name();
-    if TEMPLATES.iter().any(|template| name.ends_with(template)) {
+    // macOS and Windows ignore case.
+    let name = file.path().name().to_ascii_lowercase();
+    // In the filter of a search or a `find`, a leading `*` may stand for nothing, even before a dot.
+    let is_filter = file.is_glob() && file.path().components().any(|it| it == "**");
+    let name = if is_filter {
+        name.trim_start_matches('*')
+    } else {
+        &name
+    };
+    if TEMPLATES
+        .iter()
+        .any(|template| name.trim_end_matches('*').ends_with(template))
+    {
         return false;
     }
     match name.strip_prefix(".env") {
@@ -61,17 +75,17 @@ fn is_env_file(file: &File) -> bool {
 }
 
 fn finding(file: &File) -> Finding<Rule> {
-    let (rule, verb) = match file.access() {
-        Access::Read => (Rule::Read, "read"),
-        Access::Delete => (Rule::Write, "delete"),
-        Access::Move => (Rule::Write, "rename"),
-        _ => (Rule::Write, "change"),
+    let (rule, verb, harm) = match file.access() {
+        Access::Read => (Rule::Read, "read", "that must not leak"),
+        Access::Delete => (Rule::Write, "delete", "that git cannot restore"),
+        Access::Move => (Rule::Write, "rename", "that git cannot restore"),
+        _ => (Rule::Write, "change", "that git cannot restore"),
     };
     Finding {
         rule,
         path: file.path().clone(),
         what: format!(
-            "This would {verb} {}, which is for secrets.",
+            "This would {verb} {}, which holds secrets {harm}.",
             quoted(file.path())
         ),
     }

@@ -1,7 +1,7 @@
 //! `block-force-push`
 
-use hookbox_sdk::shell::Git;
-use hookbox_sdk::{Description, Event, Policy, Verdict};
+use hookbox_sdk::shell::{Command, Git, Options};
+use hookbox_sdk::{Description, Event, Policy, Verdict, tools};
 
 use crate::guard::{Finding, guard, rules};
 
@@ -32,45 +32,72 @@ impl Policy for BlockForcePush {
         "block-force-push",
         "Blocks git push with unconditional force",
     )
-    .matcher("Bash");
+    .matcher(tools::SHELLS);
 
     fn judge(&self, event: &Event) -> Verdict {
         let guard = self.guard(event);
-        let gits = guard.commands().iter().filter_map(|command| command.git());
-        let pushes = gits.filter(|git| matches!(git.subcommand(), "push" | "send-pack"));
-        guard.verdict(pushes.flat_map(|git| self.findings(&git)), &["git push"])
+        let mut findings = Vec::new();
+        // The remotes that the call has so far added as mirrors.
+        let mut mirrors = Vec::new();
+        for git in guard.commands().iter().filter_map(Command::git) {
+            match git.subcommand() {
+                "remote" => mirrors.extend(added_mirror(&git)),
+                "push" | "send-pack" => findings.extend(self.findings(&git, &mirrors, event)),
+                _ => {}
+            }
+        }
+        guard.verdict(findings.into_iter(), &["git push"])
     }
 }
 
 impl BlockForcePush {
-    fn findings(&self, git: &Git<'_>) -> Vec<Finding<Rule>> {
+    fn findings(&self, git: &Git<'_>, mirrors: &[&str], event: &Event) -> Vec<Finding<Rule>> {
         let options = git.options("-o --push-option --repo --receive-pack --exec");
-        let configured = |key: &str, is_set: fn(&str) -> bool| {
-            let mut remotes = git.config().filter(|(name, _)| name.starts_with("remote."));
-            remotes.any(|(name, value)| name.ends_with(key) && is_set(value))
+        let is_dry_run = options.is_on("-n --dr[y-run]", "--no-dry-run");
+        if is_dry_run
+            || options.has("-h --help")
+            || is_to_temporary_repository(git, &options, event)
+        {
+            return Vec::new();
+        }
+        // Without a remote's name, any remote may be the default one.
+        let remote = options.operands().first().filter(|name| name.is_known());
+        let may_be_remote = |name: &str| remote.is_none_or(|remote| *remote == name);
+        let configured = |wanted: &'static str| {
+            git.config().filter_map(move |(key, value)| {
+                let (section, rest) = key.split_once('.')?;
+                let (name, setting) = rest.rsplit_once('.')?;
+                let applies = section.eq_ignore_ascii_case("remote")
+                    && setting.eq_ignore_ascii_case(wanted)
+                    && may_be_remote(name);
+                applies.then_some(value)
+            })
         };
-        let is_forced = |refspec: &str| refspec.starts_with('+');
+        let mut refspecs = options
+            .operands()
+            .iter()
+            .map(|it| it.as_str())
+            .chain(configured("push"));
         let rules = [
             (
                 Rule::Force,
                 options.is_on("-f --force", "--no-force"),
-                "`git push --force` overwrites the remote's history.",
+                "`git push --force` overwrites the remote's history, with any commits that others have pushed.",
             ),
             (
                 Rule::ForcedRefspec,
-                options
-                    .operands()
-                    .iter()
-                    .any(|operand| is_forced(operand.as_str()))
-                    || configured(".push", is_forced),
+                refspecs.any(|refspec| refspec.starts_with('+')),
                 "A refspec that starts with `+` forces the push, which overwrites the remote's \
                  history.",
             ),
             (
                 Rule::Mirror,
                 options.is_on("--m[irror]", "--no-mirror")
-                    || configured(".mirror", |value| value == "true"),
-                "`git push --mirror` overwrites and deletes the remote's branches by force.",
+                    || configured("mirror").any(is_true)
+                    || mirrors
+                        .iter()
+                        .any(|name| remote.is_some_and(|remote| *remote == *name)),
+                "A mirror push overwrites and deletes the remote's branches by force.",
             ),
             (
                 Rule::ForceWithLease,
@@ -87,4 +114,27 @@ impl BlockForcePush {
         };
         applying.map(finding).collect()
     }
+}
+
+/// The name of the remote, if this is `git remote add --mirror` for pushing.
+fn added_mirror<'a>(git: &Git<'a>) -> Option<&'a str> {
+    let options = git.options("-t -m");
+    let pushes = options.has("--mirror") && options.value("--mirror").is_none_or(|it| it == "push");
+    match options.operands() {
+        [add, name, ..] if pushes && *add == "add" => Some(name.as_str()),
+        _ => None,
+    }
+}
+
+/// Whether the push names its remote by a path, and that is temporary.
+fn is_to_temporary_repository(git: &Git<'_>, options: &Options<'_>, event: &Event) -> bool {
+    let remote = options.operands().first().map_or("", |it| it.as_str());
+    let path = remote.strip_prefix("file://").unwrap_or(remote);
+    path.starts_with(['/', '.']) && event.is_temporary(&git.cwd().join(path))
+}
+
+/// As git reads a boolean.
+fn is_true(value: &str) -> bool {
+    let mut false_values = ["", "false", "no", "off", "0"].iter();
+    !false_values.any(|it| it.eq_ignore_ascii_case(value))
 }

@@ -10,6 +10,7 @@ use hookbox_sdk::{Event, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::kebab_case;
+use crate::places::whole_directory;
 
 /// Declares a guard's settings: the common ones, then its own. `#[serde(flatten)]` would do the
 /// same, but hides misspelled keys.
@@ -30,6 +31,8 @@ macro_rules! guard {
                 except: std::collections::BTreeMap<Rule, Vec<String>>,
                 /// More programs that run their arguments as a command.
                 wrappers: Vec<String>,
+                /// For each MCP tool, its arguments that hold a `command`, or paths to `read` or `write`.
+                tools: $crate::named_tools::NamedTools,
                 $($(#[doc = $doc])+ $setting: $type,)*
             }
             rules = Rule::INFO;
@@ -37,9 +40,12 @@ macro_rules! guard {
 
         impl $pack {
             fn guard<'a>(&'a self, event: &'a hookbox_sdk::Event) -> $crate::guard::Guard<'a, Rule> {
+                let named_call = $crate::named_tools::read_call(event, &self.tools);
+                let bash = named_call.as_ref().ok().and_then(|call| call.bash.as_ref());
                 $crate::guard::Guard {
                     event,
-                    script: event.shell_with_wrappers(&self.wrappers),
+                    script: bash.unwrap_or(event).shell_with_wrappers(&self.wrappers),
+                    named_files: named_call.map(|call| call.files),
                     action: self.action,
                     disable: &self.disable,
                     except: &self.except,
@@ -129,6 +135,8 @@ pub(crate) struct Finding<R> {
 pub(crate) struct Guard<'a, R> {
     pub event: &'a Event,
     pub script: Option<Script>,
+    /// The files that the `tools` setting finds in the call, or why it cannot read the call.
+    pub named_files: Result<Vec<File>, String>,
     pub action: Option<Action>,
     pub disable: &'a [R],
     pub except: &'a BTreeMap<R, Vec<String>>,
@@ -140,10 +148,12 @@ impl<R: Rule> Guard<'_, R> {
     }
 
     pub fn files(&self) -> Vec<File> {
-        match &self.script {
+        let mut files = match &self.script {
             Some(script) => script.files(),
             None => self.event.files(),
-        }
+        };
+        files.extend(self.named_files.iter().flatten().cloned());
+        files
     }
 
     /// The verdict on the first finding that blocks, or else on the first that applies at all.
@@ -155,6 +165,9 @@ impl<R: Rule> Guard<'_, R> {
         findings: impl Iterator<Item = Finding<R>>,
         subjects: &[&str],
     ) -> Verdict {
+        if let Err(error) = &self.named_files {
+            return Verdict::fail(error);
+        }
         let unreadable = std::iter::once_with(|| self.unreadable(subjects)).flatten();
         let mut first = None;
         for finding in findings.chain(unreadable).filter(|it| self.applies(it)) {
@@ -206,12 +219,26 @@ impl<R: Rule> Guard<'_, R> {
 
 /// Whether `path` is at or below a glob from the settings, which is relative to the project.
 pub(crate) fn covers(event: &Event, pattern: &str, path: &Path) -> bool {
-    let start = if pattern.starts_with('~') {
+    let start = setting_path(event, pattern);
+    path.is_within(&start) || path.matches(&start.join("**"))
+}
+
+/// Whether `file` is [covered](covers) by a glob from the settings, or takes in what that names:
+/// as a pattern, or as a directory above it. Going through the whole project does not count, or
+/// no search of it would pass.
+pub(crate) fn reaches(event: &Event, pattern: &str, file: &File) -> bool {
+    let is_whole_project =
+        || file.is_recursive() && whole_directory(file) == Path::new(event.project());
+    covers(event, pattern, file.path())
+        || file.may_reach(&setting_path(event, pattern)) && !is_whole_project()
+}
+
+fn setting_path(event: &Event, pattern: &str) -> Path {
+    if pattern.starts_with('~') {
         event.path(pattern)
     } else {
         Path::new(event.project()).join(pattern)
-    };
-    path.is_within(&start) || path.matches(&start.join("**"))
+    }
 }
 
 /// A rule's name in settings and verdicts.

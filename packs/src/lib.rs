@@ -12,6 +12,7 @@ mod guard;
 mod hooks;
 mod infrastructure;
 mod log_commands;
+mod named_tools;
 mod pipe_to_shell;
 mod places;
 mod require_tests;

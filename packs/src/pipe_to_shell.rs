@@ -1,9 +1,17 @@
 //! `block-pipe-to-shell`
 
+use std::cell::LazyCell;
+
 use hookbox_sdk::shell::{Command, Word};
-use hookbox_sdk::{Description, Event, Policy, Verdict};
+use hookbox_sdk::{Description, Event, Policy, Verdict, tools};
 
 use crate::guard::{Finding, guard, quoted, rules};
+
+#[rustfmt::skip]
+const SUBJECTS: &[&str] = &[
+    "curl", "wget", "xh", "iex", "irm", "iwr", "Invoke-Expression", "Invoke-WebRequest",
+    "Invoke-RestMethod", "DownloadString",
+];
 
 guard! {
     /// Blocks running a download that nobody has read.
@@ -23,12 +31,12 @@ impl Policy for BlockPipeToShell {
         "block-pipe-to-shell",
         "Blocks running a download that nobody has read",
     )
-    .matcher("Bash");
+    .matcher(tools::SHELLS);
 
     fn judge(&self, event: &Event) -> Verdict {
         let guard = self.guard(event);
         let Some(script) = &guard.script else {
-            return Verdict::pass();
+            return guard.verdict(std::iter::empty(), &[]);
         };
         let downloads = script.trace(|command| self.is_untrusted_download(command));
         let runs_download = |command: &&Command| {
@@ -43,27 +51,36 @@ impl Policy for BlockPipeToShell {
                 rule: Rule::RunDownload,
                 path: command.cwd().clone(),
                 what: format!(
-                    "This would have {} run a download that nobody has read.",
+                    "This would have {} run a download that nobody has read, with all of the user's rights.",
                     quoted(command.program())
                 ),
             });
-        guard.verdict(findings, &["curl", "wget"])
+        guard.verdict(findings, SUBJECTS)
     }
 }
 
 impl BlockPipeToShell {
     fn is_untrusted_download(&self, command: &Command) -> bool {
-        if !matches!(command.program(), "curl" | "wget") {
-            return false;
-        }
-        // Any other operand, an option's value included, could send the request elsewhere.
-        let options = command.options("-O? --proto --retry");
-        let mut urls = options
-            .operands()
-            .iter()
-            .filter(|operand| **operand != "-")
-            .peekable();
-        urls.peek().is_none() || !urls.all(|url| self.is_trusted(url))
+        let program = command.program().to_ascii_lowercase();
+        let options = LazyCell::new(|| command.options("-O? --proto --retry"));
+        let urls: Vec<&Word> = match program.as_str() {
+            // Any other operand, an option's value included, could send the request elsewhere.
+            "curl" | "wget" | "wget2" | "curlie" | "http" | "https" | "httpie" | "xh" | "xhs" => {
+                options
+                    .operands()
+                    .iter()
+                    .copied()
+                    .filter(|it| *it != "-")
+                    .collect()
+            }
+            "invoke-webrequest" | "invoke-restmethod" => options.values("-Uri").collect(),
+            ".downloadstring" | ".downloaddata" | ".getstringasync" | ".openread" => {
+                command.args().iter().collect()
+            }
+            "gh" | "glab" => return command.args().first().is_some_and(|it| it == "api"),
+            _ => return false,
+        };
+        urls.is_empty() || !urls.iter().all(|url| self.is_trusted(url))
     }
 
     fn is_trusted(&self, url: &Word) -> bool {

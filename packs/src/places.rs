@@ -1,7 +1,6 @@
-//! What the guards agree on about a path: whether it is temporary, and whether it is a file.
+//! What the guards agree on about a path: whether it is a file, or a whole directory.
 
-use hookbox_sdk::Event;
-use hookbox_sdk::files::Path;
+use hookbox_sdk::files::{File, Path};
 
 /// Names of files that have no extension, in lower case.
 const USUAL_FILES: &str = "makefile gnumakefile dockerfile containerfile gemfile rakefile \
@@ -18,47 +17,19 @@ const USUAL_FILES: &str = "makefile gnumakefile dockerfile containerfile gemfile
 const DIRECTORY_ENDINGS: &str = "d git app framework bundle xcodeproj xcworkspace xcassets \
     egg-info dist-info lproj photoslibrary com org net io";
 
-/// The project and the home of one event.
-pub(crate) struct Places {
-    pub project: Path,
-    pub home: Option<Path>,
-}
-
-impl Places {
-    pub fn of(event: &Event) -> Self {
-        Self {
-            project: Path::new(event.project()),
-            home: event.home().map(Path::new),
-        }
+/// The file's path without any patterns at its end that stand for all of a directory's contents.
+pub(crate) fn whole_directory(file: &File) -> Path {
+    let is_everything = |name: &&str| {
+        matches!(*name, ".*" | ".[!.]*" | ".[^.]*" | ".??*" | "..?*" | "*.*")
+            || name.starts_with("!(")
+            || name.contains('*') && name.bytes().all(|byte| matches!(byte, b'*' | b'?'))
+    };
+    let path = file.path();
+    if !file.is_glob() {
+        return path.clone();
     }
-
-    /// Whether `path` was made by `mktemp` or is below a temporary directory. The project and the
-    /// home are never temporary, even if they are in such a directory, and nor is what holds them.
-    pub fn is_temporary(&self, path: &Path) -> bool {
-        let overlaps = |place: &Path| {
-            is_below_temporary_directory(place)
-                && (path.is_within(place)
-                    || place.is_within(path)
-                    || place.matches(&path.join("**")))
-        };
-        is_below_temporary_directory(path)
-            && !overlaps(&self.project)
-            && !self.home.as_ref().is_some_and(overlaps)
-    }
-}
-
-fn is_below_temporary_directory(path: &Path) -> bool {
-    // On macOS, `/tmp` and `/var` are links into `/private`.
-    let text = path.as_str();
-    let text = text.strip_prefix("/private").unwrap_or(text);
-    let directories = ["/tmp/", "/var/tmp/", "/var/folders/", "/dev/shm/"];
-    if directories.iter().any(|start| text.starts_with(start)) {
-        return true;
-    }
-    let text = text.to_ascii_lowercase();
-    let on_drive = text.strip_prefix("/mnt").unwrap_or(&text).get(2..);
-    text.contains("/appdata/local/temp/")
-        || on_drive.is_some_and(|it| it.starts_with("/windows/temp/") || it.starts_with("/temp/"))
+    let patterns = path.components().rev().take_while(is_everything).count();
+    path.join(&"../".repeat(patterns))
 }
 
 /// Whether `path` names a file: its last part has an extension, or is a usual name such as
@@ -80,17 +51,6 @@ pub(crate) fn is_file(path: &Path) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_project_and_what_holds_it_are_never_temporary() {
-        let places = Places::of(&Event::bash("").with_project("/tmp/work/app"));
-        for path in ["/tmp/other", "/var/tmp/a/b", r"C:\Windows\Temp\a"] {
-            assert!(places.is_temporary(&Path::new(path)), "{path}");
-        }
-        for path in ["/tmp", "/tmp/*", "/tmp/work", "/tmp/work/app/a", "/tmpfs/a"] {
-            assert!(!places.is_temporary(&Path::new(path)), "{path}");
-        }
-    }
 
     #[test]
     fn a_file_has_an_extension_or_a_usual_name() {

@@ -1,5 +1,6 @@
 //! `block-destructive`
 
+mod deletes;
 mod disks;
 mod git;
 mod places;
@@ -7,41 +8,24 @@ mod places;
 use hookbox_sdk::files::{Access, File};
 use hookbox_sdk::{Description, Event, Policy, Verdict};
 
+use self::deletes::Delete;
 use self::places::Places;
 use crate::guard::{Finding, guard, quoted, rules};
 
+/// The shells, and Claude Code's tool that can discard a worktree.
+const MATCHER: &str = "Bash|PowerShell|ExitWorktree|mcp__.*";
+
+#[rustfmt::skip]
 const SUBJECTS: &[&str] = &[
-    "rm",
-    "rimraf",
-    "rmtree",
-    "rmSync",
-    "remove_tree",
-    "find delete",
-    "git reset",
-    "git clean",
-    "git checkout",
-    "git restore",
-    "git switch",
-    "git read-tree",
+    "rm", "rimraf", "rmtree", "rmSync", "remove_tree", "find delete", "rsync delete",
+    "Remove-Item", "remove-item", "rd", "rmdir", "del",
+    "git reset", "git clean", "git checkout", "git restore", "git switch", "git read-tree",
     "git stash clear",
-    "chmod",
-    "chown",
-    "chgrp",
-    "dd",
-    "mkfs",
-    "wipefs",
-    "shred",
-    "diskutil",
-    "dev/sd*",
-    "dev/hd*",
-    "dev/vd*",
-    "dev/xvd*",
-    "dev/nvme*",
-    "dev/mmcblk*",
-    "dev/disk*",
-    "dev/rdisk*",
-    "dev/mapper",
-    "dev/md*",
+    "chmod", "chown", "chgrp",
+    "dd", "mkfs", "wipefs", "shred", "diskutil", "diskpart", "lvremove", "vgremove",
+    "Clear-Disk", "Format-Volume",
+    "dev/sd*", "dev/hd*", "dev/vd*", "dev/xvd*", "dev/nvme*", "dev/mmcblk*", "dev/disk*",
+    "dev/rdisk*", "dev/mapper", "dev/md*",
 ];
 
 guard! {
@@ -61,14 +45,18 @@ rules! {
     DeleteOutside: Block => DELETE_BY_NAME,
     /// Deleting the whole project, all its contents, or its `.git`.
     DeleteProject: Block => DELETE_BY_NAME,
+    /// A recursive delete that would take the root, a system directory, the home or the project if a variable were empty.
+    EmptyVariable: Block => "Write the path out, or use `${NAME:?}`, which stops the shell if the variable is empty.",
     /// `git reset --hard`.
-    GitReset: Block => STASH_FIRST,
-    /// A forced `git clean`.
+    GitReset: Block => "To move the branch, use `git reset --keep`, which keeps uncommitted changes. To be rid of the changes, set them aside with `git stash`.",
+    /// A forced `git clean`, unless it names single files.
     GitClean: Block => "List them with `git clean -n`, and delete those that you made by name.",
     /// A forced checkout, or checking out or restoring the whole working tree.
     GitCheckout: Block => STASH_FIRST,
     /// `git stash clear`.
     GitStashClear: Block => "Drop only a stash that you made, with `git stash drop`.",
+    /// Claude Code's `ExitWorktree` with `discard_changes`.
+    DiscardWorktree: Block => "Commit the work first, or leave the worktree with `action: \"keep\"`.",
     /// Overwriting, formatting or wiping a disk device.
     WriteDisk: Block => "Work on an image file instead.",
     /// Recursively changing modes or owners on the root or a system directory.
@@ -80,53 +68,43 @@ impl Policy for BlockDestructive {
         "block-destructive",
         "Blocks commands that destroy directories, uncommitted work or disks",
     )
-    .matcher("Bash");
+    .matcher(MATCHER);
 
     fn judge(&self, event: &Event) -> Verdict {
         let guard = self.guard(event);
         let Some(script) = &guard.script else {
-            return Verdict::pass();
+            return guard.verdict(git::discards_worktree(event).into_iter(), &[]);
         };
         let places = Places::of(event);
-        let of_commands = script.commands().iter().flat_map(|command| {
-            let discarded = command.git().and_then(|git| git::discards(&git, &places));
-            discarded
-                .into_iter()
-                .chain(disks::wiped_by(command).into_iter().map(disk_finding))
-        });
+        let commands = script.commands().iter();
         let files = script.files();
-        let of_files = files.iter().filter_map(|file| file_finding(file, &places));
-        guard.verdict(of_commands.chain(of_files), SUBJECTS)
+        // This reads the script a second time, so it waits until nothing else has blocked.
+        let if_empty =
+            std::iter::once_with(|| deletes::with_empty_variables(script, &files, &places));
+        let findings = commands
+            .clone()
+            .filter_map(|command| git::discards(command, &places))
+            .chain(commands.flat_map(disks::wipes))
+            .chain(deletes::harmful(script, &files, &places).map(Delete::finding))
+            .chain(files.iter().filter_map(|file| file_finding(file, &places)))
+            .chain(if_empty.flatten());
+        guard.verdict(findings, SUBJECTS)
     }
 }
 
-fn file_finding(file: &File, places: &Places) -> Option<Finding<Rule>> {
-    let path = file.path().clone();
-    let (rule, what) = match file.access() {
-        Access::Write if disks::is_disk(&path) => return Some(disk_finding(path)),
-        Access::Delete if file.is_recursive() => {
-            let (rule, place) = places.harmed_by_deleting(file)?;
-            (
-                rule,
-                format!("This would recursively delete {}: {place}.", quoted(&path)),
-            )
-        }
-        Access::Permissions if file.is_recursive() && places.is_system(file) => (
-            Rule::SystemPermissions,
-            format!(
-                "This would change the mode or owner of system files, at {}.",
-                quoted(&path)
+/// Finds a write to a disk, or a change of modes on the system's files.
+fn file_finding(file: &File, places: &Places<'_>) -> Option<Finding<Rule>> {
+    let path = file.path();
+    match file.access() {
+        Access::Write if disks::is_disk(path) => Some(disks::overwrite_finding(path.clone())),
+        Access::Permissions if file.is_recursive() && places.is_system(file) => Some(Finding {
+            rule: Rule::SystemPermissions,
+            what: format!(
+                "This would change the mode or owner of everything in {}, which can break the system.",
+                quoted(path)
             ),
-        ),
-        _ => return None,
-    };
-    Some(Finding { rule, path, what })
-}
-
-fn disk_finding(path: hookbox_sdk::files::Path) -> Finding<Rule> {
-    Finding {
-        rule: Rule::WriteDisk,
-        what: format!("This would overwrite the disk {}.", quoted(&path)),
-        path,
+            path: path.clone(),
+        }),
+        _ => None,
     }
 }

@@ -38,8 +38,7 @@ pub fn answer(pack: &str, tool: &str, input: &Value) -> (&'static str, String) {
     let Some(description) = Packs::describe().into_iter().find(|it| it.name == pack) else {
         return ("missing pack", String::new());
     };
-    let matcher = description.matcher;
-    if matcher.is_some_and(|matcher| !matcher.split('|').any(|name| name == tool)) {
+    if description.matcher.is_some_and(|it| !matches(&it, tool)) {
         return ("pass", String::new());
     }
     let output = Packs::judge(Some(pack.into()), "{}".into(), pre_tool_use(tool, input));
@@ -50,6 +49,21 @@ pub fn answer(pack: &str, tool: &str, input: &Value) -> (&'static str, String) {
         Ok(other) => ("other decision", format!("{other:?}")),
         Err(error) => ("failure", error),
     }
+}
+
+/// Knows as much of the host's matching as the packs' matchers use.
+fn matches(matcher: &str, tool: &str) -> bool {
+    let tool = match tool {
+        "Monitor" => "Bash",
+        "apply_patch" | "MultiEdit" | "NotebookEdit" => "Edit",
+        tool => tool,
+    };
+    matcher
+        .split('|')
+        .any(|name| match name.strip_suffix(".*") {
+            Some(start) => tool.starts_with(start),
+            None => tool == name,
+        })
 }
 
 fn pre_tool_use(tool: &str, input: &Value) -> wit::Input {

@@ -1,0 +1,62 @@
+//! Commands that change which hooks run.
+
+use hookbox_sdk::shell::Command;
+
+/// A program, the subcommands that lead to the verb, and the verbs that change hooks.
+const CHANGING: [(&str, &str, &str); 7] = [
+    (
+        "hookbox",
+        "",
+        "trust disable enable add remove install uninstall import init allow sign",
+    ),
+    ("claude", "plugin", PLUGIN_VERBS),
+    ("claude", "plugins", PLUGIN_VERBS),
+    ("claude", "config", "set add remove rm"),
+    ("codex", "plugin", PLUGIN_VERBS),
+    ("codex", "plugins", PLUGIN_VERBS),
+    ("codex", "features", "enable disable"),
+];
+const PLUGIN_VERBS: &str = "install i add uninstall remove rm enable disable update";
+
+const PACKAGE_MANAGERS: &str = "cargo brew apt apt-get dnf yum winget scoop choco";
+
+/// The start of the command, if it changes hookbox or an agent's settings.
+pub(super) fn changing_command(command: &Command) -> Option<String> {
+    let program = command.program();
+    let is_package_manager = is_in(PACKAGE_MANAGERS, program);
+    if !is_package_manager && !CHANGING.iter().any(|(name, ..)| *name == program) {
+        return None;
+    }
+    let options = command.options("--project --config --system-dir --agent --root");
+    if options.has("-h --help --dry-run") {
+        return None;
+    }
+    let operands: Vec<&str> = options.operands().iter().map(|it| it.as_str()).collect();
+    if is_package_manager {
+        let verb = operands
+            .iter()
+            .find(|it| is_in("uninstall remove rm purge", it))?;
+        // `cargo remove` only drops a dependency.
+        let uninstalls = program != "cargo" || *verb == "uninstall";
+        return (uninstalls && operands.contains(&"hookbox"))
+            .then(|| format!("{program} {verb} hookbox"));
+    }
+    let mut rows = CHANGING.iter().filter(|(name, ..)| *name == program);
+    rows.find_map(|(_, subcommand, verbs)| match operands.as_slice() {
+        // A verb that is not known may be any of them.
+        [verb, ..]
+            if subcommand.is_empty()
+                && (is_in(verbs, verb) || !options.operands()[0].is_known()) =>
+        {
+            Some(format!("{program} {verb}"))
+        }
+        [first, verb, ..] if first == subcommand && is_in(verbs, verb) => {
+            Some(format!("{program} {subcommand} {verb}"))
+        }
+        _ => None,
+    })
+}
+
+fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}

@@ -1,0 +1,187 @@
+//! The files that decide which hooks run. Names are in lower case, because macOS and Windows
+//! ignore case.
+
+use hookbox_sdk::Event;
+use hookbox_sdk::files::{Access, File, Path};
+use hookbox_sdk::shell::UNKNOWN;
+
+use super::Rule::{self, AgentConfig, HookboxConfig, HookboxState};
+
+/// Each agent's own directory, and what is protected in it. The rest of it is ordinary.
+const AGENT_DIRECTORIES: [(&str, &str); 3] = [
+    (
+        ".claude",
+        "settings.json settings.local.json managed-settings.json .claude.json hooks plugins",
+    ),
+    (
+        ".codex",
+        "config.toml *.config.toml managed_config.toml requirements.toml hooks.json hooks \
+         plugins .hook-trust",
+    ),
+    (
+        ".ax-code",
+        "hooks.json hooks plugin plugins ax-code.json ax-code.jsonc",
+    ),
+];
+
+/// Protected wherever these names occur, with all that is below them.
+const PLACES: [(&str, Rule); 13] = [
+    (".hookbox", HookboxConfig),
+    (".config/hookbox", HookboxConfig),
+    ("appdata/roaming/hookbox", HookboxConfig),
+    ("programdata/hookbox", HookboxConfig),
+    (".local/state/hookbox", HookboxState),
+    (".cache/hookbox", HookboxState),
+    ("appdata/local/hookbox", HookboxState),
+    (".cargo/bin/hookbox", HookboxState),
+    (".local/bin/hookbox", HookboxState),
+    (".claude.json", AgentConfig),
+    (".config/ax-code", AgentConfig),
+    ("ax-code.json", AgentConfig),
+    ("ax-code.jsonc", AgentConfig),
+];
+
+/// Protected only outside the project, because a project may use these names for its own files.
+const PLACES_OUTSIDE: [(&str, Rule); 11] = [
+    ("etc/hookbox", HookboxConfig),
+    ("config/hookbox", HookboxConfig),
+    ("state/hookbox", HookboxState),
+    ("cache/hookbox", HookboxState),
+    ("bin/hookbox", HookboxState),
+    ("bin/hookbox.exe", HookboxState),
+    ("etc/codex", AgentConfig),
+    ("programdata/openai/codex", AgentConfig),
+    ("etc/claude-code", AgentConfig),
+    ("application support/claudecode", AgentConfig),
+    ("program files/claudecode", AgentConfig),
+];
+
+/// The names that a `find` may ask for, and the part of each that its test must spell out.
+const FINDABLE: [(&str, &str, Rule); 9] = [
+    (".hookbox", "hookbox", HookboxConfig),
+    (".claude", "claude", AgentConfig),
+    (".claude.json", "claude", AgentConfig),
+    (".codex", "codex", AgentConfig),
+    (".ax-code", "ax-code", AgentConfig),
+    ("settings.json", "settings", AgentConfig),
+    ("settings.local.json", "settings", AgentConfig),
+    ("hooks.json", "hooks", AgentConfig),
+    ("config.toml", "config", AgentConfig),
+];
+
+pub(super) struct Places {
+    project: Path,
+    home: Option<Path>,
+    /// The protected paths where they usually are. A call can take these without naming them.
+    usual: Vec<(Path, Rule)>,
+}
+
+impl Places {
+    pub fn of(event: &Event) -> Self {
+        let project = Path::new(event.project());
+        let home = event.home().map(Path::new);
+        let mut usual = vec![(project.join(".hookbox"), HookboxConfig)];
+        for base in home.iter().chain([&project]) {
+            usual.extend(AGENT_DIRECTORIES.map(|(name, _)| (base.join(name), AgentConfig)));
+        }
+        if let Some(home) = &home {
+            usual.extend([
+                (home.join(".config/hookbox"), HookboxConfig),
+                (home.join("AppData/Roaming/hookbox"), HookboxConfig),
+                (home.join(".local/state/hookbox"), HookboxState),
+                (home.join("AppData/Local/hookbox"), HookboxState),
+                (home.join(".claude.json"), AgentConfig),
+            ]);
+        }
+        usual.push((Path::new("/etc/hookbox"), HookboxConfig));
+        Self {
+            project,
+            home,
+            usual,
+        }
+    }
+
+    /// The rule against changing `file`, if there is one.
+    pub fn rule_for(&self, file: &File) -> Option<Rule> {
+        let text = file.path().as_str().to_ascii_lowercase();
+        let names: Vec<&str> = text.split('/').collect();
+        // `.hookbox*` names `.hookbox`, whatever else it matches.
+        let literal = text.trim_end_matches('*');
+        let is_outside = file.is_remote() || !file.path().is_within(&self.project);
+        let outside = PLACES_OUTSIDE.iter().filter(|_| is_outside);
+        if let Some((_, rule)) = PLACES
+            .iter()
+            .chain(outside)
+            .find(|(place, _)| contains_place(literal, place))
+        {
+            return Some(*rule);
+        }
+        if is_in_agent_directory(&names, file) {
+            return Some(AgentConfig);
+        }
+        if names.contains(&"**") {
+            return self.found_by_name(&names, file);
+        }
+        // Writing into the project or the home, or changing modes there, leaves the hooks in place.
+        let removes = matches!(file.access(), Access::Delete | Access::Move);
+        let mut usual = self.usual.iter();
+        let taken = usual.find(|(path, _)| removes && file.may_reach(path));
+        taken.map(|(_, rule)| *rule)
+    }
+
+    /// A `find` that starts elsewhere counts only if its test spells a protected name.
+    fn found_by_name(&self, names: &[&str], file: &File) -> Option<Rule> {
+        let pattern = names.last()?;
+        let (start, _) = file.path().as_str().split_once("/**")?;
+        let is_unknown = start.starts_with(UNKNOWN);
+        let start = Path::new("/").join(start);
+        let mut tops = self.home.iter().chain([&self.project]);
+        let is_above_settings = is_unknown || tops.any(|top| top.is_within(&start));
+        let found = FINDABLE.iter().find(|(name, spelled, _)| {
+            // For `find`, a `*` also matches a leading dot.
+            let matches = name_matches(name, pattern)
+                || name_matches(name.trim_start_matches('.'), pattern) && pattern.starts_with('*');
+            pattern.contains(spelled) && matches && (is_above_settings || name.starts_with('.'))
+        });
+        found.map(|(.., rule)| *rule)
+    }
+}
+
+/// Whether `place` is a run of whole names in `path`.
+fn contains_place(path: &str, place: &str) -> bool {
+    // `contains` is much cheaper to start than `match_indices`.
+    path.contains(place)
+        && path.match_indices(place).any(|(start, _)| {
+            let after = &path[start + place.len()..];
+            path[..start].ends_with('/') && (after.is_empty() || after.starts_with('/'))
+        })
+}
+
+fn is_in_agent_directory(names: &[&str], file: &File) -> bool {
+    let takes_contents = file.is_recursive() || file.access() == Access::Move;
+    names.iter().enumerate().any(|(index, name)| {
+        let name = if file.is_glob() {
+            name.trim_end_matches('*')
+        } else {
+            name
+        };
+        let Some((_, protected)) = AGENT_DIRECTORIES.iter().find(|(own, _)| *own == name) else {
+            return false;
+        };
+        match &names[index + 1..] {
+            [] => takes_contents,
+            [only] if only.chars().all(|it| it == UNKNOWN) => true,
+            // `.claude/*/notes.md` is no more aimed at the hooks than at any other directory.
+            ["*", _, ..] => false,
+            [entry, ..] => protected.split(' ').any(|protected| {
+                name_matches(entry, protected) || file.is_glob() && name_matches(protected, entry)
+            }),
+        }
+    })
+}
+
+fn name_matches(name: &str, pattern: &str) -> bool {
+    let root = || Path::new("/");
+    name == pattern
+        || pattern.contains(['*', '?', '[']) && root().join(name).matches(&root().join(pattern))
+}
