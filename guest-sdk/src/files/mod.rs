@@ -39,7 +39,7 @@ pub use crate::path::Path;
 use std::sync::Arc;
 
 use self::list::{List, join_with_home};
-use crate::shell::{Command, Script};
+use crate::shell::{Command, Script, UNKNOWN};
 use crate::{Event, ToolCall};
 
 /// A file or a directory, and one thing that a call would do to it.
@@ -167,8 +167,15 @@ impl Script {
     pub fn files_of(&self, command: &Command) -> Vec<File> {
         let mut files = Vec::new();
         let mut list = List::new(command.cwd().clone(), self.home.as_ref(), &mut files);
-        for (access, target) in &command.redirections {
+        for (index, (access, target)) in command.redirections.iter().enumerate() {
+            let first = list.files.len();
             list.add(*access, target);
+            if let Some((redirection, text)) = &command.redirected_output
+                && *redirection == index
+                && !text.as_str().chars().all(|it| it == UNKNOWN)
+            {
+                list.set_text_from(first, text.as_str());
+            }
         }
         programs::list(command, &mut list);
         for file in &mut files {

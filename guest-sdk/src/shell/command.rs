@@ -35,6 +35,8 @@ pub struct Command {
     /// The commands whose output may come out of this one.
     pub(super) inputs: Vec<usize>,
     pub(crate) redirections: Vec<(Access, Word)>,
+    /// Which of the redirections takes its standard output, and the text that goes there.
+    pub(crate) redirected_output: Option<(usize, Word)>,
     /// Its arguments go to commands that the script lists too.
     pub(crate) delegates: bool,
 }
@@ -53,6 +55,7 @@ impl Command {
             code: None,
             inputs: Vec::new(),
             redirections: Vec::new(),
+            redirected_output: None,
             delegates: false,
         }
     }

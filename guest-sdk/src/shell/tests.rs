@@ -243,6 +243,24 @@ fn shows_what_empty_variables_would_do() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn knows_the_text_that_a_redirection_writes() {
+    let written = |script: &Script| {
+        let outputs = script.commands().iter().filter_map(|command| {
+            let (index, text) = command.redirected_output.as_ref()?;
+            Some(format!("{}: {text}", command.redirections[*index].1))
+        });
+        outputs.collect()
+    };
+    check(written, &[
+        ("echo $(a) b 2> e > f", "f: ? b\n"),
+        ("cat > f <<EOF\na $HOME\nEOF", "f: a /home/dev\n"),
+        ("{ echo a; sudo printf b; } >> f", "f: a\nb"),
+        ("echo a > /dev/null", ""),
+    ]);
+}
+
+#[test]
 fn follows_output_to_the_transcript() {
     let is_printed = |text: &&str| {
         let is_source = |command: &Command| command.program() == "secret";

@@ -65,7 +65,10 @@ fn settings_add_a_prefix_and_switch_off_a_rule() {
 fn every_key_that_the_log_masks_has_its_rule() {
     let prefixes: &[(&str, usize, usize, &str)] = include!("../../../host/assets/key_prefixes.rs");
     for (prefix, length, run, rule) in prefixes {
-        let key = format!("{prefix}{}", &"A1B2".repeat(20)[..*length.max(run).max(&16)]);
+        let key = format!(
+            "{prefix}{}",
+            &"A1B2".repeat(20)[..*length.max(run).max(&16)]
+        );
         let verdict = judge(&format!("Use {key}."));
         assert_eq!(verdict.rule.unwrap_or_default(), *rule, "{prefix}");
     }

@@ -40,10 +40,9 @@ impl Walker<'_> {
             return Ok(());
         }
         let mut output = match command.program() {
-            "printf" => Some(self.printf(command.args())?),
-            _ => self.output(command),
-        }
-        .unwrap_or_else(Word::unknown);
+            "printf" => self.printf(command.args())?,
+            _ => self.output(command).unwrap_or_else(Word::unknown),
+        };
         output.sources = vec![index];
         self.streams.write(output);
         Ok(())

@@ -28,6 +28,17 @@ pub(super) struct Streams {
 
 pub(super) type Redirections = Vec<(Access, Word)>;
 
+/// Where a command's redirections lead.
+#[derive(Default)]
+struct Targets {
+    files: Redirections,
+    stdin: Option<Word>,
+    /// Which of the files takes standard output.
+    stdout_file: Option<usize>,
+    /// Standard output does not go to the transcript.
+    hidden: bool,
+}
+
 impl Streams {
     /// Gives the path at which a command finds `contents`.
     pub fn open_pipe(&mut self, contents: Word) -> Word {
@@ -94,62 +105,78 @@ impl Walker<'_> {
         first_sink: usize,
         walk: &mut dyn FnMut(&mut Self, Redirections) -> Walked,
     ) -> Walked {
-        let (mut files, mut stdin, mut diverted) = (Vec::new(), None, false);
-        let mut hidden = self.streams.hidden;
+        let Targets {
+            files,
+            stdin,
+            stdout_file,
+            hidden,
+        } = self.targets(redirects)?;
+        let is_discarded = stdout_file.is_some_and(|index| files[index].1 == "/dev/null");
+        let sinks = self.streams.sinks.split_off(first_sink);
+        let walk = |walker: &mut Self| {
+            walker.with_hidden_output(hidden, |walker| match stdin {
+                Some(stdin) => walker.with_stdin(stdin, |walker| walk(walker, files)),
+                None => walk(walker, files),
+            })
+        };
+        if sinks.is_empty() && is_discarded {
+            return self.silenced(walk);
+        } else if sinks.is_empty() && stdout_file.is_none() {
+            return walk(self);
+        }
+        // The first command that `walk` lists is the one with the redirections.
+        let redirecting = self.script.commands.len();
+        let written = self.capture(walk)?;
+        for sink in sinks {
+            self.with_stdin(written.clone(), |it| it.subshell(|it| it.tokens(&sink)))?;
+        }
+        if stdout_file.is_none() {
+            self.streams.write(written);
+        } else if let Some(command) = self.script.commands.get_mut(redirecting) {
+            command.redirected_output = stdout_file.map(|index| (index, written));
+        }
+        Ok(())
+    }
+
+    fn targets(&mut self, redirects: &[Redirect]) -> Walked<Targets> {
+        let mut targets = Targets {
+            hidden: self.streams.hidden,
+            ..Targets::default()
+        };
         for redirect in redirects {
             let target = self.expand_to_one(&redirect.target)?;
             let is_stdin = redirect.descriptor.is_none_or(|number| number == 0);
             let is_stdout = redirect.descriptor.is_none_or(|number| number == 1);
             match redirect.kind {
-                RedirectKind::Text if is_stdin => stdin = Some(target),
+                RedirectKind::Text if is_stdin => targets.stdin = Some(target),
                 RedirectKind::Text | RedirectKind::CopyInput => {}
                 RedirectKind::CopyOutput if is_descriptor(&target) => {
                     if is_stdout && target != "1" {
-                        hidden = target == "-";
+                        targets.hidden = target == "-";
                     }
                 }
                 RedirectKind::Write | RedirectKind::ZshWrite | RedirectKind::CopyOutput => {
                     self.script.is_literal &= redirect.kind != RedirectKind::ZshWrite;
-                    if is_stdout && !matches!(target.as_str(), "/dev/stdout" | "/dev/fd/1") {
-                        diverted = true;
-                        hidden =
-                            !matches!(target.as_str(), "/dev/stderr" | "/dev/fd/2" | "/dev/tty");
+                    let path = target.as_str();
+                    if is_stdout && !matches!(path, "/dev/stdout" | "/dev/fd/1") {
+                        targets.stdout_file = Some(targets.files.len());
+                        targets.hidden = !matches!(path, "/dev/stderr" | "/dev/fd/2" | "/dev/tty");
                     }
-                    files.push((Access::Write, target));
+                    targets.files.push((Access::Write, target));
                 }
                 RedirectKind::Read | RedirectKind::ReadWrite => {
                     if is_stdin {
                         let contents = self.streams.contents(&target).cloned();
-                        stdin = Some(contents.unwrap_or_else(Word::unknown));
+                        targets.stdin = Some(contents.unwrap_or_else(Word::unknown));
                     }
                     if redirect.kind == RedirectKind::ReadWrite {
-                        files.push((Access::Write, target.clone()));
+                        targets.files.push((Access::Write, target.clone()));
                     }
-                    files.push((Access::Read, target));
+                    targets.files.push((Access::Read, target));
                 }
             }
         }
-        let sinks = self.streams.sinks.split_off(first_sink);
-        let walk = |walker: &mut Self| match stdin {
-            Some(stdin) => walker.with_stdin(stdin, |walker| walk(walker, files)),
-            None => walk(walker, files),
-        };
-        let walk = |walker: &mut Self| walker.with_hidden_output(hidden, walk);
-        if sinks.is_empty() {
-            return if diverted {
-                self.silenced(walk)
-            } else {
-                walk(self)
-            };
-        }
-        let written = self.capture(walk)?;
-        for sink in sinks {
-            self.with_stdin(written.clone(), |it| it.subshell(|it| it.tokens(&sink)))?;
-        }
-        if !diverted {
-            self.streams.write(written);
-        }
-        Ok(())
+        Ok(targets)
     }
 
     fn with_hidden_output(
