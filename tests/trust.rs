@@ -16,7 +16,7 @@ use crate::support::layers::{
 use crate::support::{Scratch, assert_has, bash, checkout, event, eventually, feed};
 
 #[test]
-fn a_hook_that_was_never_trusted_is_skipped_with_the_command_that_mends_it() {
+fn a_hook_that_was_never_trusted_is_skipped_with_the_command_that_fixes_it() {
     let scratch = Scratch::new();
     scratch.write("project/.hookbox/guard.wasm", blocker());
     scratch.write(PROJECT, component("guard", ""));
@@ -223,11 +223,11 @@ fn a_store_of_format_version_1_keeps_opening() {
     let fixture = |name: &str| fs::read(checkout("tests/fixtures/trust-v1").join(name)).unwrap();
     let hex = |bytes: &[u8]| hex::encode(sha2::Sha256::digest(bytes));
     let layer = scratch.path("project/.git").display().to_string();
-    let ledger = String::from_utf8(fixture("project.json")).unwrap();
-    let ledger = ledger.replace("{{LAYER}}", &layer);
+    let layer_file = String::from_utf8(fixture("project.json")).unwrap();
+    let layer_file = layer_file.replace("{{LAYER}}", &layer);
     scratch.write(
         &format!("{STORE}/layers/{}.json", hex(layer.as_bytes())),
-        ledger,
+        layer_file,
     );
     scratch.write(&format!("{STORE}/user.json"), fixture("user.json"));
     let guard = fixture("guard.wasm");

@@ -58,7 +58,6 @@ mod document;
 mod escape;
 mod files;
 mod handlers;
-#[cfg(feature = "cli")]
 mod manage;
 mod platform;
 mod protocol;
@@ -74,6 +73,7 @@ mod trust;
 pub use config::{Hook, Layer, Source, Trust};
 pub use diagnostic::{ConfigError, ConfigErrorKind, Diagnostic, DiagnosticCode, Effect};
 pub use handlers::mcp::{McpCall, McpConnections};
+pub use manage::hooks::{PendingHook, PendingStatus, TrustError, TrustErrorKind};
 pub use protocol::{
     Agent, Decision, Entry, EntryKind, Event, EventError, EventKind, HandlerKind, Outcome, Run,
     SkipReason, Skipped, Status,

@@ -294,7 +294,7 @@ fn a_misnamed_file_directory_or_event_gets_a_warning() {
     let listing = scratch.run(&["list", "--json", "--project", "typo"]).json();
     assert_has(&listing["warnings"], "typo is no directory");
     let added = scratch.run(&["add", "block-force-push", "--project", "typo"]);
-    assert_has(added.error(), "typo is no directory");
+    assert_has(added.error(), "typo is not a directory");
 
     let outcome = scratch.dispatch(&json!({"hook_event_name": "PreTooluse"}));
     assert_has(&outcome["warnings"], "did you mean `PreToolUse`?");

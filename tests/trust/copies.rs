@@ -55,7 +55,7 @@ fn no_edit_switches_a_guard_off() {
 }
 
 #[test]
-fn deleting_the_layer_frees_nobody_who_starts_below_it() {
+fn a_deleted_layer_still_guards_an_agent_that_starts_below_it() {
     let scratch = Scratch::guarded();
     scratch.write("project/src/.hookbox/config.toml", "");
     fs::remove_dir_all(scratch.path("project/.hookbox")).unwrap();
@@ -181,7 +181,7 @@ fn a_second_worktree_shares_approvals_and_a_copy_of_the_repository_does_not() {
 }
 
 #[test]
-fn a_tampered_copy_never_runs_and_trust_mends_it() {
+fn a_tampered_copy_never_runs_and_trust_repairs_it() {
     let scratch = Scratch::new();
     scratch.write(GUARD, passer());
     scratch.write(PROJECT, component("guard", ""));

@@ -100,7 +100,7 @@ fn a_write_that_fails_loses_nothing() {
 #[test]
 fn a_damaged_or_newer_store_blocks_the_guarding_events_and_is_never_overwritten() {
     let scratch = Scratch::guarded();
-    let (ledger, sound) = scratch.files(&format!("{STORE}/layers")).remove(0);
+    let (layer_file, sound) = scratch.files(&format!("{STORE}/layers")).remove(0);
     let sound = String::from_utf8(sound).unwrap();
     let damages = [
         (sound[..sound.len() / 2].to_owned(), "move it away"),
@@ -116,7 +116,7 @@ fn a_damaged_or_newer_store_blocks_the_guarding_events_and_is_never_overwritten(
             "upgrade hookbox",
         ),
     ];
-    let files = [scratch.path(STORE).join("user.json"), ledger];
+    let files = [scratch.path(STORE).join("user.json"), layer_file];
     for file in &files {
         for (text, remedy) in &damages {
             fs::write(file, text).unwrap();
@@ -152,8 +152,8 @@ fn a_damaged_or_newer_store_blocks_the_guarding_events_and_is_never_overwritten(
 #[test]
 fn another_projects_file_is_never_read() {
     let scratch = Scratch::guarded();
-    let (ledger, _) = scratch.files(&format!("{STORE}/layers")).remove(0);
-    fs::write(ledger, "junk").unwrap();
+    let (layer_file, _) = scratch.files(&format!("{STORE}/layers")).remove(0);
+    fs::write(layer_file, "junk").unwrap();
     let outcome = scratch.call_with(|it| it.current_dir(scratch.path("tmp")));
     assert_eq!(outcome["decision"], "none");
 }
@@ -176,4 +176,44 @@ fn without_a_home_managed_hooks_run_and_the_others_say_what_to_set() {
         assert_has(feed(trust.env("HOME", &home), "").error(), cause);
     }
     assert_eq!(scratch.files("project").len(), 1);
+}
+
+#[test]
+fn an_entry_from_a_newer_release_fails_alone_and_can_be_removed() {
+    let newer = [
+        (r#""pack":"from-the-future""#, "from-the-future"),
+        (
+            r#""pack":"block-secrets","grants":{"teleport":true}"#,
+            "block-secrets",
+        ),
+    ];
+    for (keys, name) in newer {
+        let scratch = Scratch::new();
+        scratch
+            .run(&[
+                "add",
+                "block-secrets",
+                "--event",
+                "PreToolUse",
+                "--matcher",
+                "Bash",
+            ])
+            .ok();
+        let (file, _) = scratch.files(&format!("{STORE}/layers")).remove(0);
+        let stored = fs::read_to_string(&file).unwrap();
+        fs::write(&file, stored.replace(r#""pack":"block-secrets""#, keys)).unwrap();
+        scratch.write(PROJECT, "");
+
+        let outcome = scratch.call();
+        assert_eq!(outcome["decision"], "block");
+        assert_has(&outcome["reason"], name);
+        assert_has(&outcome["reason"], "upgrade hookbox");
+        assert_has(&outcome["warnings"], "hookbox remove");
+        let prompt = event("UserPromptSubmit", json!({"prompt": "hello"}));
+        assert_eq!(scratch.dispatch(&prompt)["decision"], "none");
+
+        scratch.run(&["remove", name]).ok();
+        assert_eq!(scratch.call()["decision"], "none");
+        assert_has(fs::read_to_string(&file).unwrap(), keys);
+    }
 }

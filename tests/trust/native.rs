@@ -25,7 +25,7 @@ fn a_native_hook_that_changed_is_skipped_until_it_is_trusted_again() {
         assert_eq!(scratch.call()["reason"], "two");
         assert_eq!(scratch.read(file), changed);
 
-        // Codex's hash does not see a default that is spelt out.
+        // Codex's hash does not see a default that is written out.
         scratch.write(file, changed + "timeout = 600");
         assert_eq!(scratch.listed("trust"), ["trusted"]);
         scratch.write(file, "");

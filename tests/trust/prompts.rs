@@ -9,18 +9,18 @@ fn on_a_terminal_each_hook_is_shown_before_it_is_asked_about() {
     let pack = entry("type = 'wasm'\npack = 'log-bash-commands'\ngrants.env = ['TOKEN']");
     scratch.write(PROJECT, pack + &native("./audit.sh"));
     let shown = scratch.on_terminal(&["trust"], "y\n\n").ok();
-    let cards: Vec<_> = shown.split("[y/N]").collect();
-    assert_eq!(cards.len(), 3, "{shown}");
+    let prompts: Vec<_> = shown.split("[y/N]").collect();
+    assert_eq!(prompts.len(), 3, "{shown}");
     for part in [
         "log-bash-commands",
         "audit log",
         "PreToolUse",
         "variable \"TOKEN\"",
     ] {
-        assert_has(cards[0], part);
+        assert_has(prompts[0], part);
     }
     for part in ["./audit.sh", "config.toml:", "no sandbox"] {
-        assert_has(cards[1], part);
+        assert_has(prompts[1], part);
     }
     assert_eq!(scratch.listed("trust"), ["trusted", "untrusted"]);
 }

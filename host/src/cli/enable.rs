@@ -2,13 +2,10 @@
 
 use std::process::ExitCode;
 
-use anyhow::ensure;
-
-use super::options::GlobalArgs;
-use super::selection::AgentArg;
+use super::options::{AgentArg, GlobalArgs};
 use super::terminal::{self, say};
+use crate::manage::hooks::pause;
 use crate::text::shell_word;
-use crate::trust::{Change, Standing};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -20,27 +17,17 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
     let loaded = args.agent.load(global)?;
-    let selected = loaded.select(&args.key)?;
-    let paused = selected
-        .iter()
-        .filter(|it| loaded.item(**it).pause.is_some());
-    loaded.commit(&paused.map(|it| (*it, Change::Enable)).collect::<Vec<_>>())?;
-
-    for item in selected.iter().map(|place| loaded.item(*place)) {
-        let key = &item.hook.key;
-        ensure!(
-            item.hook.enabled,
-            "{key} is disabled under `[hooks.state]` in Codex's config.toml, which hookbox only \
-             reads: switch it on there"
-        );
-        match item.pause {
+    for before in pause::enable(&loaded, &args.key)? {
+        let key = &before.hook.key;
+        match before.pause {
             Some(_) => say!("Enabled {key}.")?,
             None => say!("{key} is already enabled.")?,
         }
-        if !matches!(item.standing, Standing::Approved | Standing::Settled) {
+        if before.is_pending() {
             let key = shell_word(key);
-            let advice = format_args!("it is not trusted as it stands: run `hookbox trust {key}`");
-            terminal::complain("warning", advice);
+            terminal::warn(format!(
+                "its current version is not trusted: run `hookbox trust {key}`"
+            ));
         }
     }
     Ok(ExitCode::SUCCESS)

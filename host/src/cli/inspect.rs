@@ -25,7 +25,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let examined = runtime::block_on(async {
+    let inspected = runtime::block_on(async {
         match &args.component {
             Some(source) => InspectedComponent::source(source).await,
             None if args.packs => InspectedComponent::packs().await,
@@ -41,28 +41,28 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
     })?;
     if args.json {
         terminal::print_json(&json!({
-            "source": examined.name,
-            "digest": examined.digest,
-            "size": examined.size,
-            "kind": if examined.contents == Contents::Command { "command" } else { "policies" },
-            "policies": examined.policies(),
+            "source": inspected.name,
+            "digest": inspected.digest,
+            "size": inspected.size,
+            "kind": if inspected.contents == Contents::Command { "command" } else { "policies" },
+            "policies": inspected.policies(),
         }))?;
     } else {
-        print_for_people(&examined)?;
+        print_for_people(&inspected)?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn print_for_people(examined: &InspectedComponent) -> anyhow::Result<()> {
-    say!("{examined}")?;
-    if examined.contents == Contents::Command {
+fn print_for_people(inspected: &InspectedComponent) -> anyhow::Result<()> {
+    say!("{inspected}")?;
+    if inspected.contents == Contents::Command {
         return say!(
             "\nA plain WASI command: only its entry says when it runs and what it may do."
         );
     }
     // A component's own words must not pass for a line of ours, such as "grants: none".
     let line = |text: &str| text.replace('\n', "\\n");
-    for policy in examined.policies() {
+    for policy in inspected.policies() {
         say!(
             "\n{}",
             line(&format!("{}: {}", policy.name, policy.summary))
@@ -77,19 +77,10 @@ fn print_for_people(examined: &InspectedComponent) -> anyhow::Result<()> {
 }
 
 fn list(grants: &Grants) -> String {
-    let flags = [
-        ("approve", grants.approve),
-        ("rewrite", grants.rewrite),
-        ("clock", grants.clock),
-    ];
-    let needed: Vec<_> = (flags.iter().filter(|(_, set)| *set))
-        .map(|(name, _)| (*name).to_owned())
-        .chain(grants.read.iter().map(|dir| format!("read {dir}")))
-        .chain(grants.env.iter().map(|name| format!("env {name}")))
-        .collect();
-    if needed.is_empty() {
+    let names: Vec<_> = grants.iter().map(|grant| grant.to_string()).collect();
+    if names.is_empty() {
         "none".into()
     } else {
-        needed.join(", ")
+        names.join(", ")
     }
 }

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use super::options::{GlobalArgs, LoadArgs};
 use super::terminal::{self, hanging, say};
-use crate::config::{ComponentSource, Handler, Mode};
+use crate::config::{ComponentSource, Handler, Hook, Mode, Trust};
 use crate::manage::hooks::list::listing;
-use crate::{Hook, Hooks, Trust};
+use crate::session::Hooks;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -25,23 +25,27 @@ pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> 
         terminal::print_json(&listing(&hooks))?;
     } else {
         print_for_people(&hooks)?;
-        (hooks.warnings())
-            .filter(|warning| !errors.iter().any(|error| error == warning))
-            .for_each(|warning| terminal::complain("warning", hanging(warning, 9)));
+        // The errors are among the warnings, and are printed below.
+        for warning in hooks.warnings() {
+            if !errors.iter().any(|error| error == warning) {
+                terminal::warn(hanging(warning, "warning: ".len()));
+            }
+        }
     }
     for error in &errors {
-        terminal::complain("error", hanging(error, 7));
+        terminal::error(hanging(error, "error: ".len()));
     }
-    Ok(ExitCode::from(u8::from(!errors.is_empty())))
+    Ok(super::exit_code(errors.is_empty()))
 }
 
 fn print_for_people(hooks: &Hooks) -> anyhow::Result<()> {
     let mut file: Option<&Path> = None;
     for hook in hooks.iter() {
         if file != Some(hook.origin.file()) {
-            if file.replace(hook.origin.file()).is_some() {
+            if file.is_some() {
                 say!()?;
             }
+            file = Some(hook.origin.file());
             let heading = format!("{} ({})", hook.origin.file().display(), hook.source.name());
             say!("{}", hanging(&heading, 13))?;
         }

@@ -4,7 +4,7 @@
 mod add;
 mod build;
 mod completions;
-mod component;
+mod confirm;
 mod disable;
 mod dispatch;
 mod doctor;
@@ -23,7 +23,6 @@ mod push;
 mod remove;
 mod replay;
 mod runtime;
-mod selection;
 mod serve;
 mod terminal;
 mod test;

@@ -4,6 +4,7 @@ use std::env;
 use std::path::PathBuf;
 
 use crate::agents::settings::Settings;
+use crate::manage::hooks::LoadedHooks;
 use crate::{Agent, ConfigError, Hooks, Host, HostBuilder, Layer};
 
 /// The flags that every command takes.
@@ -80,5 +81,24 @@ pub(super) fn settings(agent: Agent, hooks: &Hooks) -> Settings<'_> {
         agent,
         dirs: &hooks.host.search().dirs,
         project: &hooks.config.project,
+    }
+}
+
+/// Which agent's hooks a command manages.
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub(super) struct AgentArg {
+    /// The agent whose hooks count beside hookbox's own
+    #[arg(long, value_enum, default_value_t)]
+    pub agent: Agent,
+}
+
+impl AgentArg {
+    pub fn load(self, global: &GlobalArgs) -> anyhow::Result<LoadedHooks> {
+        let host = global.builder().agent(self.agent).one_shot().build();
+        let loaded = LoadedHooks::load(&host, &global.start_dir())?;
+        if let Some(error) = &loaded.agent_error {
+            super::terminal::warn(format_args!("the agent's own hooks are left out: {error}"));
+        }
+        Ok(loaded)
     }
 }

@@ -3,16 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context as _;
-
 use super::options::GlobalArgs;
 use super::runtime;
 use super::terminal::say;
-use super::transfer::Transfer;
-use crate::digest::{Digest, MAX_COMPONENT_BYTES};
-use crate::files;
+use super::transfer::TransferArgs;
+use crate::manage::push::push;
 use crate::registry::Reference;
-use crate::sandbox::Code;
 use crate::text::shell_word;
 
 #[derive(Debug, clap::Args)]
@@ -22,21 +18,18 @@ pub(super) struct Args {
     /// Where to put it, such as oci://registry.example.com/team/policy:1.0
     reference: Reference,
     #[command(flatten)]
-    transfer: Transfer,
+    transfer: TransferArgs,
 }
 
 pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
-    let (path, reference) = (args.component.display(), &args.reference);
-    let bytes = files::read(&args.component, MAX_COMPONENT_BYTES)
-        .with_context(|| format!("cannot read {path}"))?;
-    let digest = Digest::of(&bytes);
     let host = global.builder().one_shot().build();
-    runtime::block_on(async {
-        // Better found here than on every teammate's machine.
-        let code = Code::from_bytes(&*bytes);
-        (host.sandbox().load(&code).await).with_context(|| format!("{path} cannot run"))?;
-        args.transfer.push(reference, bytes).await
-    })?;
+    let reference = &args.reference;
+    let digest = runtime::block_on(push(
+        host.sandbox(),
+        &args.component,
+        reference,
+        &args.transfer,
+    ))?;
     say!("Pushed {reference}\n  {digest}")?;
     say!(
         "Use it with `hookbox add {}`.",

@@ -2,14 +2,10 @@
 
 use std::process::ExitCode;
 
-use anyhow::Context as _;
-
-use super::options::GlobalArgs;
-use super::selection::{AgentArg, Loaded, layer_of};
+use super::options::{AgentArg, GlobalArgs};
 use super::terminal::{self, say};
-use crate::config::LayerFiles;
-use crate::text::shell_word;
-use crate::trust::{Change, Standing};
+use crate::manage::hooks::remove::remove;
+use crate::trust::TrustState;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -21,56 +17,22 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
     let loaded = args.agent.load(global)?;
-    let selected = loaded.select(&args.key)?;
-    // The selection is one hook, or one policy of one layer.
-    let first = loaded.item(selected[0]);
-    let layer = layer_of(first).with_context(|| {
-        format!(
-            "{} is the agent's file, which hookbox only reads: edit it, or run `hookbox disable {}`",
-            first.hook.origin,
-            shell_word(&first.hook.key)
-        )
-    })?;
-    let has_record = |place: &&usize| loaded.review.version(loaded.item(**place)).is_some();
-    let retired = selected.iter().filter(has_record);
-    let changes: Vec<_> = retired.map(|place| (*place, Change::Retire)).collect();
-    let lock = (!changes.is_empty())
-        .then(|| loaded.review.lock())
-        .transpose()?;
-    let retire = || match &lock {
-        Some(lock) => anyhow::Ok(loaded.review.commit(&changes, lock)?),
-        None => Ok(()),
-    };
-
-    let written: Vec<_> = (selected.iter().map(|place| loaded.item(*place)))
-        .filter(|item| item.is_written())
-        .collect();
-    if written.is_empty() {
-        retire()?;
-    } else {
-        let mut files = LayerFiles::open(layer)?;
-        for item in written {
-            let (file, place) = files.locate(&item.hook)?;
-            file.remove(place)?;
+    for removed in remove(&loaded, &args.key)? {
+        let key = &removed.hook.key;
+        if removed.is_written() {
+            say!(
+                "Removed {key} from {}.",
+                removed.hook.origin.file().display()
+            )?;
+        } else {
+            say!("Retired the approved copy of {key}.")?;
         }
-        files.save_then(retire)?;
+        if removed.state == TrustState::InBrokenFile {
+            terminal::warn(
+                "a file of its layer has an error, so it was not edited: take the entry out by \
+                 hand, or it will run again once that file is fixed",
+            );
+        }
     }
-    report(&loaded, &selected)?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn report(loaded: &Loaded, selected: &[usize]) -> anyhow::Result<()> {
-    for item in selected.iter().map(|place| loaded.item(*place)) {
-        let (key, file) = (&item.hook.key, item.hook.origin.file().display());
-        match item.is_written() {
-            true => say!("Removed {key} from {file}.")?,
-            false => say!("Retired the approved copy of {key}.")?,
-        }
-        if item.standing == Standing::Hidden {
-            let advice = "its layer has a broken file, which was not edited: take the entry out \
-                          by hand, or it runs again once that file is mended";
-            terminal::complain("warning", advice);
-        }
-    }
-    Ok(())
 }

@@ -4,33 +4,39 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::terminal;
 use crate::digest::Digest;
-use crate::registry::{self, Options, Reference};
+use crate::registry::{self, Options, Reference, RegistryError, Transport};
 
 #[derive(Clone, Copy, Debug, clap::Args)]
-pub(super) struct Transfer {
+pub(super) struct TransferArgs {
     /// Allow a registry without TLS on another machine. Your login then travels unencrypted
     #[arg(long)]
     plain_http: bool,
 }
 
-impl Transfer {
-    pub async fn pull(self, reference: &Reference, pin: Option<Digest>) -> anyhow::Result<Vec<u8>> {
+impl Transport for TransferArgs {
+    async fn pull(
+        &self,
+        reference: &Reference,
+        pin: Option<Digest>,
+    ) -> Result<Vec<u8>, RegistryError> {
         let pull = async |options: Options<'_>| registry::pull(reference, pin, options).await;
-        Ok(self.show("downloading", reference, pull).await?)
+        self.with_progress("downloading", reference, pull).await
     }
 
-    pub async fn push(self, reference: &Reference, component: Vec<u8>) -> anyhow::Result<()> {
+    async fn push(&self, reference: &Reference, component: Vec<u8>) -> Result<(), RegistryError> {
         let push = async |options: Options<'_>| registry::push(reference, component, options).await;
-        Ok(self.show("uploading", reference, push).await?)
+        self.with_progress("uploading", reference, push).await
     }
+}
 
-    async fn show<T>(
+impl TransferArgs {
+    async fn with_progress<T>(
         self,
         verb: &str,
         reference: &Reference,
         work: impl AsyncFnOnce(Options<'_>) -> T,
     ) -> T {
-        terminal::complain(verb, reference);
+        terminal::print_to_stderr(&format!("{verb}: {reference}"));
         let style = ProgressStyle::with_template("{bar:30} {bytes} of {total_bytes}, {eta} left");
         // It draws nothing where stderr is not a terminal.
         let bar = ProgressBar::no_length()

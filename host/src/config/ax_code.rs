@@ -247,6 +247,7 @@ impl Pack {
             grants: Grants::default(),
             mode: Mode::Enforce,
             approved: None,
+            unsupported: None,
         });
         let key = format!("packs:{place}:{}", self.name);
         Hook {

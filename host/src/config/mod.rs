@@ -21,7 +21,7 @@ pub(crate) use layers::self_call::calls_hookbox;
 pub use layers::supplied::Layer;
 pub(crate) use layers::{Search, git, load};
 pub(crate) use model::config::Config;
-pub(crate) use model::definition::{Definition, HandlerEntry, WasmEntry};
+pub(crate) use model::definition::{CommandEntry, Definition, HandlerEntry, McpEntry, WasmEntry};
 pub(crate) use model::hook::{
     Approved, AxCommand, CommandHandler, ComponentSource, Handler, McpHandler, Mode, Owner,
     WasmHandler,

@@ -9,6 +9,9 @@ use crate::sandbox::{Answer, Call, Code, Guest};
 
 /// The bytes that an entry stands for: its approved copy, where it has one.
 pub(crate) fn code(handler: &WasmHandler, cache: Option<&Path>) -> Result<Code, String> {
+    if let Some(cause) = &handler.unsupported {
+        return Err(format!("{cause}: upgrade hookbox"));
+    }
     let code = match (&handler.approved, &handler.source) {
         (_, ComponentSource::Pack(_)) => Code::Packs,
         (Some(approved), _) => Code::File {

@@ -2,10 +2,18 @@
 //!
 //! Everything here returns values, so it can be tested without starting a process.
 
+#[cfg(feature = "cli")]
 pub(crate) mod build;
 pub(crate) mod hooks;
+#[cfg(feature = "cli")]
 pub(crate) mod inspect;
+#[cfg(feature = "cli")]
 pub(crate) mod log;
+#[cfg(feature = "cli")]
 pub(crate) mod new;
+#[cfg(feature = "cli")]
 pub(crate) mod policy_test;
+#[cfg(feature = "cli")]
+pub(crate) mod push;
+#[cfg(feature = "cli")]
 pub(crate) mod replay;

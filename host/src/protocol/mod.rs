@@ -1,12 +1,13 @@
 //! Events, what a hook may answer to each, and how answers merge. Nothing here does I/O.
 
 mod agent;
-mod authority;
 pub(crate) mod ax_code;
 pub(crate) mod component;
 mod event;
+mod grants;
 mod json;
 mod kind;
+mod limits;
 pub(crate) mod merge;
 mod outcome;
 pub(crate) mod process;
@@ -14,11 +15,14 @@ mod reply;
 mod verdict;
 
 pub use agent::Agent;
-pub(crate) use authority::{Grants, Limits};
 pub(crate) use event::MAX_EVENT_BYTES;
 pub use event::{Event, EventError};
+#[cfg(feature = "cli")]
+pub(crate) use grants::Grant;
+pub(crate) use grants::Grants;
 pub(crate) use json::{JsonObject, lossy_string};
 pub use kind::EventKind;
+pub(crate) use limits::Limits;
 pub use outcome::{
     Decision, Entry, EntryKind, HandlerKind, Outcome, Run, SkipReason, Skipped, Status,
 };

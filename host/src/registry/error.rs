@@ -5,7 +5,7 @@ use std::{io, iter};
 
 use oci_client::errors::{DigestError, OciDistributionError as Oci, OciErrorCode as Code};
 
-use super::{Login, PATIENCE, Reference};
+use super::{IDLE_TIMEOUT, Login, Reference};
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
 use crate::files::MIB;
 use crate::text::excerpt;
@@ -22,7 +22,7 @@ pub(super) enum Cause {
     NotFound,
     #[error("the registry has no TLS: pass --plain-http if your login may travel unencrypted")]
     NoTls,
-    #[error("the registry sent nothing for {} seconds: try again", PATIENCE.as_secs())]
+    #[error("the registry sent nothing for {} seconds: try again", IDLE_TIMEOUT.as_secs())]
     Stalled,
     #[error("the transfer was cut after {0} bytes: try again")]
     Cut(usize),
@@ -34,7 +34,7 @@ pub(super) enum Cause {
     NotWasm,
     #[error("the file is not a component: {0:#}")]
     NotComponent(anyhow::Error),
-    #[error("a digest follows from what is pushed: give a tag instead")]
+    #[error("a digest cannot be chosen, because it is computed from the bytes: give a tag instead")]
     PushToDigest,
     #[error("{0}")]
     Other(String),
@@ -60,10 +60,10 @@ impl Cause {
             let got = Digest::of(received);
             return Self::WrongDigest { wanted, got };
         }
-        match find(&error).is_some_and(reqwest::Error::is_timeout) {
-            true => Self::Stalled,
-            false => Self::Cut(received.len()),
+        if find(&error).is_some_and(reqwest::Error::is_timeout) {
+            return Self::Stalled;
         }
+        Self::Cut(received.len())
     }
 
     fn of_status(status: u16, message: &str) -> Self {

@@ -24,10 +24,11 @@ use crate::digest::{Digest, MAX_COMPONENT_BYTES};
 use crate::files::MIB;
 
 /// How long a registry may stay silent.
-const PATIENCE: Duration = Duration::from_secs(30);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// An upload is silent until its piece has gone, so a piece must fit in [`PATIENCE`] on a slow line.
-const UPLOAD_PIECE: usize = MIB;
+/// A registry answers only after a whole chunk, so even a slow line must send one within
+/// [`IDLE_TIMEOUT`].
+const UPLOAD_CHUNK: usize = MIB;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Options<'a> {
@@ -38,6 +39,19 @@ pub(crate) struct Options<'a> {
 
 /// Told how many bytes have been transferred, and of how many where that is known.
 type Progress<'a> = &'a dyn Fn(u64, Option<u64>);
+
+/// How the commands reach a registry. The program's implementation also shows progress.
+pub(crate) trait Transport {
+    /// See [`pull`].
+    async fn pull(
+        &self,
+        reference: &Reference,
+        pin: Option<Digest>,
+    ) -> Result<Vec<u8>, RegistryError>;
+
+    /// See [`push`].
+    async fn push(&self, reference: &Reference, component: Vec<u8>) -> Result<(), RegistryError>;
+}
 
 /// Downloads a component. With a `pin` it is those bytes, wherever the tag points by now.
 pub(crate) async fn pull(
@@ -54,7 +68,9 @@ pub(crate) async fn pull(
         };
         registry.download(digest, options.progress).await
     };
-    (transfer.await).map_err(|cause| RegistryError::new("pull", reference, &login, cause))
+    transfer
+        .await
+        .map_err(|cause| RegistryError::new("pull", reference, &login, cause))
 }
 
 /// Uploads a component, and moves the reference's tag to it.
@@ -71,7 +87,9 @@ pub(crate) async fn push(
         let registry = Registry::open(reference, &login, RegistryOperation::Push, options).await?;
         registry.upload(component, options.progress).await
     };
-    (transfer.await).map_err(|cause| RegistryError::new("push", reference, &login, cause))
+    transfer
+        .await
+        .map_err(|cause| RegistryError::new("push", reference, &login, cause))
 }
 
 struct Registry<'a> {
@@ -96,13 +114,15 @@ impl<'a> Registry<'a> {
         let open = async |protocol| {
             let client = Client::try_from(ClientConfig {
                 protocol,
-                connect_timeout: Some(PATIENCE),
-                read_timeout: Some(PATIENCE),
+                connect_timeout: Some(IDLE_TIMEOUT),
+                read_timeout: Some(IDLE_TIMEOUT),
                 user_agent: concat!("hookbox/", env!("CARGO_PKG_VERSION")),
                 ..ClientConfig::default()
             })?;
             // Left to itself, the client hides a refused login and goes on without one.
-            (client.auth(reference.image(), &login.auth, operation)).await?;
+            client
+                .auth(reference.image(), &login.auth, operation)
+                .await?;
             Ok(client)
         };
         let client = match open(ClientProtocol::Https).await {
@@ -123,7 +143,10 @@ impl<'a> Registry<'a> {
 
     /// The digest of the component that the reference names now.
     async fn resolve(&self) -> Result<Digest, Cause> {
-        let (manifest, _) = (self.client.pull_manifest(self.image, &self.login.auth)).await?;
+        let (manifest, _) = self
+            .client
+            .pull_manifest(self.image, &self.login.auth)
+            .await?;
         let OciManifest::Image(OciImageManifest { config, layers, .. }) = manifest else {
             return Err(Cause::NotWasm);
         };
@@ -132,7 +155,7 @@ impl<'a> Registry<'a> {
                 if layer.media_type == WASM_LAYER_MEDIA_TYPE
                     && config.media_type == WASM_MANIFEST_CONFIG_MEDIA_TYPE =>
             {
-                within_limit(layer.size.try_into().unwrap_or(u64::MAX))?;
+                check_size(layer.size.try_into().unwrap_or(u64::MAX))?;
                 layer.digest.parse().map_err(|_| Cause::NotWasm)
             }
             _ => Err(Cause::NotWasm),
@@ -143,11 +166,11 @@ impl<'a> Registry<'a> {
         let name = wanted.to_string();
         let mut blob = self.client.pull_blob_stream(self.image, &*name).await?;
         let size = blob.content_length;
-        within_limit(size.unwrap_or(0))?;
+        check_size(size.unwrap_or(0))?;
         let mut bytes = Vec::new();
         while let Some(piece) = blob.stream.next().await {
             let piece = piece.map_err(|error| Cause::of_download(error, &bytes, wanted))?;
-            within_limit((bytes.len() + piece.len()) as u64)?;
+            check_size((bytes.len() + piece.len()) as u64)?;
             bytes.extend_from_slice(&piece);
             progress(bytes.len() as u64, size);
         }
@@ -166,9 +189,9 @@ impl<'a> Registry<'a> {
         manifest.media_type = Some(WASM_MANIFEST_MEDIA_TYPE.into());
 
         let (size, digest) = (layer.data.len(), layer.sha256_digest());
-        let pieces = (0..size).step_by(UPLOAD_PIECE).map(|start| {
+        let pieces = (0..size).step_by(UPLOAD_CHUNK).map(|start| {
             progress(start as u64, Some(size as u64));
-            Ok(layer.data.slice(start..size.min(start + UPLOAD_PIECE)))
+            Ok(layer.data.slice(start..size.min(start + UPLOAD_CHUNK)))
         });
         let pieces = stream::iter(pieces);
         if client
@@ -179,16 +202,18 @@ impl<'a> Registry<'a> {
             // Some registries take a blob only in one piece, or in larger ones.
             client.push_blob(image, layer.data, &digest).await?;
         }
-        (client.push_blob(image, config.data, &manifest.config.digest)).await?;
+        client
+            .push_blob(image, config.data, &manifest.config.digest)
+            .await?;
         // The tag moves last, so an upload that fails changes nothing.
         client.push_manifest(image, &manifest.into()).await?;
         Ok(())
     }
 }
 
-fn within_limit(size: u64) -> Result<(), Cause> {
-    match size <= MAX_COMPONENT_BYTES as u64 {
-        true => Ok(()),
-        false => Err(Cause::TooLarge),
+fn check_size(size: u64) -> Result<(), Cause> {
+    if size > MAX_COMPONENT_BYTES as u64 {
+        return Err(Cause::TooLarge);
     }
+    Ok(())
 }

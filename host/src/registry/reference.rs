@@ -19,7 +19,7 @@ pub(crate) struct InvalidReference(String, String);
 impl Reference {
     pub const SCHEME: &str = "oci://";
 
-    /// Whether both are versions of one thing.
+    /// Whether both name the same repository, whatever their tags and digests.
     pub fn same_repository(&self, other: &Self) -> bool {
         self.registry() == other.registry() && self.image.repository() == other.image.repository()
     }
@@ -50,8 +50,9 @@ impl FromStr for Reference {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let invalid = |cause: String| InvalidReference(text.into(), cause);
         let bare = text.strip_prefix(Self::SCHEME).unwrap_or(text);
-        let image =
-            (bare.parse::<oci_client::Reference>()).map_err(|it| invalid(it.to_string()))?;
+        let image = bare
+            .parse::<oci_client::Reference>()
+            .map_err(|it| invalid(it.to_string()))?;
         // Docker would take `team/policy` to Docker Hub, where anybody may own that name.
         let named = bare.split_once('/').map(|(registry, _)| registry);
         if !named.is_some_and(|name| name == "localhost" || name.contains(['.', ':'])) {

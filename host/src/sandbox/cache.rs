@@ -19,20 +19,20 @@ const MAX_TOTAL_BYTES: u64 = 1024 * MIB as u64;
 const MAX_WAIT: Duration = Duration::from_secs(120);
 
 /// The place of one component, compiled with one set of settings.
-pub(super) struct Entry<'a> {
+pub(super) struct CacheEntry<'a> {
     root: &'a Path,
     dir: PathBuf,
     path: PathBuf,
     digest: Digest,
 }
 
-/// The right to compile an entry.
-pub(super) struct Turn {
+/// Held by the process that is compiling an entry.
+pub(super) struct CompileLock {
     path: PathBuf,
     _locked: File,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> CacheEntry<'a> {
     pub fn new(root: &'a Path, digest: Digest, settings: &str) -> Self {
         let dir = root.join("components");
         let path = dir.join(format!("{}-{settings}.cwasm", digest.hex()));
@@ -44,8 +44,8 @@ impl<'a> Entry<'a> {
         }
     }
 
-    /// The directory that makes the cache unfit to hold code, if there is one.
-    pub fn open_to_others(&self) -> Option<&Path> {
+    /// A directory of the cache that other users can write to, which makes it unsafe for code.
+    pub fn writable_by_others(&self) -> Option<&Path> {
         let is_open =
             |dir: &&Path| fs::metadata(dir).is_ok_and(|it| !platform::only_user_writes(&it));
         [self.root, &self.dir].into_iter().find(is_open)
@@ -54,16 +54,16 @@ impl<'a> Entry<'a> {
     /// The file, if it is there and can be trusted.
     pub fn find(&self) -> Option<&Path> {
         let metadata = fs::symlink_metadata(&self.path).ok()?;
-        let sound = metadata.is_file()
+        let is_safe = metadata.is_file()
             && platform::only_user_writes(&metadata)
-            && metadata.modified().ok()? == self.seal()
-            && self.open_to_others().is_none();
-        sound.then_some(&self.path)
+            && metadata.modified().ok()? == self.expected_mtime()
+            && self.writable_by_others().is_none();
+        is_safe.then_some(&self.path)
     }
 
     /// Waits until no other process is compiling this entry. `None` where it cannot be locked,
     /// which costs only some work done twice.
-    pub fn wait_for_turn(&self) -> Option<Turn> {
+    pub fn lock(&self) -> Option<CompileLock> {
         self.prepare().ok()?;
         let path = self.path.with_extension("lock");
         let mut options = platform::private_file();
@@ -72,7 +72,7 @@ impl<'a> Entry<'a> {
         loop {
             match file.try_lock() {
                 Ok(()) => {
-                    return Some(Turn {
+                    return Some(CompileLock {
                         path,
                         _locked: file,
                     });
@@ -92,7 +92,7 @@ impl<'a> Entry<'a> {
         prune(&self.root.join("digests"), MAX_TOTAL_BYTES);
         let mut file = tempfile::NamedTempFile::new_in(&self.dir)?;
         file.write_all(code)?;
-        let times = FileTimes::new().set_modified(self.seal());
+        let times = FileTimes::new().set_modified(self.expected_mtime());
         file.as_file().set_times(times)?;
         file.as_file().sync_all()?;
         file.persist(&self.path)?;
@@ -100,7 +100,7 @@ impl<'a> Entry<'a> {
     }
 
     fn prepare(&self) -> io::Result<()> {
-        match self.open_to_others() {
+        match self.writable_by_others() {
             Some(_) => Err(io::ErrorKind::PermissionDenied.into()),
             None => platform::create_private_dir(&self.dir),
         }
@@ -108,8 +108,8 @@ impl<'a> Entry<'a> {
 
     /// The modification time of an untouched entry: a moment in the past that follows from the
     /// digest. Wasmtime would run damaged code, and hashing it costs more than all the rest of a
-    /// call. This shows any later write, or another entry under this name, for nothing.
-    fn seal(&self) -> SystemTime {
+    /// call. This detects a later write, or another entry under this name, at no cost.
+    fn expected_mtime(&self) -> SystemTime {
         const YEAR_2001: u64 = 1_000_000_000;
         let offset = u64::from_str_radix(&self.digest.hex()[..7], 16).unwrap_or_default();
         // Some file systems count in steps of two seconds.
@@ -117,7 +117,7 @@ impl<'a> Entry<'a> {
     }
 }
 
-impl Drop for Turn {
+impl Drop for CompileLock {
     fn drop(&mut self) {
         // Those who wait have the file open already, and those who come later find the entry.
         let _ = fs::remove_file(&self.path);

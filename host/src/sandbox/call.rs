@@ -12,7 +12,9 @@ use futures_util::future::{BoxFuture, poll_immediate};
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::{Instant, timeout};
-use wasmtime::component::{Instance, InstancePre};
+use wasmtime::component::{
+    ComponentExportIndex, ComponentNamedList, Instance, InstancePre, Lift, Lower,
+};
 use wasmtime::{Result, Store, Trap};
 
 use super::engine::Runtime;
@@ -35,8 +37,8 @@ pub(super) struct Callee {
     pub pre: InstancePre<State>,
     /// Bounds the calls of a resident host.
     pub slots: Option<Arc<Semaphore>>,
-    /// The built-in packs pay in fuel for all that they do, so fuel alone ends their first slice.
-    /// A process that runs only them starts no thread.
+    /// Everything that the built-in packs do costs fuel, so their first slice needs no timer. A
+    /// process that runs only them starts no thread.
     pub built_in: bool,
 }
 
@@ -48,7 +50,35 @@ pub(super) struct Budget {
     pub timeout: Duration,
 }
 
+impl Budget {
+    /// For the calls that no entry sets limits for.
+    pub const DEFAULT: Self = Self {
+        limits: Limits {
+            fuel: None,
+            memory: None,
+        },
+        event_bytes: 0,
+        timeout: Duration::from_secs(5),
+    };
+}
+
 impl Callee {
+    /// Calls a function in a fresh instance, with no grants and the default limits.
+    pub async fn call_without_grants<A, R>(
+        &self,
+        function: ComponentExportIndex,
+        arguments: A,
+    ) -> Result<R, Failure>
+    where
+        A: ComponentNamedList + Lower + 'static,
+        R: ComponentNamedList + Lift + 'static,
+    {
+        let report = self.call(World::empty(), Budget::DEFAULT, move |store, instance| {
+            Box::pin(invoke(store, instance, function, arguments))
+        });
+        report.await.answer
+    }
+
     /// Instantiates the component in `world`, and does `work` with it.
     pub async fn call<T, W>(&self, world: World, budget: Budget, work: W) -> Report<T>
     where
@@ -56,26 +86,27 @@ impl Callee {
         W: for<'a> FnOnce(&'a mut Store<State>, Instance) -> BoxFuture<'a, Result<T>>,
         W: Send + 'static,
     {
-        // Waiting for a slot is not the guest's doing, so its time starts afterwards.
+        // Time spent waiting for a slot does not count towards the guest's timeout.
         let slot = match &self.slots {
             Some(slots) => slots.clone().acquire_owned().await.ok(),
             None => None,
         };
         let state = world.into_state(budget.limits);
         let stderr = state.stderr.clone();
-        let (pre, fuel) = (self.pre.clone(), budget.limits.fuel_for(budget.event_bytes));
+        let pre = self.pre.clone();
+        let fuel = budget.limits.fuel_for(budget.event_bytes);
         let run = Box::pin(async move {
             // Declared first, and so given back only once the store has left the pool.
             let _slot = slot;
             let mut store = Store::new(pre.engine(), state);
             let result = async {
-                restrain(&mut store, fuel)?;
+                apply_limits(&mut store, fuel)?;
                 let instance = pre.instantiate_async(&mut store).await;
-                let instance = instance.map_err(blame_start_up)?;
+                let instance = instance.map_err(explain_start_up_error)?;
                 work(&mut store, instance).await
             };
             Report {
-                answer: (result.await).map_err(|error| Failure::of_call(&error, fuel)),
+                answer: result.await.map_err(|error| Failure::of_call(&error, fuel)),
                 fuel: store.get_fuel().ok().map(|left| fuel.saturating_sub(left)),
             }
         });
@@ -91,11 +122,18 @@ impl Callee {
         limit: Duration,
     ) -> Result<T, Failure> {
         let started = Instant::now();
-        let ticking = (!self.built_in).then(|| self.tick()).transpose()?;
+        let ticking = if self.built_in {
+            None
+        } else {
+            Some(self.tick()?)
+        };
         if let Some(ended) = poll_immediate(&mut run).await {
             return Ok(ended);
         }
-        let ticking = ticking.map_or_else(|| self.tick(), Ok)?;
+        let ticking = match ticking {
+            Some(ticking) => ticking,
+            None => self.tick()?,
+        };
 
         // However this future ends, the guest is dropped at its next yield, within one tick.
         let (_wanted, abandoned) = oneshot::channel::<()>();
@@ -117,20 +155,45 @@ impl Callee {
     }
 
     fn tick(&self) -> Result<Ticking, Failure> {
-        (self.runtime.ticker.start())
+        self.runtime
+            .ticker
+            .start()
             .map_err(|error| Failure(format!("the sandbox cannot start a thread: {error}")))
     }
 }
 
-/// What is neither a trap nor a limit of ours is the machine's doing, such as a refused mapping.
-fn blame_start_up(error: wasmtime::Error) -> wasmtime::Error {
-    match error.is::<Trap>() || error.is::<Failure>() {
-        true => error,
-        false => Failure::because("it could not be started", &error).into(),
-    }
+/// Checks a function's type, and calls it.
+pub(super) async fn invoke<A, R>(
+    store: &mut Store<State>,
+    instance: Instance,
+    function: ComponentExportIndex,
+    arguments: A,
+) -> Result<R>
+where
+    A: ComponentNamedList + Lower,
+    R: ComponentNamedList + Lift + 'static,
+{
+    let function = instance
+        .get_typed_func::<A, R>(&mut *store, function)
+        .map_err(|error| {
+            Failure::because(
+                "it was built for another definition of its interface",
+                &error,
+            )
+        })?;
+    function.call_async(store, arguments).await
 }
 
-fn restrain(store: &mut Store<State>, fuel: u64) -> Result<()> {
+/// An error that is neither a trap nor one of our limits comes from the machine, for example when
+/// it refuses to map memory.
+fn explain_start_up_error(error: wasmtime::Error) -> wasmtime::Error {
+    if error.is::<Trap>() || error.is::<Failure>() {
+        return error;
+    }
+    Failure::because("it could not be started", &error).into()
+}
+
+fn apply_limits(store: &mut Store<State>, fuel: u64) -> Result<()> {
     store.limiter(|state| &mut state.limiter);
     store.set_hostcall_fuel(MAX_OUTPUT_BYTES);
     store.set_max_component_handles(MAX_HANDLES);

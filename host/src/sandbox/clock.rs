@@ -57,7 +57,8 @@ impl Pollable for Timer {
         };
         let _waiting = Waiting(times);
         let first_so_far = due < times.earliest.fetch_min(due, Relaxed);
-        // The other timers of this wait get their turn here, and a mere look goes no further.
+        // Yielding lets the other timers of this wait register. A guest that only asks whether the
+        // timer is ready never gets past this line.
         tokio::task::yield_now().await;
         if first_so_far && due == times.earliest.load(Relaxed) {
             // The wait is real, and counts towards the deadline.
@@ -65,9 +66,12 @@ impl Pollable for Timer {
             times.now.store(due, Relaxed);
         }
         // One task polls all these timers, and the one that sleeps wakes it.
-        poll_fn(|_| match times.now.load(Relaxed) >= due {
-            true => Poll::Ready(()),
-            false => Poll::Pending,
+        poll_fn(|_| {
+            if times.now.load(Relaxed) >= due {
+                Poll::Ready(())
+            } else {
+                Poll::Pending
+            }
         })
         .await;
     }

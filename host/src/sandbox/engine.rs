@@ -67,7 +67,8 @@ impl Layout {
             .cranelift_nan_canonicalization(true)
             // Each thread's stack and heap take address space.
             .parallel_compilation(self == Self::Spacious);
-        (make_engine(&config)?.precompile_component(component))
+        make_engine(&config)?
+            .precompile_component(component)
             .map_err(|error| Failure::because("the component is not valid", &error))
     }
 

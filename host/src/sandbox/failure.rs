@@ -24,6 +24,12 @@ impl Failure {
         Self(format!("{what}: {causes}"))
     }
 
+    pub(super) fn missing_function(interface: &str, function: &str) -> Self {
+        Self(format!(
+            "its export {interface} has no function `{function}`"
+        ))
+    }
+
     /// Explains the error that ended a call with a budget of `fuel`.
     pub(super) fn of_call(error: &wasmtime::Error, fuel: u64) -> Self {
         if let Some(ours) = error.downcast_ref::<Self>() {
@@ -54,9 +60,9 @@ impl Failure {
         })
     }
 
-    /// Adds the guest's last words, which hold the message of a panic.
+    /// Adds the end of the guest's stderr, where the message of a panic is.
     pub(super) fn with_stderr(self, stderr: &str) -> Self {
-        // No variable reaches a guest, so Rust's advice would mislead.
+        // A guest cannot see the user's variables, so Rust's advice to set one would mislead.
         let lines = stderr.lines();
         let lines = lines.filter(|line| !line.starts_with("note: run with `RUST_BACKTRACE"));
         match lines.collect::<Vec<_>>().join("\n").trim() {

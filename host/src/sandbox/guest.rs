@@ -1,58 +1,36 @@
 //! A loaded component, and the calls that it takes.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::sync::Semaphore;
-use wasmtime::component::{
-    Component, ComponentExportIndex, ComponentNamedList, Instance, Lift, Lower,
-};
+use wasmtime::component::{Component, ComponentExportIndex, Instance};
 use wasmtime::{Result, Store};
 use wasmtime_wasi::I32Exit;
 
-use super::call::{Budget, Callee};
-use super::contract::{self, POLICIES, wit};
+use super::call::{Budget, Callee, invoke};
+use super::contract::{self, Policies};
 use super::engine::Runtime;
-use super::failure::QUOTED_CHARS;
 use super::wasi::{State, World};
 use super::{Answer, Call, Code, Contents, Failure, Report, imports};
-use crate::protocol::Limits;
 use crate::protocol::process::{Exit, Finished};
 use crate::text::excerpt;
 
-/// Any 0.2 version matches.
+/// The interface of a plain WASI command. Any 0.2 version matches.
 const COMMAND: &str = "wasi:cli/run@0.2.0";
-
-/// For the calls that no entry sets limits for.
-pub(super) const DEFAULT_BUDGET: Budget = Budget {
-    limits: Limits {
-        fuel: None,
-        memory: None,
-    },
-    event_bytes: 0,
-    timeout: Duration::from_secs(5),
-};
 
 /// A compiled component.
 pub(crate) struct Guest {
     pub(super) callee: Callee,
     pub(super) exports: Exports,
-    /// Something for the user to mend, as a clause about the hook.
+    /// A problem for the user to fix. It continues a sentence that starts with the hook's name.
     pub remark: Option<String>,
 }
 
-/// The functions of a component, each looked up and type-checked only when it is called.
+/// The two kinds of component that can be a hook.
 #[derive(Clone, Copy)]
 pub(super) enum Exports {
-    Policies {
-        describe: ComponentExportIndex,
-        warm_up: ComponentExportIndex,
-        check: ComponentExportIndex,
-        judge: ComponentExportIndex,
-    },
-    Command {
-        run: ComponentExportIndex,
-    },
+    Policies(Policies),
+    Command { run: ComponentExportIndex },
 }
 
 impl Guest {
@@ -76,23 +54,21 @@ impl Guest {
 
     /// What the component says that it holds.
     pub async fn describe(&self) -> Result<Contents, Failure> {
-        let Exports::Policies { describe, .. } = self.exports else {
-            return Ok(Contents::Command);
-        };
-        let (found,): (Vec<wit::Description>,) = self.ask(describe, ()).await?;
-        let policies = found.into_iter().map(contract::description);
-        Ok(Contents::Policies(policies.collect()))
+        match self.exports {
+            Exports::Policies(policies) => {
+                Ok(Contents::Policies(policies.describe(&self.callee).await?))
+            }
+            Exports::Command { .. } => Ok(Contents::Command),
+        }
     }
 
-    /// Asks the component whether it takes this `policy` and these `settings` (a JSON object). Its
-    /// objection comes back as it worded it. A plain WASI command takes any settings.
+    /// Asks the component whether it accepts this `policy` and these `settings` (a JSON object).
+    /// The error is in the component's own words. A plain WASI command accepts any settings.
     pub async fn check(&self, policy: Option<&str>, settings: &str) -> Result<(), Failure> {
-        let Exports::Policies { check, .. } = self.exports else {
-            return Ok(());
-        };
-        let arguments = (policy.map(str::to_owned), settings.to_owned());
-        let (checked,): (Result<(), String>,) = self.ask(check, arguments).await?;
-        checked.map_err(|objection| Failure(excerpt(&objection, QUOTED_CHARS)))
+        match self.exports {
+            Exports::Policies(policies) => policies.check(&self.callee, policy, settings).await,
+            Exports::Command { .. } => Ok(()),
+        }
     }
 
     /// Judges one event in a fresh instance.
@@ -107,105 +83,55 @@ impl Guest {
             timeout: call.timeout,
         };
         match self.exports {
-            Exports::Policies { judge, .. } => {
-                let (policy, settings) = (call.policy.map(str::to_owned), call.settings.to_owned());
-                let arguments = (policy, settings, contract::input(&call));
-                let judged = self.callee.call(world, budget, move |store, instance| {
-                    Box::pin(async move {
-                        let (answer,) = invoke(store, instance, judge, arguments).await?;
-                        Ok(Answer::Typed(contract::output(answer)?))
-                    })
-                });
-                judged.await
-            }
+            Exports::Policies(policies) => policies.judge(&self.callee, world, budget, &call).await,
             Exports::Command { run } => {
-                world.feed_command(call.event.payload(), call.settings);
-                let ran = self.callee.call(world, budget, move |store, instance| {
+                world.set_command_input(call.event.payload(), call.settings);
+                let report = self.callee.call(world, budget, move |store, instance| {
                     Box::pin(run_command(store, instance, run))
                 });
-                ran.await
+                report.await
             }
         }
-    }
-
-    /// Calls a function with no grants and the default limits.
-    pub(super) async fn ask<A, R>(
-        &self,
-        function: ComponentExportIndex,
-        arguments: A,
-    ) -> Result<R, Failure>
-    where
-        A: ComponentNamedList + Lower + 'static,
-        R: ComponentNamedList + Lift + 'static,
-    {
-        let world = World::empty();
-        let asked = (self.callee).call(world, DEFAULT_BUDGET, move |store, instance| {
-            Box::pin(invoke(store, instance, function, arguments))
-        });
-        asked.await.answer
     }
 }
 
 impl Exports {
     fn of(component: &Component) -> Result<Self, Failure> {
-        let function = |(name, interface): (&str, ComponentExportIndex), function: &str| {
-            let found = component.get_export_index(Some(&interface), function);
-            found.ok_or_else(|| Failure(format!("its export {name} has no function `{function}`")))
+        if let Some(policies) = Policies::find(component)? {
+            return Ok(Self::Policies(policies));
+        }
+        let Some(command) = component.get_export_index(None, COMMAND) else {
+            return Err(not_a_hook(component));
         };
-        let interface = |name| Some((name, component.get_export_index(None, name)?));
-        if let Some(policies) = interface(POLICIES) {
-            Ok(Self::Policies {
-                describe: function(policies, "describe")?,
-                warm_up: function(policies, "warm-up")?,
-                check: function(policies, "check")?,
-                judge: function(policies, "judge")?,
-            })
-        } else if let Some(command) = interface(COMMAND) {
-            let run = function(command, "run")?;
-            Ok(Self::Command { run })
-        } else {
-            Err(not_a_hook(component))
+        match component.get_export_index(Some(&command), "run") {
+            Some(run) => Ok(Self::Command { run }),
+            None => Err(Failure::missing_function(COMMAND, "run")),
         }
     }
 }
 
 fn not_a_hook(component: &Component) -> Failure {
-    let shape = component.component_type();
-    let exports = shape.exports(component.engine());
-    let names: Vec<_> = exports.map(|(name, _)| excerpt(name, 80)).collect();
+    let supported = contract::INTERFACES.join(" or ");
+    let component_type = component.component_type();
+    let names: Vec<_> = component_type
+        .exports(component.engine())
+        .map(|(name, _)| excerpt(name, 80))
+        .collect();
     if let Some(other) = names.iter().find(|name| name.starts_with("hookbox:hook/")) {
         return Failure(format!(
-            "it was built for {other}, and this hookbox runs {POLICIES}: update hookbox, or \
+            "it was built for {other}, and this hookbox runs {supported}: update hookbox, or \
              rebuild the component"
         ));
     }
-    let exports = match names.is_empty() {
-        true => "nothing".into(),
-        false => excerpt(&names.join(", "), 200),
+    let exports = if names.is_empty() {
+        "nothing".into()
+    } else {
+        excerpt(&names.join(", "), 200)
     };
     Failure(format!(
-        "it is a component, but neither a policy ({POLICIES}) nor a WASI 0.2 command: it exports \
+        "it is a component, but neither a policy ({supported}) nor a WASI 0.2 command: it exports \
          {exports}"
     ))
-}
-
-pub(super) async fn invoke<A, R>(
-    store: &mut Store<State>,
-    instance: Instance,
-    function: ComponentExportIndex,
-    arguments: A,
-) -> Result<R>
-where
-    A: ComponentNamedList + Lower,
-    R: ComponentNamedList + Lift + 'static,
-{
-    let function = (instance.get_typed_func::<A, R>(&mut *store, function)).map_err(|error| {
-        Failure::because(
-            "it was built for another definition of its interface",
-            &error,
-        )
-    })?;
-    function.call_async(store, arguments).await
 }
 
 async fn run_command(
@@ -214,12 +140,13 @@ async fn run_command(
     run: ComponentExportIndex,
 ) -> Result<Answer> {
     let code = match invoke::<(), (Result<(), ()>,)>(store, instance, run, ()).await {
-        Ok((ended,)) => i32::from(ended.is_err()),
+        Ok((Ok(()),)) => 0,
+        Ok((Err(()),)) => 1,
         Err(error) => error.downcast::<I32Exit>()?.0,
     };
     if code == 1 {
-        let message = "it exited with code 1, which is what WASI makes of any failing `exit`, 2 \
-                       included: to block, print a JSON decision";
+        let message = "it exited with code 1. WASI turns every failing exit code into 1, so exit 2 \
+                       cannot block: to block, print a JSON decision";
         return Err(Failure(message.into()).into());
     }
     Ok(Answer::Process(Finished {

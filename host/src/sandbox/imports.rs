@@ -34,13 +34,17 @@ pub(super) fn link(component: &Component) -> Result<InstancePre<State>, Failure>
     let mut linker = Linker::new(engine);
     // A component may import two versions of an interface, and some functions are replaced.
     linker.allow_shadowing(true);
-    let linked = (component.component_type().imports(engine))
+    let linked = component
+        .component_type()
+        .imports(engine)
         .filter_map(|(name, _)| name.strip_prefix("wasi:")?.split('@').next())
         .try_for_each(|interface| add(&mut linker, interface));
-    (linked.and_then(|()| linker.instantiate_pre(component))).map_err(|error| {
-        let what = "it needs more than the sandbox offers, which is WASI 0.2 without HTTP";
-        Failure::because(what, &error)
-    })
+    linked
+        .and_then(|()| linker.instantiate_pre(component))
+        .map_err(|error| {
+            let what = "it needs more than the sandbox offers, which is WASI 0.2 without HTTP";
+            Failure::because(what, &error)
+        })
 }
 
 fn add(linker: &mut Linker<State>, interface: &str) -> Result<()> {
@@ -119,7 +123,7 @@ fn replace_timers(linker: &mut Linker<State>) -> Result<()> {
 }
 
 /// Refuses to open anything but a file or a directory. Opening a FIFO waits for a writer, on a
-/// thread that no deadline can get back.
+/// thread that cannot be stopped at the deadline.
 fn replace_open(linker: &mut Linker<State>) -> Result<()> {
     type Arguments = (
         Resource<Descriptor>,

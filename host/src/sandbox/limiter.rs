@@ -14,8 +14,8 @@ pub(super) const MAX_TABLE_ELEMENTS: usize = 100_000;
 /// Of core instances, of memories and of tables.
 const MAX_ITEMS: usize = 100;
 
-/// Counts all memories together. Going over ends the call: a guest that is merely refused aborts,
-/// and that would read as an ordinary trap.
+/// Counts all memories together. Going over the limit ends the call with a clear message. If the
+/// request were only refused, the guest would abort, which looks like any other trap.
 pub(super) struct Limiter {
     memory_mib: u64,
     bytes: u64,

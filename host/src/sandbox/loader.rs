@@ -11,7 +11,7 @@ use tokio::sync::{Semaphore, oneshot};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use super::cache::Entry;
+use super::cache::CacheEntry;
 use super::engine::{Layout, Runtime};
 use super::{Code, Failure, Guest, Usage};
 use crate::digest::Digest;
@@ -69,8 +69,14 @@ impl Sandbox {
         let stage = match known {
             Some(stage) => stage,
             None => match self.0.load_cached(code) {
-                Some(loaded) => return self.0.remember(code, loaded),
-                None => self.start_compiling(code)?,
+                Some(loaded) => {
+                    tracing::debug!(digest = %code.digest(), "found the component in the compile cache");
+                    return self.0.remember(code, loaded);
+                }
+                None => {
+                    tracing::debug!(digest = %code.digest(), "compiling a component that is not in the cache");
+                    self.start_compiling(code)?
+                }
             },
         };
         match stage {
@@ -98,7 +104,8 @@ impl Sandbox {
             let _ = done.send(loader.remember(&code, loaded.unwrap_or_else(|_| Err(crashed()))));
         };
         let builder = thread::Builder::new().name("hookbox-compile".into());
-        (builder.spawn(compile))
+        builder
+            .spawn(compile)
             .map_err(|error| Failure(format!("the compiler cannot start: {error}")))?;
         let stage = Stage::Compiling(result.shared());
         guests.insert(digest, stage.clone());
@@ -111,7 +118,7 @@ impl Loader {
         self.guests.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A failure is not remembered: the file may be mended.
+    /// A failure is not remembered: the file may be fixed.
     fn remember(&self, code: &Code, loaded: Loaded) -> Loaded {
         let mut guests = self.guests();
         if guests.len() >= MAX_LOADED {
@@ -124,9 +131,13 @@ impl Loader {
         loaded
     }
 
-    fn entry(&self, code: &Code) -> Option<Entry<'_>> {
+    fn entry(&self, code: &Code) -> Option<CacheEntry<'_>> {
         let root = self.cache.as_deref()?;
-        Some(Entry::new(root, code.digest(), &self.layout.cache_key()))
+        Some(CacheEntry::new(
+            root,
+            code.digest(),
+            &self.layout.cache_key(),
+        ))
     }
 
     /// `None` if the cache has no entry that loads.
@@ -135,28 +146,31 @@ impl Loader {
         let path = entry.find()?;
         // Mapping is quickest. But it fails on a `noexec` mount, and a resident host would crash
         // if the file were cut short under it.
-        let mapped = (self.usage == Usage::OneShot).then(|| self.place(Compiled::Mapped(path)));
+        let mapped =
+            (self.usage == Usage::OneShot).then(|| self.deserialize(Compiled::Mapped(path)));
         let (runtime, component) = match mapped {
-            Some(Ok(placed)) => placed,
-            _ => self.place(Compiled::InMemory(&fs::read(path).ok()?)).ok()?,
+            Some(Ok(loaded)) => loaded,
+            _ => self
+                .deserialize(Compiled::InMemory(&fs::read(path).ok()?))
+                .ok()?,
         };
         Some(Guest::new(code, runtime, &component, self.slots.clone()).map(Arc::new))
     }
 
     fn compile(&self, code: &Code) -> Loaded {
         let entry = self.entry(code);
-        let _turn = entry.as_ref().and_then(Entry::wait_for_turn);
+        let _lock = entry.as_ref().and_then(CacheEntry::lock);
         if let Some(loaded) = self.load_cached(code) {
             return loaded;
         }
         let compiled = self.layout.compile(&code.read()?)?;
         if let Some(entry) = &entry {
-            // Without the entry the next process is slower, and no less right.
+            // Without the entry the next process is slower, but still correct.
             let _ = entry.store(&compiled);
         }
-        let (runtime, component) = self.place(Compiled::InMemory(&compiled))?;
+        let (runtime, component) = self.deserialize(Compiled::InMemory(&compiled))?;
         let mut guest = Guest::new(code, runtime, &component, self.slots.clone())?;
-        guest.remark = entry.as_ref().and_then(Entry::open_to_others).map(|dir| {
+        guest.remark = entry.as_ref().and_then(CacheEntry::writable_by_others).map(|dir| {
             format!(
                 "is compiled anew by every process, because others can write to the cache at {}: \
                  remove that directory",
@@ -168,15 +182,19 @@ impl Loader {
 
     /// Loads native code into the pool, or else, if there is none or the code does not fit it,
     /// into the on-demand runtime.
-    fn place(&self, compiled: Compiled<'_>) -> Result<(Arc<Runtime>, Component), Failure> {
+    fn deserialize(&self, compiled: Compiled<'_>) -> Result<(Arc<Runtime>, Component), Failure> {
         if self.usage == Usage::Resident
             && let Some(runtime) = self.pooled.get_or_init(|| self.layout.pooled())
             && let Ok(component) = compiled.load(&runtime.engine)
         {
             return Ok((runtime.clone(), component));
         }
-        let runtime = (self.on_demand.get_or_init(|| self.layout.on_demand())).clone()?;
-        let component = (compiled.load(&runtime.engine))
+        let runtime = self
+            .on_demand
+            .get_or_init(|| self.layout.on_demand())
+            .clone()?;
+        let component = compiled
+            .load(&runtime.engine)
             .map_err(|error| Failure::because("its compiled code cannot be loaded", &error))?;
         Ok((runtime, component))
     }
@@ -186,7 +204,7 @@ impl Compiled<'_> {
     #[allow(unsafe_code)]
     fn load(self, engine: &Engine) -> wasmtime::Result<Component> {
         // SAFETY: the code is wasmtime's own output: fresh from the compiler, or from a file that
-        // `Entry::find` vouches for. Such a file is only ever replaced by renaming.
+        // `CacheEntry::find` has checked. Such a file is only ever reloaded by renaming.
         unsafe {
             match self {
                 Self::Mapped(path) => Component::deserialize_file(engine, path),

@@ -2,7 +2,7 @@
 //!
 //! A [`Sandbox`] turns [`Code`] into a [`Guest`], through the compile `cache` and an `engine`. Each
 //! call of a guest gets a fresh instance, which `call` holds to its budget and its deadline, and
-//! which sees the world only through `wasi`.
+//! which sees the world only through `wasi`. `contract` has each version of the guest interface.
 
 mod cache;
 mod call;
@@ -122,27 +122,33 @@ impl Code {
                 Cow::Owned(bytes)
             }
         };
-        match wrong_form(&bytes) {
+        match format_error(&bytes) {
             Some(clause) => Err(refuse(clause)),
             None => Ok(bytes),
         }
     }
 }
 
-fn wrong_form(bytes: &[u8]) -> Option<String> {
-    const REMEDY: &str = "build it with `hookbox build`, or for the target wasm32-wasip2";
+/// Says what the bytes are, if they are not a component that can be loaded.
+fn format_error(bytes: &[u8]) -> Option<String> {
+    const FIX: &str = "build it with `hookbox build`, or for the target wasm32-wasip2";
     const COMPONENT_LAYER: [u8; 2] = [1, 0];
-    Some(if bytes.len() > MAX_COMPONENT_BYTES {
-        format!("is over the limit of {} MiB", MAX_COMPONENT_BYTES / MIB)
+    if bytes.len() > MAX_COMPONENT_BYTES {
+        Some(format!(
+            "is over the limit of {} MiB",
+            MAX_COMPONENT_BYTES / MIB
+        ))
     } else if bytes.starts_with(b"\0asm") && bytes.get(6..8) == Some(&COMPONENT_LAYER) {
-        return None;
+        None
     } else if bytes.starts_with(b"\0asm\x01\0\0\0") {
-        format!("is a core WebAssembly module, not a component: {REMEDY}")
+        Some(format!(
+            "is a core WebAssembly module, not a component: {FIX}"
+        ))
     } else if bytes.starts_with(b"version https://git-lfs") {
-        "is a Git LFS pointer, not the component itself: run `git lfs pull`".into()
+        Some("is a Git LFS pointer, not the component itself: run `git lfs pull`".into())
     } else {
-        format!("is not a WebAssembly component: {REMEDY}")
-    })
+        Some(format!("is not a WebAssembly component: {FIX}"))
+    }
 }
 
 impl<T> From<Failure> for Report<T> {

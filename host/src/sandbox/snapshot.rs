@@ -6,32 +6,39 @@ use wasmtime::component::{ComponentExportIndex, Instance, Lift};
 use wasmtime::{Result, Store, format_err};
 use wasmtime_wizer::{ComponentInstanceState, Wizer};
 
-use super::call::Budget;
-use super::guest::{DEFAULT_BUDGET, Exports, invoke};
+use super::call::{Budget, invoke};
+use super::guest::Exports;
 use super::wasi::{State, World};
 use super::{Code, Failure, Sandbox, Usage};
 
 /// A call's fuel and memory. The time also covers reading the state out.
 const BUDGET: Budget = Budget {
     timeout: Duration::from_secs(30),
-    ..DEFAULT_BUDGET
+    ..Budget::DEFAULT
 };
 
 /// Runs a component's warm-up once, and gives a component that starts from the resulting state. A
 /// plain WASI command comes back as it is.
 pub(crate) async fn snapshot(component: &[u8]) -> Result<Vec<u8>, Failure> {
     let component = Code::from_bytes(component).read()?.into_owned();
-    let (_, instrumented) = (wizer().instrument_component(&component))
+    let (_, instrumented) = wizer()
+        .instrument_component(&component)
         .map_err(|error| Failure::because("the component cannot be snapshotted", &error))?;
     let sandbox = Sandbox::new(None, Usage::OneShot);
     let guest = sandbox.load(&Code::from_bytes(instrumented)).await?;
-    let Exports::Policies { warm_up, .. } = guest.exports else {
+    let Exports::Policies(policies) = guest.exports else {
         return Ok(component);
     };
-    let report = (guest.callee).call(World::empty(), BUDGET, move |store, instance| {
-        Box::pin(warm_up_and_save(store, instance, warm_up, component))
-    });
-    (report.await.answer).map_err(|failure| Failure(format!("its warm-up failed: {failure}")))
+    let warm_up = policies.warm_up();
+    let report = guest
+        .callee
+        .call(World::empty(), BUDGET, move |store, instance| {
+            Box::pin(warm_up_and_save(store, instance, warm_up, component))
+        });
+    report
+        .await
+        .answer
+        .map_err(|failure| Failure(format!("its warm-up failed: {failure}")))
 }
 
 fn wizer() -> Wizer {
@@ -67,7 +74,8 @@ async fn warm_up_and_save(
     reader.error.map_or(saved, Err)
 }
 
-/// Calls the accessors that instrumenting added. Wizer has no way to hear of an error.
+/// Calls the accessors that instrumenting added. Wizer's trait cannot return an error, so the
+/// first one is kept in `error`.
 struct Reader<'a> {
     store: &'a mut Store<State>,
     instance: Instance,

@@ -57,10 +57,17 @@ async fn a_snapshot_starts_where_the_warm_up_ended() {
     async fn stored(component: Vec<u8>) -> u32 {
         let sandbox = Sandbox::new(None, Usage::OneShot);
         let guest = sandbox.load(&Code::from_bytes(component)).await.unwrap();
-        let guest::Exports::Policies { describe, .. } = guest.exports else {
-            panic!("it exports policies");
-        };
-        guest.ask::<(), (u32,)>(describe, ()).await.unwrap().0
+        let component = guest.callee.pre.component();
+        let interface = component.get_export_index(None, contract::INTERFACES[0]);
+        let describe = component
+            .get_export_index(interface.as_ref(), "describe")
+            .unwrap();
+        let (value,): (u32,) = guest
+            .callee
+            .call_without_grants(describe, ())
+            .await
+            .unwrap();
+        value
     }
     let warm = snapshot(&warming("")).await.unwrap();
     assert_eq!(warm, snapshot(&warming("")).await.unwrap());

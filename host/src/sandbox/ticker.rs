@@ -13,7 +13,7 @@ const TICK: Duration = Duration::from_millis(4);
 /// Its thread starts with the first [`Ticking`], and ends with the ticker.
 pub(super) struct Ticker {
     engine: Engine,
-    wanted: Arc<AtomicUsize>,
+    active_calls: Arc<AtomicUsize>,
     thread: OnceLock<Thread>,
 }
 
@@ -24,14 +24,14 @@ impl Ticker {
     pub fn new(engine: Engine) -> Self {
         Self {
             engine,
-            wanted: Arc::default(),
+            active_calls: Arc::default(),
             thread: OnceLock::new(),
         }
     }
 
     pub fn start(&self) -> io::Result<Ticking> {
-        let was_idle = self.wanted.fetch_add(1, Ordering::SeqCst) == 0;
-        let ticking = Ticking(self.wanted.clone());
+        let was_idle = self.active_calls.fetch_add(1, Ordering::SeqCst) == 0;
+        let ticking = Ticking(self.active_calls.clone());
         match self.thread.get() {
             Some(thread) if was_idle => thread.unpark(),
             Some(_) => {}
@@ -41,25 +41,28 @@ impl Ticker {
     }
 
     fn spawn(&self) -> io::Result<()> {
-        let (engine, wanted) = (self.engine.clone(), Arc::downgrade(&self.wanted));
-        let (elect, elected) = std::sync::mpsc::sync_channel(1);
+        let (engine, active_calls) = (self.engine.clone(), Arc::downgrade(&self.active_calls));
+        let (keep, was_kept) = std::sync::mpsc::sync_channel(1);
         let builder = thread::Builder::new().name("hookbox-epoch".into());
         let spawned = builder.stack_size(128 * 1024).spawn(move || {
             // Two first calls may each get here, and only one thread is kept.
-            if elected.recv() == Ok(true) {
-                tick(&engine, &wanted);
+            if was_kept.recv() == Ok(true) {
+                tick(&engine, &active_calls);
             }
         })?;
-        let _ = elect.send(self.thread.set(spawned.thread().clone()).is_ok());
+        let _ = keep.send(self.thread.set(spawned.thread().clone()).is_ok());
         Ok(())
     }
 }
 
-fn tick(engine: &Engine, wanted: &Weak<AtomicUsize>) {
+fn tick(engine: &Engine, active_calls: &Weak<AtomicUsize>) {
     loop {
         thread::sleep(TICK);
         engine.increment_epoch();
-        match wanted.upgrade().map(|count| count.load(Ordering::SeqCst)) {
+        match active_calls
+            .upgrade()
+            .map(|count| count.load(Ordering::SeqCst))
+        {
             Some(0) => thread::park(),
             Some(_) => {}
             None => return,
@@ -69,8 +72,8 @@ fn tick(engine: &Engine, wanted: &Weak<AtomicUsize>) {
 
 impl Drop for Ticker {
     fn drop(&mut self) {
-        // One more for good, so that the thread does not park again before it finds us gone.
-        self.wanted.fetch_add(1, Ordering::SeqCst);
+        // Count a call that never ends, so that the thread cannot park before it sees the drop.
+        self.active_calls.fetch_add(1, Ordering::SeqCst);
         if let Some(thread) = self.thread.get() {
             thread.unpark();
         }

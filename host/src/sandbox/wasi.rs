@@ -1,4 +1,4 @@
-//! What an instance can reach: nothing, but for its entry's grants.
+//! What an instance can reach: only what its entry grants.
 
 use std::path::{Component, Path, PathBuf};
 use std::{env, io};
@@ -34,7 +34,7 @@ pub(super) struct State {
     pub used_wasi: bool,
 }
 
-/// A [`State`] in the making.
+/// What an instance will be able to reach. It becomes a [`State`].
 pub(super) struct World {
     builder: WasiCtxBuilder,
     real_time: bool,
@@ -59,13 +59,22 @@ impl World {
     }
 
     pub fn grant(&mut self, grants: &Grants, project: &Path) -> Result<(), Failure> {
-        self.real_time = grants.clock;
-        for name in &grants.env {
+        // Every field is named, so that a new grant does not compile until it is handled here.
+        let Grants {
+            // These two limit the verdict, which `protocol::component::enforce` checks.
+            approve: _,
+            rewrite: _,
+            clock,
+            read,
+            env: variables,
+        } = grants;
+        self.real_time = *clock;
+        for name in variables {
             if let Some(value) = env::var_os(name) {
                 self.builder.env(name, value.to_string_lossy());
             }
         }
-        for dir in &grants.read {
+        for dir in read {
             self.grant_read(project, Path::new(dir)).map_err(|error| {
                 Failure(format!("its `read` grant {dir:?} cannot be given: {error}"))
             })?;
@@ -73,8 +82,8 @@ impl World {
         Ok(())
     }
 
-    /// What a plain WASI command gets in place of arguments to a function.
-    pub fn feed_command(&mut self, payload: &str, settings: &str) {
+    /// A plain WASI command gets the event on stdin, and its settings in a variable.
+    pub fn set_command_input(&mut self, payload: &str, settings: &str) {
         let stdin = MemoryInputPipe::new(payload.to_owned());
         self.builder.arg("hook").stdin(stdin);
         if settings != "{}" {
@@ -85,7 +94,9 @@ impl World {
     pub fn into_state(mut self, limits: Limits) -> State {
         let clock = (!self.real_time).then(VirtualClock::new);
         if let Some(clock) = &clock {
-            (self.builder.wall_clock(FrozenWallClock)).monotonic_clock(clock.clone());
+            self.builder
+                .wall_clock(FrozenWallClock)
+                .monotonic_clock(clock.clone());
         }
         let (stdout, stderr) = (Output::new("stdout"), Output::new("stderr"));
         self.builder.stdout(stdout.clone()).stderr(stderr.clone());
@@ -110,16 +121,20 @@ impl World {
             real => real?,
         };
         // A repository could otherwise turn an approved `docs` into a link to `~/.ssh`.
-        let looks_inside =
-            (dir.components()).all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        if looks_inside && !real.starts_with(dunce::canonicalize(project)?) {
+        let is_written_as_inside = dir
+            .components()
+            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        if is_written_as_inside && !real.starts_with(dunce::canonicalize(project)?) {
             let message = format!("it is a link to {}, outside the project", real.display());
             return Err(io::Error::other(message));
         }
-        let relative = looks_inside.then(|| normalise(&Path::new("/").join(dir)));
+        let relative = is_written_as_inside.then(|| normalise(&Path::new("/").join(dir)));
         for name in [normalise(&project.join(dir))].into_iter().chain(relative) {
-            let name = (name.to_string_lossy()).replace(std::path::MAIN_SEPARATOR, "/");
-            (self.builder.preopened_dir(&real, name, FsPerms::ReadOnly))
+            let name = name
+                .to_string_lossy()
+                .replace(std::path::MAIN_SEPARATOR, "/");
+            self.builder
+                .preopened_dir(&real, name, FsPerms::ReadOnly)
                 .map_err(|error| io::Error::other(error.to_string()))?;
         }
         Ok(())

@@ -127,6 +127,20 @@ impl HostBuilder {
         self
     }
 
+    /// Keeps a test away from the real user's files.
+    #[cfg(test)]
+    pub(crate) fn in_scratch_dir(mut self, dir: &Path) -> Self {
+        self.search.dirs = Dirs {
+            home: Some(dir.join("home")),
+            system: dir.join("etc"),
+            config: Some(dir.join("config")),
+            state: Some(dir.join("state")),
+            cache: Some(dir.join("cache")),
+            codex_home: Some(dir.join("home/.codex")),
+        };
+        self
+    }
+
     /// For a process that handles one event and exits.
     pub(crate) fn one_shot(mut self) -> Self {
         self.usage = Usage::OneShot;

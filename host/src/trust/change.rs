@@ -1,31 +1,36 @@
-//! Writing what a person decided.
+//! Recording what a person decided.
 
+use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
+use std::{io, ptr};
 
-use super::ledger::{Pause, Record, Version};
-use super::pairing::{Subject, pair};
-use super::review::Review;
+use super::format::{ApprovedVersion, Pause, Record, TrustFile};
+use super::matching::{Candidate, match_records, stamp};
+use super::review::{Review, ReviewedHook};
 use super::store::{Lock, NoStore};
-use crate::config::{ConfigError, Hook};
-use crate::digest::Digest;
+use crate::diagnostic::ConfigError;
+use crate::digest::{Digest, MAX_COMPONENT_BYTES};
+use crate::files;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Change {
-    /// With a component's bytes as they were reviewed. A pack and a native hook have none.
-    Approve(Option<Reviewed>),
+    /// With the component's bytes as they were reviewed. Packs, commands and MCP hooks have none.
+    Approve(Option<ComponentBytes>),
     /// Stops an approved copy from running without its entry.
     Retire,
-    /// Until then, or for good.
+    /// Until that time, or else until it is enabled.
     Disable(Option<SystemTime>),
     Enable,
 }
 
+/// A component's bytes, read once, so that the bytes that are approved are those that were shown.
 #[derive(Clone, Debug)]
-pub(crate) struct Reviewed {
+pub(crate) struct ComponentBytes {
     pub bytes: Arc<[u8]>,
     pub digest: Digest,
-    /// The [`stamp`](super::stamp) that their file had before and after it was read.
+    /// The [`stamp`] of their file, if it was the same before and after the file was read.
     pub stamp: Option<String>,
 }
 
@@ -37,76 +42,131 @@ pub(crate) enum CommitError {
     File(#[from] ConfigError),
 }
 
+impl ComponentBytes {
+    pub fn new(bytes: Vec<u8>) -> Self {
+        Self {
+            digest: Digest::of(&bytes),
+            bytes: bytes.into(),
+            stamp: None,
+        }
+    }
+
+    pub fn read(path: &Path) -> io::Result<Self> {
+        let before = stamp(path);
+        let mut component = Self::new(files::read(path, MAX_COMPONENT_BYTES)?);
+        if stamp(path) == before {
+            component.stamp = before;
+        }
+        Ok(component)
+    }
+}
+
 impl Review {
     pub fn lock(&self) -> Result<Lock, CommitError> {
         Ok(self.store.clone()?.lock()?)
     }
 
-    /// Records `changes`, each for the item at that place. The store is read again, as others may
-    /// have written to it while a person was deciding.
-    pub fn commit(&self, changes: &[(usize, Change)], lock: &Lock) -> Result<(), CommitError> {
+    /// Records `changes` to hooks of this review. The store is read again, because others may have
+    /// written to it while a person was deciding. The configuration is not read again.
+    pub fn commit(
+        &self,
+        changes: &[(&ReviewedHook, Change)],
+        lock: &Lock,
+    ) -> Result<(), CommitError> {
         let store = self.store.clone()?;
-        let mut ledgers = Vec::new();
+        let mut changed_files = Vec::new();
         for (index, scope) in self.scopes.iter().enumerate() {
-            let ours = |(place, _): &&(usize, Change)| self.items[*place].scope == Some(index);
-            if !changes.iter().any(|change| ours(&change)) {
+            let changes: Vec<_> = changes
+                .iter()
+                .filter(|(hook, _)| hook.scope == Some(index))
+                .collect();
+            if changes.is_empty() {
                 continue;
             }
-            scope.refusal.clone().map_or(Ok(()), Err)?;
-            let before = store.read(&scope.ledger.layer)?;
-            let mut ledger = before.clone();
-            let (places, subjects) = self.subjects(index);
-            let pairs = pair(&subjects, &before);
-            let mut records: Vec<_> = pairs.iter().map(|it| Some((*it)?.record)).collect();
-            for (place, change) in changes.iter().filter(ours) {
-                let item = &self.items[*place];
-                let subject = Subject::new(&item.hook, None);
-                let record = match places.binary_search(place) {
-                    Ok(written) => Some(*records[written].get_or_insert_with(|| {
-                        ledger.hooks.push(Record::default());
-                        ledger.hooks.len() - 1
-                    })),
-                    Err(_) => item.pair.map(|pair| pair.record),
-                };
-                if let Some(record) = record.and_then(|record| ledger.hooks.get_mut(record)) {
-                    change.make(record, &item.hook, subject);
+            if let Some(no_store) = &scope.no_store {
+                return Err(no_store.clone().into());
+            }
+            let before = store.read(&scope.file.layer)?;
+            let mut file = before.clone();
+            let mut records = self.record_indexes(index, &before);
+            for (hook, change) in changes {
+                let record = *records.entry(ptr::from_ref(*hook)).or_insert_with(|| {
+                    file.records.push(Record::default());
+                    file.records.len() - 1
+                });
+                let record = &mut file.records[record];
+                let candidate = Candidate::new(&hook.hook, None);
+                change.apply_to(record, &candidate);
+                // A command or MCP hook may have moved in its file.
+                if hook.is_written() {
+                    record.id = candidate.id;
                 }
-                // Bytes go first, so that no record ever names a copy that is not there.
-                if let Change::Approve(Some(reviewed)) = change {
-                    store.keep(reviewed.digest, &reviewed.bytes)?;
+                // The bytes are stored first, so that no record ever names a missing copy.
+                if let Change::Approve(Some(component)) = change {
+                    store.save_component(component.digest, &component.bytes)?;
                 }
             }
-            ledgers.extend((ledger != before).then_some(ledger));
+            if file != before {
+                changed_files.push(file);
+            }
         }
-        Ok((ledgers.iter()).try_for_each(|ledger| store.write(ledger, lock))?)
+        for file in &changed_files {
+            store.write(file, lock)?;
+        }
+        Ok(())
+    }
+
+    /// The record in `file` of each hook in `scope` that has one. Keys are not always unique, so a
+    /// hook is identified by its address.
+    fn record_indexes(
+        &self,
+        scope: usize,
+        file: &TrustFile,
+    ) -> HashMap<*const ReviewedHook, usize> {
+        let (written, missing): (Vec<_>, Vec<_>) = self
+            .hooks
+            .iter()
+            .filter(|hook| hook.scope == Some(scope))
+            .partition(|hook| hook.is_written());
+        let hooks = written.iter().map(|reviewed| &reviewed.hook);
+        let matches = match_records(hooks, &file.records, self.cache.as_deref());
+
+        let mut records = HashMap::new();
+        for (hook, matched) in written.into_iter().zip(matches) {
+            if let Some(matched) = matched {
+                records.insert(ptr::from_ref(hook), matched.record);
+            }
+        }
+        // A hook without an entry was restored from its record, and records never move. The file
+        // is shorter only if somebody has deleted it meanwhile.
+        for hook in missing {
+            if let Some(matched) = &hook.matched
+                && matched.record < file.records.len()
+            {
+                records.insert(ptr::from_ref(hook), matched.record);
+            }
+        }
+        records
     }
 }
 
 impl Change {
-    fn make(&self, record: &mut Record, hook: &Hook, subject: Subject<'_>) {
-        match (self, &hook.definition) {
-            (Self::Approve(reviewed), Some(definition)) => record.approve(Version {
-                definition: definition.clone(),
-                hash: subject.hash(),
-                content: (reviewed.as_ref().map(|it| it.digest)).or(subject.plugin_files()),
-                stamp: reviewed.as_ref().and_then(|it| it.stamp.clone()),
-            }),
-            (Self::Approve(_), None) => {}
-            (Self::Retire, _) => record.retired = true,
-            (Self::Disable(end), _) => {
-                let rounded_up = |end: SystemTime| {
-                    let time = end
-                        .duration_since(SystemTime::UNIX_EPOCH)
-                        .unwrap_or_default();
-                    time.as_secs() + u64::from(time.subsec_nanos() > 0)
-                };
-                record.disabled = Some(Pause {
-                    until: end.map(rounded_up),
-                    hash: subject.hash(),
-                });
+    fn apply_to(&self, record: &mut Record, hook: &Candidate<'_>) {
+        match self {
+            Self::Approve(component) => {
+                if let Some(definition) = &hook.definition {
+                    let component = component.as_ref();
+                    record.approve(ApprovedVersion {
+                        definition: definition.clone(),
+                        hash: hook.hash(),
+                        content: component.map(|bytes| bytes.digest).or(hook.plugin_digest()),
+                        stamp: component.and_then(|bytes| bytes.stamp.clone()),
+                    });
+                }
             }
-            (Self::Enable, _) => record.disabled = None,
+            Self::Retire => record.retired = true,
+            Self::Disable(end) => record.disabled = Some(Pause::new(*end, hook.hash())),
+            Self::Enable => record.disabled = None,
         }
-        record.id = subject.id;
     }
 }

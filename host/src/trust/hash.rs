@@ -7,6 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
 
+use super::stored::StoredDefinition;
 use crate::config::{HandlerEntry, Hook, Owner};
 use crate::digest::Digest;
 
@@ -23,18 +24,19 @@ pub(crate) fn of(hook: &Hook) -> Option<String> {
     })
 }
 
-/// The hash of what a hook says, wherever it stands.
+/// The hash of a hook's definition, which does not depend on where it is written.
 pub(crate) fn declaration(hook: &Hook) -> Option<Digest> {
     let definition = hook.definition.as_ref()?;
-    let mut handler = serde_json::to_value(&definition.handler).ok()?;
-    let fields = handler.as_object_mut()?;
+    let mut fields = StoredDefinition::from(definition).handler;
     match &definition.handler {
         HandlerEntry::Command(entry) if entry.command_windows.is_some() => {
             fields.remove("commandWindows");
             fields.insert("command".into(), entry.for_this_platform().into());
         }
         HandlerEntry::McpTool(entry) => {
-            fields.extend((entry.spelt_input.clone()).map(|input| ("input".into(), input)));
+            if let Some(input) = &entry.spelt_input {
+                fields.insert("input".into(), input.clone());
+            }
         }
         HandlerEntry::Command(_) | HandlerEntry::Wasm(_) => {}
     }
@@ -46,12 +48,12 @@ pub(crate) fn declaration(hook: &Hook) -> Option<Digest> {
         Some(limit) => fields.insert("additionalContextLimit".into(), limit.into()),
     };
     let mut whole = json!({"event_name": definition.event.rules().snake_name});
-    whole["hooks"] = Value::Array(vec![handler]);
+    whole["hooks"] = Value::Array(vec![fields.into()]);
     if let Some(matcher) = &definition.matcher {
         whole["matcher"] = matcher.as_str().into();
     }
     whole.sort_all_objects();
-    serde_json::to_vec(&whole).ok().map(Digest::of)
+    Some(Digest::of(whole.to_string()))
 }
 
 /// The hash of everything in a plugin's folder. A symbolic link is an error, as what it leads to

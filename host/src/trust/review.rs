@@ -1,65 +1,88 @@
-//! Every hook beside what the store says of it. Running hooks and the commands that change trust
-//! both start here, so they cannot disagree.
+//! Every hook, with what the trust store says about it. Running hooks and the commands that change
+//! trust both start here, so they cannot disagree.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::ledger::{Ledger, Pause, Version};
-use super::pairing::{Pair, Subject, pair};
+use super::format::{ApprovedVersion, Pause, TrustFile};
+use super::matching::{Match, match_records};
+use super::restore::restore;
 use super::store::{NoStore, Store};
-use crate::config::{Approved, Config, ConfigError, Hook, OwnLayer, Owner, Search, Source, Trust};
+use super::warning;
+use crate::config::{Approved, Config, Hook, HookboxLayer, Owner, Search, Source, Trust};
+use crate::diagnostic::ConfigError;
 
 #[derive(Debug)]
 pub(crate) struct Review {
-    /// In configuration order. An entry that has gone comes after the others of its layer.
-    pub items: Vec<Item>,
-    /// The first of the store's files that could not be read.
-    pub damage: Option<ConfigError>,
+    /// In configuration order. A removed entry comes after the others of its layer.
+    pub hooks: Vec<ReviewedHook>,
     pub store: Result<Store, NoStore>,
+    /// The first of the store's files that could not be read.
+    pub store_error: Option<ConfigError>,
     pub(super) scopes: Vec<Scope>,
     pub(super) cache: Option<PathBuf>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Item {
-    /// As written, or as last approved where the entry has gone.
+pub(crate) struct ReviewedHook {
+    /// As it is written, or as it was last approved if its entry is missing.
     pub hook: Hook,
-    pub standing: Standing,
+    pub state: TrustState,
     /// From `hookbox disable`, and not over yet.
     pub pause: Option<Pause>,
+    /// An index into [`Review::scopes`]. `None` for a hook that needs no approval.
     pub(super) scope: Option<usize>,
-    pub(super) pair: Option<Pair>,
+    /// Its record in that scope's file.
+    pub(super) matched: Option<Match>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Standing {
-    /// The store has no say: the hook is an administrator's, the caller's or AX Code's.
-    Settled,
-    /// Here or in Codex.
+pub(crate) enum TrustState {
+    /// The store does not decide: the hook is an administrator's or the caller's, or its agent
+    /// trusts the whole file.
+    NotRequired,
+    /// Approved exactly as it is, in hookbox or in its agent.
     Approved,
+    /// Never approved.
     New,
+    /// Its entry or its component differs from every approved version.
     Changed,
-    /// The component's file cannot be read, for this reason.
-    Unreadable(String),
-    /// The entry is no longer in its layer.
-    Gone,
-    /// The entry cannot be seen, as a file of its layer is broken.
-    Hidden,
+    /// Approved once, but the component's file cannot be read, for this reason.
+    ComponentUnreadable(String),
+    /// An approved component whose entry is missing from its layer.
+    Removed,
+    /// An approved component whose entry was not found, in a layer that has a broken file.
+    InBrokenFile,
 }
 
-/// The hooks that share a file in the store.
+/// The hooks that share one file of the store: those of a layer or of a plugin.
 #[derive(Debug)]
 pub(super) struct Scope {
-    pub ledger: Ledger,
-    layer: Option<Arc<OwnLayer>>,
-    pub refusal: Option<NoStore>,
+    pub file: TrustFile,
+    /// Only hookbox's own layers can hold components, whose approved copies outlive their entries.
+    layer: Option<Arc<HookboxLayer>>,
+    /// Why the store cannot be used for these hooks.
+    pub no_store: Option<NoStore>,
 }
 
-impl Item {
-    /// Whether the entry is in a file that was read.
+impl ReviewedHook {
+    /// Whether its entry is in a file that was read.
     pub fn is_written(&self) -> bool {
-        !matches!(self.standing, Standing::Gone | Standing::Hidden)
+        !matches!(self.state, TrustState::Removed | TrustState::InBrokenFile)
+    }
+
+    /// Whether it waits for a person's decision.
+    pub fn is_pending(&self) -> bool {
+        !matches!(self.state, TrustState::NotRequired | TrustState::Approved)
+    }
+
+    /// The layer that it is in, if that is one of hookbox's own.
+    pub fn layer(&self) -> Option<&Arc<HookboxLayer>> {
+        match &self.hook.owner {
+            Owner::Hookbox(layer) => Some(layer),
+            _ => None,
+        }
     }
 }
 
@@ -68,191 +91,236 @@ impl Review {
     pub fn new(config: &mut Config, search: &Search) -> Self {
         super::codex::apply(config);
         let mut review = Self {
-            items: Vec::with_capacity(config.hooks.len()),
-            damage: None,
+            hooks: Vec::with_capacity(config.hooks.len()),
             store: Store::find(config, search),
+            store_error: None,
             scopes: Vec::new(),
             cache: search.dirs.cache.clone(),
         };
-        for layer in (config.layers.iter()).filter(|layer| layer.source != Source::Managed) {
+        // A layer that has lost all its hooks may still have approved copies.
+        for layer in config
+            .layers
+            .iter()
+            .filter(|layer| layer.source != Source::Managed)
+        {
             let scope = review.open_scope(&layer.id, layer.source, &layer.dir);
             review.scopes[scope].layer = Some(Arc::clone(layer));
         }
         for hook in std::mem::take(&mut config.hooks) {
-            let scope = review.scope_of(&hook);
-            let standing = match hook.trust {
-                _ if scope.is_none() => Standing::Settled,
-                Trust::Managed | Trust::Trusted => Standing::Approved,
-                Trust::Modified => Standing::Changed,
-                Trust::Untrusted => Standing::New,
-            };
-            review.items.push(Item {
-                hook,
-                standing,
-                pause: None,
-                scope,
-                pair: None,
-            });
+            review.add_configured(hook);
         }
         for scope in 0..review.scopes.len() {
-            if !review.scopes[scope].ledger.hooks.is_empty() {
-                review.judge(scope);
-                review.add_missing(scope, &config.broken);
+            if !review.scopes[scope].file.records.is_empty() {
+                review.compare_with_records(scope);
+                let missing = review.find_missing(scope, config);
+                review.insert_missing(scope, missing);
             }
         }
         review
     }
 
-    fn scope_of(&mut self, hook: &Hook) -> Option<usize> {
-        let dir = hook.origin.file().parent().unwrap_or(Path::new(""));
-        Some(match &hook.owner {
-            _ if hook.trust == Trust::Managed => return None,
-            Owner::AxCode | Owner::Other => return None,
-            Owner::Hookbox(layer) => self.open_scope(&layer.id, hook.source, &layer.dir),
-            Owner::Codex => self.open_scope(&format!("codex:{}", dir.display()), hook.source, dir),
-            Owner::Plugin(it) => self.open_scope(&format!("plugin:{}", it.id), hook.source, dir),
-        })
-    }
-
-    fn open_scope(&mut self, id: &str, source: Source, dir: &Path) -> usize {
-        if let Some(known) = self.scopes.iter().rposition(|it| it.ledger.layer == id) {
-            return known;
-        }
-        let store = self.store.as_ref().map_err(Clone::clone);
-        let store = match dir.parent() {
-            Some(project) if source == Source::Project => store.and_then(|it| it.outside(project)),
-            _ => store,
-        };
-        let ledger = store.as_ref().ok().and_then(|store| {
-            let note = |error| _ = self.damage.get_or_insert(error);
-            store.read(id).map_err(note).ok()
-        });
-        self.scopes.push(Scope {
-            ledger: ledger.unwrap_or_else(|| Ledger::empty(id)),
-            layer: None,
-            refusal: store.err(),
-        });
-        self.scopes.len() - 1
-    }
-
-    /// The scope's hooks that are written in a file, by their places in `items`.
-    pub(super) fn subjects(&self, scope: usize) -> (Vec<usize>, Vec<Subject<'_>>) {
-        (self.items.iter().enumerate())
-            .filter(|(_, item)| item.scope == Some(scope) && item.is_written())
-            .map(|(place, item)| (place, Subject::new(&item.hook, self.cache.as_deref())))
-            .unzip()
-    }
-
-    fn judge(&mut self, scope: usize) {
-        let ledger = &self.scopes[scope].ledger;
-        let (places, subjects) = self.subjects(scope);
-        let pairs = pair(&subjects, ledger)
-            .into_iter()
-            .zip(&subjects)
-            .zip(places);
-        let verdicts: Vec<_> = (pairs.filter_map(|((pair, subject), place)| {
-            let record = &ledger.hooks[pair?.record];
-            let standing = match (pair?.version, record.latest()) {
-                (Some(_), _) => Some(Standing::Approved),
-                (None, None) => None,
-                _ => Some((subject.unreadable()).map_or(Standing::Changed, Standing::Unreadable)),
-            };
-            Some((place, pair, standing, record.disabled.filter(Pause::is_on)))
-        }))
-        .collect();
-        for (place, pair, standing, pause) in verdicts {
-            let item = &mut self.items[place];
-            (item.pair, item.pause) = (pair, pause);
-            if let Some(standing) = standing.filter(|_| item.standing != Standing::Approved) {
-                item.standing = standing;
-            }
+    /// The approved version that the hook is, or else the one that was approved last.
+    pub fn approved_version(&self, hook: &ReviewedHook) -> Option<&ApprovedVersion> {
+        let matched = hook.matched.as_ref()?;
+        let record = &self.scopes[hook.scope?].file.records[matched.record];
+        match matched.version {
+            Some(version) => record.approved.get(version),
+            None => record.latest(),
         }
     }
 
-    /// Adds the approved components that no entry accounts for.
-    fn add_missing(&mut self, scope: usize, broken: &[ConfigError]) {
-        let Scope { ledger, layer, .. } = &self.scopes[scope];
-        let Some(layer) = layer else { return };
-        let mut seen = vec![false; ledger.hooks.len()];
-        for item in self.items.iter().filter(|item| item.scope == Some(scope)) {
-            item.pair.into_iter().for_each(|it| seen[it.record] = true);
-        }
-        let is_broken = broken.iter().any(|it| it.file().starts_with(&layer.dir));
-        let mut missing = Vec::new();
-        for (index, record) in ledger.hooks.iter().enumerate() {
-            let is_lost = |version: &&Version| !seen[index] && version.hash.is_none();
-            let Some(version) = record.latest().filter(is_lost) else {
-                continue;
-            };
-            match self.revive(layer, version) {
-                Ok(hook) => missing.push(Item {
-                    hook,
-                    standing: if is_broken {
-                        Standing::Hidden
-                    } else {
-                        Standing::Gone
-                    },
-                    pause: record.disabled.filter(Pause::is_on),
-                    scope: Some(scope),
-                    pair: Some(Pair {
-                        record: index,
-                        version: None,
-                    }),
-                }),
-                Err(error) => _ = self.damage.get_or_insert(error),
-            }
-        }
-        if missing.is_empty() {
-            return;
-        }
-        let mut keys: HashSet<_> = self.items.iter().map(|it| it.hook.key.clone()).collect();
-        for Item { hook, .. } in &mut missing {
-            let (key, mut count) = (hook.key.clone(), 1);
-            while !keys.insert(hook.key.clone()) {
-                count += 1;
-                hook.key = format!("{key}:{count}");
-            }
-        }
-        // Scopes were opened in the order of hookbox's layers, which come before supplied ones.
-        let is_later = |item: &Item| match (&item.hook.owner, item.scope) {
-            (Owner::Hookbox(_), Some(other)) => other > scope,
-            _ => item.hook.source == Source::Supplied,
-        };
-        let last_own = self.items.iter().rposition(|it| it.scope == Some(scope));
-        let place = (last_own.map(|last| last + 1))
-            .or_else(|| self.items.iter().position(is_later))
-            .unwrap_or(self.items.len());
-        self.items.splice(place..place, missing);
-    }
-
-    /// The hook that `version` was.
-    pub(super) fn revive(
-        &self,
-        layer: &Arc<OwnLayer>,
-        version: &Version,
-    ) -> Result<Hook, ConfigError> {
-        (layer.hook(version.definition.clone())).map_err(|error| match &self.store {
-            Ok(store) => store.damaged(&layer.id, &error.to_string()),
-            Err(_) => error,
-        })
-    }
-
-    /// The approved version that the hook is, or else the one that it last was.
-    pub fn version(&self, item: &Item) -> Option<&Version> {
-        let (scope, pair) = (&self.scopes[item.scope?], item.pair?);
-        let record = &scope.ledger.hooks[pair.record];
-        (pair.version).map_or(record.latest(), |index| record.approved.get(index))
-    }
-
-    /// The store's copy of the bytes of [`Self::version`].
-    pub fn copy(&self, item: &Item) -> Option<Approved> {
-        let digest = item.hook.wasm().and(self.version(item))?.content?;
+    /// The store's copy of the component of [`Self::approved_version`].
+    pub fn approved_copy(&self, hook: &ReviewedHook) -> Option<Approved> {
+        hook.hook.wasm()?;
+        let digest = self.approved_version(hook)?.content?;
         let path = self.store.as_ref().ok()?.component_file(digest);
         Some(Approved { path, digest })
     }
 
     /// Why the hook cannot be approved or disabled from here.
-    pub fn refusal(&self, item: &Item) -> Option<&NoStore> {
-        self.scopes[item.scope?].refusal.as_ref()
+    pub fn no_store(&self, hook: &ReviewedHook) -> Option<&NoStore> {
+        self.scopes[hook.scope?].no_store.as_ref()
+    }
+
+    /// Adds a hook with the state that it has before the store is consulted.
+    fn add_configured(&mut self, hook: Hook) {
+        let scope = self.scope_of(&hook);
+        let state = match (scope, hook.trust) {
+            (None, _) => TrustState::NotRequired,
+            (Some(_), Trust::Managed | Trust::Trusted) => TrustState::Approved,
+            (Some(_), Trust::Modified) => TrustState::Changed,
+            (Some(_), Trust::Untrusted) => TrustState::New,
+        };
+        self.hooks.push(ReviewedHook {
+            hook,
+            state,
+            pause: None,
+            scope,
+            matched: None,
+        });
+    }
+
+    fn scope_of(&mut self, hook: &Hook) -> Option<usize> {
+        if hook.trust == Trust::Managed {
+            return None;
+        }
+        let dir = hook.origin.file().parent().unwrap_or(Path::new(""));
+        let source = hook.source;
+        match &hook.owner {
+            Owner::AxCode | Owner::Other => None,
+            Owner::Hookbox(layer) => Some(self.open_scope(&layer.id, source, &layer.dir)),
+            Owner::Codex => Some(self.open_scope(&format!("codex:{}", dir.display()), source, dir)),
+            Owner::Plugin(plugin) => {
+                Some(self.open_scope(&format!("plugin:{}", plugin.id), source, dir))
+            }
+        }
+    }
+
+    /// Reads the store's file for `id`, unless it has been read already. A file that cannot be used
+    /// approves nothing.
+    fn open_scope(&mut self, id: &str, source: Source, dir: &Path) -> usize {
+        if let Some(open) = self.scopes.iter().rposition(|scope| scope.file.layer == id) {
+            return open;
+        }
+        let mut store = self.store.as_ref().map_err(NoStore::clone);
+        if let (Source::Project, Some(project)) = (source, dir.parent()) {
+            store = store.and_then(|store| store.outside(project));
+        }
+        let mut scope = Scope {
+            file: TrustFile::empty(id),
+            layer: None,
+            no_store: None,
+        };
+        match store.map(|store| store.read(id)) {
+            Ok(Ok(file)) => scope.file = file,
+            Ok(Err(error)) => {
+                self.store_error.get_or_insert(error);
+            }
+            Err(no_store) => scope.no_store = Some(no_store),
+        }
+        self.scopes.push(scope);
+        self.scopes.len() - 1
+    }
+
+    /// Sets the state and the pause of each hook in `scope` that has a record.
+    fn compare_with_records(&mut self, scope: usize) {
+        let records = &self.scopes[scope].file.records;
+        let in_scope: Vec<_> = self
+            .hooks
+            .iter_mut()
+            .filter(|hook| hook.scope == Some(scope))
+            .collect();
+        let hooks = in_scope.iter().map(|reviewed| &reviewed.hook);
+        let matches = match_records(hooks, records, self.cache.as_deref());
+
+        for (hook, matched) in in_scope.into_iter().zip(matches) {
+            let Some(matched) = matched else { continue };
+            let record = &records[matched.record];
+            // An approval in the hook's own agent holds whatever the record says.
+            if matched.version.is_some() || hook.state == TrustState::Approved {
+                hook.state = TrustState::Approved;
+            } else if record.latest().is_some() {
+                hook.state = match &matched.read_error {
+                    Some(error) => TrustState::ComponentUnreadable(error.clone()),
+                    None => TrustState::Changed,
+                };
+            }
+            hook.pause = record.active_pause();
+            hook.matched = Some(matched);
+        }
+    }
+
+    /// The approved components of `scope` whose records belong to no configured hook.
+    fn find_missing(&self, scope: usize, config: &mut Config) -> Vec<ReviewedHook> {
+        let Scope {
+            file,
+            layer: Some(layer),
+            ..
+        } = &self.scopes[scope]
+        else {
+            return Vec::new();
+        };
+        let matched: HashSet<usize> = self
+            .hooks
+            .iter()
+            .filter(|hook| hook.scope == Some(scope))
+            .filter_map(|hook| Some(hook.matched.as_ref()?.record))
+            .collect();
+        let is_broken = config
+            .broken
+            .iter()
+            .any(|error| error.file().starts_with(&layer.dir));
+        let state = if is_broken {
+            TrustState::InBrokenFile
+        } else {
+            TrustState::Removed
+        };
+
+        let mut missing = Vec::new();
+        for (index, record) in file.records.iter().enumerate() {
+            let Some(version) = record.latest() else {
+                continue;
+            };
+            // Only a command or MCP hook has a hash, and it stops running with its entry.
+            if matched.contains(&index) || version.hash.is_some() {
+                continue;
+            }
+            let Some(hook) = restore(layer, &version.definition) else {
+                config
+                    .diagnostics
+                    .push(warning::unknown_event(layer, &version.definition));
+                continue;
+            };
+            missing.push(ReviewedHook {
+                hook,
+                state: state.clone(),
+                pause: record.active_pause(),
+                scope: Some(scope),
+                matched: Some(Match {
+                    record: index,
+                    version: None,
+                    read_error: None,
+                }),
+            });
+        }
+        missing
+    }
+
+    /// Puts `missing` after the other hooks of its layer, each with a key of its own.
+    fn insert_missing(&mut self, scope: usize, mut missing: Vec<ReviewedHook>) {
+        if missing.is_empty() {
+            return;
+        }
+        let mut keys: HashSet<_> = self
+            .hooks
+            .iter()
+            .map(|reviewed| reviewed.hook.key.clone())
+            .collect();
+        for ReviewedHook { hook, .. } in &mut missing {
+            let base = hook.key.clone();
+            let mut number = 1;
+            while !keys.insert(hook.key.clone()) {
+                number += 1;
+                hook.key = format!("{base}:{number}");
+            }
+        }
+        // Scopes were opened in the order of hookbox's layers, which come before supplied ones.
+        let is_in_later_layer = |other: &ReviewedHook| match (other.layer(), other.scope) {
+            (Some(_), Some(other_scope)) => other_scope > scope,
+            _ => other.hook.source == Source::Supplied,
+        };
+        let position = match self
+            .hooks
+            .iter()
+            .rposition(|hook| hook.scope == Some(scope))
+        {
+            Some(last) => last + 1,
+            None => self
+                .hooks
+                .iter()
+                .position(is_in_later_layer)
+                .unwrap_or(self.hooks.len()),
+        };
+        self.hooks.splice(position..position, missing);
     }
 }

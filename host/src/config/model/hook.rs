@@ -100,6 +100,8 @@ pub(crate) struct WasmHandler {
     pub mode: Mode,
     /// The bytes in the trust store, which run in place of those at `source`.
     pub approved: Option<Approved>,
+    /// Why it cannot run, if its approved entry comes from a newer release.
+    pub unsupported: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

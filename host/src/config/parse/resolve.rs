@@ -217,6 +217,7 @@ fn wasm(entry: &WasmEntry, dir: &Path) -> Result<Handler, String> {
         grants: entry.grants.clone(),
         mode: entry.mode,
         approved: None,
+        unsupported: None,
     }))
 }
 

@@ -1,16 +1,19 @@
-//! Between hookbox's own types and those of the guest contract.
+//! Version 0.1.0 of the guest contract, `wit/hook.wit`.
 
 use std::borrow::Cow;
 
-pub(super) use bindings::hookbox::hook::types as wit;
+use wasmtime::component::{Component, ComponentExportIndex};
 
-use super::failure::QUOTED_CHARS;
-use super::{Call, Description, Failure};
+use self::bindings::hookbox::hook::types as wit;
 use crate::protocol::component::Output;
 use crate::protocol::{Decision, Event, EventKind, Grants, JsonObject};
+use crate::sandbox::call::{Budget, Callee, invoke};
+use crate::sandbox::failure::QUOTED_CHARS;
+use crate::sandbox::wasi::World;
+use crate::sandbox::{Answer, Call, Description, Failure, Report};
 use crate::text::excerpt;
 
-pub(super) const POLICIES: &str = "hookbox:hook/policies@0.1.0";
+pub(super) const INTERFACE: &str = "hookbox:hook/policies@0.1.0";
 
 #[allow(unsafe_code, reason = "generated")]
 mod bindings {
@@ -20,7 +23,73 @@ mod bindings {
     });
 }
 
-pub(super) fn input(call: &Call<'_>) -> wit::Input {
+/// The functions of [`INTERFACE`]. The type of each is checked only when it is called.
+#[derive(Clone, Copy)]
+pub(in crate::sandbox) struct Exports {
+    describe: ComponentExportIndex,
+    check: ComponentExportIndex,
+    judge: ComponentExportIndex,
+    #[cfg(feature = "cli")]
+    pub(super) warm_up: ComponentExportIndex,
+}
+
+impl Exports {
+    pub(super) fn find(component: &Component) -> Result<Option<Self>, Failure> {
+        let Some(interface) = component.get_export_index(None, INTERFACE) else {
+            return Ok(None);
+        };
+        let function = |name: &str| {
+            component
+                .get_export_index(Some(&interface), name)
+                .ok_or_else(|| Failure::missing_function(INTERFACE, name))
+        };
+        Ok(Some(Self {
+            describe: function("describe")?,
+            #[cfg(feature = "cli")]
+            warm_up: function("warm-up")?,
+            check: function("check")?,
+            judge: function("judge")?,
+        }))
+    }
+
+    pub(super) async fn describe(self, callee: &Callee) -> Result<Vec<Description>, Failure> {
+        let (policies,): (Vec<wit::Description>,) =
+            callee.call_without_grants(self.describe, ()).await?;
+        Ok(policies.into_iter().map(description).collect())
+    }
+
+    pub(super) async fn check(
+        self,
+        callee: &Callee,
+        policy: Option<&str>,
+        settings: &str,
+    ) -> Result<(), Failure> {
+        let arguments = (policy.map(str::to_owned), settings.to_owned());
+        let (result,): (Result<(), String>,) =
+            callee.call_without_grants(self.check, arguments).await?;
+        result.map_err(|error| Failure(excerpt(&error, QUOTED_CHARS)))
+    }
+
+    pub(super) async fn judge(
+        self,
+        callee: &Callee,
+        world: World,
+        budget: Budget,
+        call: &Call<'_>,
+    ) -> Report {
+        let policy = call.policy.map(str::to_owned);
+        let arguments = (policy, call.settings.to_owned(), input(call));
+        let report = callee.call(world, budget, move |store, instance| {
+            Box::pin(async move {
+                let (answer,) = invoke(store, instance, self.judge, arguments).await?;
+                Ok(Answer::Typed(output(answer)?))
+            })
+        });
+        report.await
+    }
+}
+
+fn input(call: &Call<'_>) -> wit::Input {
     let mut fields = Fields {
         event: call.event,
         taken: Vec::with_capacity(16),
@@ -43,19 +112,19 @@ pub(super) fn input(call: &Call<'_>) -> wit::Input {
         model: fields.text("model"),
         permission_mode: fields.text("permission_mode"),
         subagent,
-        event: fields.what_happened(),
+        event: fields.event_details(),
         extra: fields.rest(),
     }
 }
 
-/// A payload's fields, less those that have found their place.
+/// Reads a payload's fields, and notes which were read, so that the rest can go into `extra`.
 struct Fields<'a> {
     event: &'a Event,
     taken: Vec<&'static str>,
 }
 
 impl Fields<'_> {
-    fn what_happened(&mut self) -> wit::Event {
+    fn event_details(&mut self) -> wit::Event {
         use wit::Event as Wit;
         let Some(kind) = self.event.kind() else {
             return Wit::Other(self.required("hook_event_name"));
@@ -114,7 +183,7 @@ impl Fields<'_> {
         self.event.json(field).map(str::to_owned)
     }
 
-    /// A value that is no string comes as its JSON text, so that a guard still sees it.
+    /// A value that is not a string comes as its JSON text, so that a guard still sees it.
     fn text(&mut self, field: &'static str) -> Option<String> {
         self.taken.push(field);
         let text = self.event.text(field).map(Cow::into_owned);
@@ -126,12 +195,15 @@ impl Fields<'_> {
     }
 
     fn rest(&self) -> String {
-        let rest = (self.event.fields()).filter(|(name, _)| !self.taken.contains(name));
-        rest.collect::<JsonObject>().into_text()
+        self.event
+            .fields()
+            .filter(|(name, _)| !self.taken.contains(name))
+            .collect::<JsonObject>()
+            .into_text()
     }
 }
 
-pub(super) fn output(answer: Result<wit::Output, String>) -> Result<Output, Failure> {
+fn output(answer: Result<wit::Output, String>) -> Result<Output, Failure> {
     let output = answer.map_err(|error| {
         Failure(format!(
             "it reported an error: {}",
@@ -160,7 +232,7 @@ pub(super) fn output(answer: Result<wit::Output, String>) -> Result<Output, Fail
     })
 }
 
-pub(super) fn description(policy: wit::Description) -> Description {
+fn description(policy: wit::Description) -> Description {
     Description {
         name: policy.name,
         summary: policy.summary,

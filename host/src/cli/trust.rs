@@ -1,0 +1,71 @@
+//! `hookbox trust`
+
+use std::process::ExitCode;
+
+use anyhow::bail;
+
+use super::confirm::Answers;
+use super::options::{AgentArg, GlobalArgs};
+use super::terminal::{self, say};
+use super::transfer::TransferArgs;
+use super::{exit_code, runtime};
+use crate::manage::hooks::trust::{Report, pending, trust};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// A hook's key, its policy's name, or any part that is unique [default: ask about each]
+    #[arg(value_name = "KEY")]
+    keys: Vec<String>,
+    /// Approve everything as it now stands, deleted entries included
+    #[arg(long, conflicts_with = "keys")]
+    all: bool,
+    /// Do not ask, even on a terminal
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    agent: AgentArg,
+    #[command(flatten)]
+    transfer: TransferArgs,
+}
+
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let loaded = args.agent.load(global)?;
+    let named_hooks = args.all || !args.keys.is_empty();
+    let answers = if terminal::is_interactive() && !(args.yes && named_hooks) {
+        Answers::FromTerminal
+    } else {
+        Answers::AlwaysYes
+    };
+    if !named_hooks && !terminal::is_interactive() {
+        let pending = pending(&loaded);
+        for hook in &pending {
+            say!("\n{hook}")?;
+        }
+        if !pending.is_empty() {
+            bail!(
+                "nothing was approved, because there is no terminal to ask on: name hooks, or pass --all"
+            );
+        }
+    }
+    let report = runtime::block_on(trust(&loaded, &args.keys, &answers, &args.transfer))?;
+    print(&report)?;
+    Ok(exit_code(report.errors.is_empty()))
+}
+
+fn print(report: &Report) -> anyhow::Result<()> {
+    report.errors.iter().for_each(terminal::error);
+    for key in &report.trusted {
+        say!("Trusted {key}.")?;
+    }
+    for key in &report.retired {
+        say!("Retired {key}: its entry is gone, and it no longer runs.")?;
+    }
+    match report.still_pending {
+        0 if !report.any_was_pending && report.errors.is_empty() => {
+            say!("No hook is waiting to be trusted.")
+        }
+        0 => Ok(()),
+        left if report.any_was_pending => say!("Still to review: {left}."),
+        left => say!("That is trusted already. Still to review: {left}."),
+    }
+}

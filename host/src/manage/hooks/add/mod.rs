@@ -1,0 +1,289 @@
+//! Writing entries for packs and components into a layer, and approving them.
+
+mod entries;
+mod source;
+mod triggers;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context as _, bail, ensure};
+use serde_json::Value;
+
+use self::entries::PlannedEntry;
+use self::source::ResolvedSource;
+use super::{Confirm, LoadedHooks};
+use crate::config::{HandlerEntry, HookboxLayer, LayerFiles, Matcher, Mode, Source, handler_table};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
+use crate::files;
+use crate::protocol::{EventKind, Grant, Grants};
+use crate::registry::Transport;
+use crate::session::Host;
+use crate::text::shell_word;
+use crate::trust::{Change, Lock};
+
+#[derive(Debug)]
+pub(crate) struct Request {
+    /// Each is a pack's name, a file or an `oci://` reference.
+    pub sources: Vec<String>,
+    /// `Project`, `User` or `Managed`.
+    pub layer: Source,
+    pub options: EntryOptions,
+}
+
+/// What a person can say about the entries. The policy's own description fills in the rest.
+#[derive(Debug, Default)]
+pub(crate) struct EntryOptions {
+    pub policy: Option<String>,
+    pub settings: Vec<(String, Value)>,
+    pub mode: Option<Mode>,
+    pub events: Vec<EventKind>,
+    pub matcher: Option<String>,
+    pub grants: Vec<Grant>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Report {
+    pub entries: Vec<WrittenEntry>,
+    pub notes: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Debug)]
+pub(crate) struct WrittenEntry {
+    pub action: Action,
+    pub name: String,
+    pub event: EventKind,
+    pub matcher: Option<String>,
+    pub file: PathBuf,
+    pub grants: Grants,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    Added,
+    Updated,
+    Unchanged,
+}
+
+/// Adds every source, or none. `user` is asked about the grants that the request does not name.
+pub(crate) async fn add(
+    host: &Host,
+    dir: &Path,
+    request: &Request,
+    user: &impl Confirm,
+    transport: &impl Transport,
+) -> anyhow::Result<Report> {
+    let (loaded, layer) = open_layer(host, dir, request.layer)?;
+    let mut sources = Vec::new();
+    for given in &request.sources {
+        let source = ResolvedSource::resolve(given, host, &layer, transport).await;
+        sources.push(source.with_context(|| format!("cannot add {given}"))?);
+    }
+    let mut agreed = Vec::new();
+    let entries = plan(&sources, &request.options, &loaded, &layer).await?;
+    ask_for_grants(&entries, user, &mut agreed).await?;
+
+    // The lock is not held while a person decides, so the layer is read again once it is taken.
+    let lock = match request.layer {
+        Source::Managed => None,
+        _ => Some(loaded.review.lock()?),
+    };
+    let (loaded, layer) = open_layer(host, dir, request.layer)?;
+    let entries = plan(&sources, &request.options, &loaded, &layer).await?;
+    ask_for_grants(&entries, user, &mut agreed).await?;
+
+    let mut files = LayerFiles::open(&layer)?;
+    let mut report = Report::default();
+    for entry in &entries {
+        let written = write(entry, &mut files)?;
+        report.warnings.extend(warnings(entry, &written.file));
+        report.entries.push(written);
+    }
+    match &lock {
+        Some(lock) => files.save_then(|| approve(host, dir, &entries, &layer, lock))?,
+        // A managed hook needs no approval.
+        None => {
+            for source in &sources {
+                source.copy_into_managed_layer()?;
+            }
+            files::for_everyone(&layer.toml_file(), || files.save_then(|| anyhow::Ok(())))?;
+        }
+    }
+    report.notes = sources
+        .iter()
+        .filter_map(|source| source.note.clone())
+        .collect();
+    Ok(report)
+}
+
+/// Loads the hooks, and finds the layer to write to.
+fn open_layer(
+    host: &Host,
+    dir: &Path,
+    source: Source,
+) -> anyhow::Result<(LoadedHooks, Arc<HookboxLayer>)> {
+    let loaded = LoadedHooks::load_hookbox_layers(host, dir)?;
+    let project = &loaded.config.project;
+    if source == Source::Project && !project.is_dir() {
+        bail!("{} is not a directory", project.display());
+    }
+    if source != Source::Managed {
+        if let Err(no_store) = &loaded.review.store {
+            bail!(no_store.clone());
+        }
+        loaded.check_store()?;
+    }
+    let Some(layer) = loaded.config.layer(source).cloned() else {
+        if source == Source::User && host.search().dirs.config.is_none() {
+            bail!("there is no home directory for your layer: set HOME or XDG_CONFIG_HOME");
+        }
+        if loaded.config.lockdown.is_some() {
+            bail!("the managed layer is broken: see `hookbox list`");
+        }
+        bail!("an administrator allows only managed hooks here");
+    };
+    loaded.check_layer(&layer)?;
+    Ok((loaded, layer))
+}
+
+/// Every entry to write. Each is valid configuration, and its component accepts it.
+async fn plan<'a>(
+    sources: &'a [ResolvedSource],
+    options: &EntryOptions,
+    loaded: &'a LoadedHooks,
+    layer: &Arc<HookboxLayer>,
+) -> anyhow::Result<Vec<PlannedEntry<'a>>> {
+    let mut planned = Vec::<PlannedEntry<'_>>::new();
+    for source in sources {
+        let cannot_add = || format!("cannot add {}", source.given);
+        for entry in
+            entries::plan(source, options, &loaded.review, layer).with_context(cannot_add)?
+        {
+            entry.check(layer).await.with_context(cannot_add)?;
+            if !planned.iter().any(|other| other.is_same_as(&entry)) {
+                planned.push(entry);
+            }
+        }
+    }
+    Ok(planned)
+}
+
+/// `agreed` holds each policy's name with a grant that it was given, so that nothing is asked twice.
+async fn ask_for_grants(
+    entries: &[PlannedEntry<'_>],
+    user: &impl Confirm,
+    agreed: &mut Vec<(String, Grant)>,
+) -> anyhow::Result<()> {
+    for entry in entries {
+        let wanted: Vec<_> = entry
+            .grants_to_ask_for
+            .iter()
+            .map(|grant| (entry.name.clone(), grant.clone()))
+            .filter(|grant| !agreed.contains(grant))
+            .collect();
+        if wanted.is_empty() {
+            continue;
+        }
+        let mut request = format!("{:?} asks to", entry.name);
+        for (_, grant) in &wanted {
+            request += &format!("\n  - {}", grant.describe());
+        }
+        ensure!(
+            user.confirm(request, "Grant that?").await?,
+            "nothing was added"
+        );
+        agreed.extend(wanted);
+    }
+    Ok(())
+}
+
+/// Edits `files` in memory. Of an existing entry, only the keys that change are touched.
+fn write(entry: &PlannedEntry<'_>, files: &mut LayerFiles) -> anyhow::Result<WrittenEntry> {
+    let mut new = handler_table(&HandlerEntry::Wasm(entry.handler.clone()));
+    let (action, file) = match entry.existing {
+        None => {
+            let file = files.for_new_entry();
+            file.append(entry.event, entry.matcher.as_deref(), &new)?;
+            (Action::Added, file)
+        }
+        Some(existing) => {
+            let (file, position) = files.locate(&existing.hook)?;
+            if let Some(definition) = &existing.hook.definition {
+                let old = handler_table(&definition.handler);
+                // The default mode is left out of a new entry, but has to override an old one.
+                if old.contains_key("mode") {
+                    new.entry("mode").or_insert("enforce".into());
+                }
+                new.retain(|key, value| old.get(key) != Some(value));
+            }
+            for (key, value) in &new {
+                file.set(position, key, value)?;
+            }
+            if new.is_empty() && !entry.has_new_bytes {
+                (Action::Unchanged, file)
+            } else {
+                (Action::Updated, file)
+            }
+        }
+    };
+    Ok(WrittenEntry {
+        action,
+        name: entry.name.clone(),
+        event: entry.event,
+        matcher: entry.matcher.clone(),
+        file: file.path().to_owned(),
+        grants: entry.handler.grants.clone(),
+    })
+}
+
+/// Why the entry may not guard what the person expects.
+fn warnings(entry: &PlannedEntry<'_>, file: &Path) -> Vec<Diagnostic> {
+    let advisory = |code, message| Diagnostic::new(code, Effect::Advisory, message).in_file(file);
+    let mut warnings = Vec::new();
+    let contents = &entry.source.component.contents;
+    if let Some(message) = contents.doubt(Some(&entry.name), entry.event) {
+        warnings.push(advisory(DiagnosticCode::Misplaced, message));
+    }
+    if let Some(message) = Matcher::new(entry.matcher.as_deref()).doubt(entry.event) {
+        warnings.push(advisory(DiagnosticCode::SuspiciousMatcher, message));
+    }
+    if let Some(existing) = entry.existing.filter(|existing| existing.pause.is_some()) {
+        let key = &existing.hook.key;
+        let disabled = advisory(
+            DiagnosticCode::Disabled,
+            format!("`{}` is still disabled", entry.name),
+        );
+        let fix = format!("switch it on with `hookbox enable {}`", shell_word(key));
+        warnings.push(disabled.for_hook(key).with_fix(fix));
+    }
+    warnings
+}
+
+/// Reads the saved files back, and approves exactly `entries` in them.
+fn approve(
+    host: &Host,
+    dir: &Path,
+    entries: &[PlannedEntry<'_>],
+    layer: &Arc<HookboxLayer>,
+    lock: &Lock,
+) -> anyhow::Result<()> {
+    let loaded = LoadedHooks::load_hookbox_layers(host, dir)?;
+    loaded.check_layer(layer)?;
+    let mut changes = Vec::new();
+    for entry in entries {
+        let definition = Some(entry.definition());
+        let saved = loaded.review.hooks.iter().find(|saved| {
+            saved.is_written()
+                && saved.layer() == Some(layer)
+                && saved.hook.definition == definition
+        });
+        let saved = saved.context("another program changed the layer's files: try again")?;
+        changes.push((saved, Change::Approve(entry.source.component.bytes.clone())));
+        // A hook that was disabled and then removed is enabled when it is added again.
+        if entry.existing.is_none() {
+            changes.push((saved, Change::Enable));
+        }
+    }
+    Ok(loaded.review.commit(&changes, lock)?)
+}

@@ -1,0 +1,168 @@
+//! The hooks as the managing commands see them, and which of them a KEY means.
+
+use std::collections::HashSet;
+use std::path::{self, Path};
+
+use super::error::{TrustError, TrustErrorKind, store_error};
+use crate::config::{self, Config, HookboxLayer, Search};
+use crate::diagnostic::{ConfigError, Diagnostic, Effect};
+use crate::session::Host;
+use crate::text::{self, shell_word};
+use crate::trust::{Change, Review, ReviewedHook, TrustState};
+
+/// The configuration and the trust store, as they were at one moment.
+pub(crate) struct LoadedHooks {
+    pub(super) host: Host,
+    /// Without its hooks, which are in `review`.
+    pub(super) config: Config,
+    pub(super) review: Review,
+    /// The error in the agent's own files, if its hooks were left out because of one.
+    pub agent_error: Option<Diagnostic>,
+}
+
+impl LoadedHooks {
+    /// Loads every hook that `host` would run for an agent that started in `dir`.
+    pub fn load(host: &Host, dir: &Path) -> Result<Self, TrustError> {
+        let loaded = match Self::read(host, host.search(), dir) {
+            Ok(loaded) => loaded,
+            // An error in the agent's files must not keep anybody from disabling a guard.
+            Err(error) => Self {
+                agent_error: Some(error.to_diagnostic(Effect::HooksSkipped)),
+                ..Self::load_hookbox_layers(host, dir)?
+            },
+        };
+        loaded.check_store()?;
+        Ok(loaded)
+    }
+
+    /// Leaves out the agent's own files, and does not fail if the store cannot be read.
+    pub fn load_hookbox_layers(host: &Host, dir: &Path) -> Result<Self, ConfigError> {
+        let mut search = host.search().clone();
+        search.agents_layers = false;
+        Self::read(host, &search, dir)
+    }
+
+    fn read(host: &Host, search: &Search, dir: &Path) -> Result<Self, ConfigError> {
+        let dir = path::absolute(dir).map_err(|error| ConfigError::unreadable(dir, error))?;
+        let mut config = config::load(search, &dir)?;
+        Ok(Self {
+            host: host.clone(),
+            review: Review::new(&mut config, search),
+            config,
+            agent_error: None,
+        })
+    }
+
+    /// Fails if a file of the trust store cannot be read.
+    pub(super) fn check_store(&self) -> Result<(), ConfigError> {
+        match &self.review.store_error {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if a file of `layer` has an error.
+    pub(super) fn check_layer(&self, layer: &HookboxLayer) -> Result<(), ConfigError> {
+        match self
+            .config
+            .errors()
+            .find(|error| error.file().starts_with(&layer.dir))
+        {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if a pending hook could not be approved or retired, whatever a person answered.
+    pub(super) fn check_can_decide(&self, hook: &ReviewedHook) -> Result<(), TrustError> {
+        if let Some(no_store) = self.review.no_store(hook) {
+            return Err(store_error(no_store.clone()));
+        }
+        if hook
+            .layer()
+            .is_some_and(|layer| self.check_layer(layer).is_err())
+        {
+            let message = "a file of its layer has an error: fix what `hookbox list` shows";
+            return Err(TrustError::new(TrustErrorKind::Config, message));
+        }
+        if let TrustState::ComponentUnreadable(cause) = &hook.state {
+            let key = shell_word(&hook.hook.key);
+            let message = format!("{cause}: restore it, or run `hookbox remove {key}`");
+            return Err(TrustError::new(TrustErrorKind::Component, message));
+        }
+        Ok(())
+    }
+
+    pub(super) fn commit(&self, changes: &[(&ReviewedHook, Change)]) -> Result<(), TrustError> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let lock = self.review.lock().map_err(store_error)?;
+        self.review.commit(changes, &lock).map_err(store_error)
+    }
+
+    /// The hooks that `key` means, of which there is at least one. It may be a whole key, a name,
+    /// or any part of either that is unique.
+    pub(super) fn select(&self, key: &str) -> Result<Vec<&ReviewedHook>, TrustError> {
+        let find = |matches: &dyn Fn(&config::Hook) -> bool| -> Vec<_> {
+            self.review
+                .hooks
+                .iter()
+                .filter(|reviewed| matches(&reviewed.hook))
+                .collect()
+        };
+        let mut found = find(&|hook| hook.key == key);
+        if found.is_empty() {
+            found = find(&|hook| hook.name() == key);
+        }
+        if found.is_empty() {
+            found = find(&|hook| hook.key.contains(key) || hook.name().contains(key));
+        }
+        if found.is_empty() || key.is_empty() {
+            return Err(self.no_such_hook(key));
+        }
+        let is_one_key = found
+            .iter()
+            .all(|other| other.hook.key == found[0].hook.key);
+        if !is_one_key && !is_one_policy(&found) {
+            let mut message = format!("`{key}` fits several hooks: name one of");
+            for ReviewedHook { hook, .. } in found {
+                message += &format!("\n  {}  ({})", hook.key, hook.origin);
+            }
+            return Err(TrustError::new(TrustErrorKind::Ambiguous, message));
+        }
+        Ok(found)
+    }
+
+    pub(super) fn no_such_hook(&self, key: &str) -> TrustError {
+        let names: Vec<_> = self
+            .review
+            .hooks
+            .iter()
+            .map(|reviewed| reviewed.hook.name())
+            .collect();
+        let mut message = format!("no hook is called `{key}`");
+        if let Some(meant) = text::did_you_mean(key, names.iter().map(String::as_str)) {
+            message += &format!(" (did you mean `{meant}`?)");
+        }
+        message += ": `hookbox list` shows them all";
+        let own_errors = self.config.errors().map(ToString::to_string);
+        for error in own_errors.chain(self.agent_error.as_ref().map(ToString::to_string)) {
+            message += &format!("\nIt may be in a file that has an error: {error}");
+        }
+        TrustError::new(TrustErrorKind::NoSuchHook, message)
+    }
+}
+
+/// One policy of one layer has one entry for each of its events, and may also have approved copies
+/// of earlier entries.
+fn is_one_policy(hooks: &[&ReviewedHook]) -> bool {
+    let is_same_policy = |other: &&ReviewedHook| {
+        other.hook.wasm().is_some()
+            && other.hook.name() == hooks[0].hook.name()
+            && other.layer() == hooks[0].layer()
+    };
+    let mut events = HashSet::new();
+    let mut written = hooks.iter().filter(|hook| hook.is_written());
+    hooks.iter().all(is_same_policy) && written.all(|reviewed| events.insert(reviewed.hook.event))
+}

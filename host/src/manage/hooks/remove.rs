@@ -1,0 +1,53 @@
+//! Taking a hook out of its layer, and retiring its approved copy.
+
+use anyhow::bail;
+
+use super::LoadedHooks;
+use crate::config::LayerFiles;
+use crate::text::shell_word;
+use crate::trust::{Change, ReviewedHook};
+
+/// Removes the hooks that `key` means, and returns them as they were before. If the store cannot
+/// be written, their files are put back.
+pub(crate) fn remove<'a>(
+    loaded: &'a LoadedHooks,
+    key: &str,
+) -> anyhow::Result<Vec<&'a ReviewedHook>> {
+    let selected = loaded.select(key)?;
+    // The selection is one hook, or one policy of one layer.
+    let first = selected[0];
+    let Some(layer) = first.layer() else {
+        bail!(
+            "{} is the agent's file, which hookbox only reads: edit it, or run `hookbox disable {}`",
+            first.hook.origin,
+            shell_word(&first.hook.key)
+        );
+    };
+    let changes: Vec<_> = selected
+        .iter()
+        .filter(|hook| loaded.review.approved_version(hook).is_some())
+        .map(|hook| (*hook, Change::Retire))
+        .collect();
+    // A hook that was never approved can be removed even where there is no store.
+    let lock = if changes.is_empty() {
+        None
+    } else {
+        Some(loaded.review.lock()?)
+    };
+    let retire = || match &lock {
+        Some(lock) => Ok(loaded.review.commit(&changes, lock)?),
+        None => anyhow::Ok(()),
+    };
+
+    if selected.iter().any(|hook| hook.is_written()) {
+        let mut files = LayerFiles::open(layer)?;
+        for reviewed in selected.iter().filter(|hook| hook.is_written()) {
+            let (file, position) = files.locate(&reviewed.hook)?;
+            file.remove(position)?;
+        }
+        files.save_then(retire)?;
+    } else {
+        retire()?;
+    }
+    Ok(selected)
+}

@@ -1,0 +1,218 @@
+//! Going through the hooks that wait for a decision, as `hookbox trust` does.
+
+use std::collections::HashMap;
+use std::ptr;
+
+use anyhow::{bail, ensure};
+
+use super::component::{self, Component};
+use super::{Confirm, LoadedHooks, PendingHook};
+use crate::config::ComponentSource;
+use crate::digest::Digest;
+use crate::registry::Transport;
+use crate::text::shell_word;
+use crate::trust::{Change, ComponentBytes, ReviewedHook, TrustState, pinned_digest};
+
+#[derive(Debug, Default)]
+pub(crate) struct Report {
+    /// The keys of the hooks that were approved.
+    pub trusted: Vec<String>,
+    /// The keys of the removed hooks whose approved copies were stopped.
+    pub retired: Vec<String>,
+    /// An error in one hook does not hold up the others.
+    pub errors: Vec<String>,
+    /// Whether any of the selected hooks was waiting for a decision.
+    pub any_was_pending: bool,
+    /// How many hooks are still waiting, selected or not.
+    pub still_pending: usize,
+}
+
+/// Every hook that waits for a decision. No component is read.
+pub(crate) fn pending(loaded: &LoadedHooks) -> Vec<PendingHook> {
+    let pending = loaded.review.hooks.iter().filter(|hook| hook.is_pending());
+    pending
+        .map(|hook| PendingHook::new(&loaded.review, hook, None, None))
+        .collect()
+}
+
+/// Asks about each pending hook that `keys` mean, or about all of them if there are no keys.
+/// Nothing is written until the last answer.
+pub(crate) async fn trust(
+    loaded: &LoadedHooks,
+    keys: &[String],
+    user: &impl Confirm,
+    transport: &impl Transport,
+) -> anyhow::Result<Report> {
+    let mut selected: Vec<_> = loaded.review.hooks.iter().collect();
+    let mut report = Report::default();
+    if keys.is_empty() {
+        report
+            .errors
+            .extend(loaded.config.errors().map(ToString::to_string));
+    } else {
+        let mut named = Vec::new();
+        for key in keys {
+            named.extend(loaded.select(key)?);
+        }
+        selected.retain(|hook| named.iter().any(|other| ptr::eq(*hook, *other)));
+    }
+    report.any_was_pending = selected.iter().any(|hook| hook.is_pending());
+    // Approved hooks come first. Removed entries come last, when it is known whether whatever
+    // replaces them could be approved.
+    selected.sort_by_key(|hook| (hook.is_pending(), !hook.is_written()));
+
+    let mut reviewer = Reviewer {
+        loaded,
+        user,
+        transport,
+        known_bytes: HashMap::new(),
+    };
+    let mut changes = Vec::new();
+    for hook in selected {
+        let change = match hook.state {
+            TrustState::NotRequired => Ok(None),
+            TrustState::Approved => reviewer.refresh(hook).await,
+            _ => reviewer.decide(hook, !report.errors.is_empty()).await,
+        };
+        match change {
+            Ok(Some(change)) => changes.push((hook, change)),
+            Ok(None) => {}
+            Err(error) => {
+                let (name, origin) = (hook.hook.name(), &hook.hook.origin);
+                report
+                    .errors
+                    .push(format!("cannot trust `{name}` ({origin}): {error:#}"));
+            }
+        }
+    }
+    if let Err(error) = loaded.commit(&changes) {
+        report.errors.push(error.to_string());
+        changes.clear();
+    }
+
+    for (hook, change) in changes.iter().filter(|(hook, _)| hook.is_pending()) {
+        match change {
+            Change::Retire => report.retired.push(hook.hook.key.clone()),
+            _ => report.trusted.push(hook.hook.key.clone()),
+        }
+    }
+    let pending = loaded.review.hooks.iter().filter(|hook| hook.is_pending());
+    report.still_pending = pending.count() - report.trusted.len() - report.retired.len();
+    Ok(report)
+}
+
+struct Reviewer<'a, U, T> {
+    loaded: &'a LoadedHooks,
+    user: &'a U,
+    transport: &'a T,
+    /// Several entries often share one component, which is then downloaded and held only once.
+    known_bytes: HashMap<Digest, ComponentBytes>,
+}
+
+impl<U: Confirm, T: Transport> Reviewer<'_, U, T> {
+    /// Approves an approved component again. That makes its version the latest, repairs its copy
+    /// in the store and fills the compile cache.
+    async fn refresh(&mut self, hook: &ReviewedHook) -> anyhow::Result<Option<Change>> {
+        let Some(component) = self.load_component(hook).await? else {
+            return Ok(None);
+        };
+        let approved = self
+            .loaded
+            .review
+            .approved_copy(hook)
+            .map(|copy| copy.digest);
+        ensure!(
+            component.digest() == approved,
+            "its component changed while it was being read: try again"
+        );
+        Ok(Some(Change::Approve(component.bytes)))
+    }
+
+    /// `None` if the person says no.
+    async fn decide(
+        &mut self,
+        hook: &ReviewedHook,
+        after_errors: bool,
+    ) -> anyhow::Result<Option<Change>> {
+        self.loaded.check_can_decide(hook)?;
+        if !hook.is_written() {
+            if after_errors {
+                bail!(
+                    "its entry is gone, but its approved copy keeps running until the errors above \
+                     are fixed, or until you run `hookbox remove {}`",
+                    shell_word(&hook.hook.key)
+                );
+            }
+            let agreed = self.ask(hook, None, "Stop running it?").await?;
+            return Ok(agreed.then_some(Change::Retire));
+        }
+
+        // A repository's file chooses the registry, so nothing is sent there without asking.
+        let needs_download = pinned_digest(&hook.hook).is_some();
+        if needs_download && !self.ask(hook, None, "Download and trust it?").await? {
+            return Ok(None);
+        }
+        let component = self.load_component(hook).await?;
+        if !needs_download && !self.ask(hook, component.as_ref(), "Trust it?").await? {
+            return Ok(None);
+        }
+        Ok(Some(Change::Approve(
+            component.and_then(|component| component.bytes),
+        )))
+    }
+
+    async fn ask(
+        &self,
+        hook: &ReviewedHook,
+        component: Option<&Component>,
+        question: &'static str,
+    ) -> anyhow::Result<bool> {
+        let digest = component.and_then(Component::digest);
+        let description = component
+            .and_then(|component| component.contents.description(hook.hook.wasm()?.policy()));
+        let prompt = PendingHook::new(&self.loaded.review, hook, digest, description);
+        self.user.confirm(format!("\n{prompt}"), question).await
+    }
+
+    /// The hook's component, compiled and checked. `None` for a command or MCP hook.
+    async fn load_component(&mut self, hook: &ReviewedHook) -> anyhow::Result<Option<Component>> {
+        let Some(wasm) = hook.hook.wasm() else {
+            return Ok(None);
+        };
+        let mut bytes = match &wasm.source {
+            ComponentSource::Pack(_) => None,
+            ComponentSource::File(path) => Some(component::read(path)?),
+            ComponentSource::Oci(reference) => Some(self.download(hook, reference).await?),
+        };
+        if let Some(read) = &mut bytes {
+            let known = self
+                .known_bytes
+                .entry(read.digest)
+                .or_insert_with(|| ComponentBytes {
+                    stamp: None,
+                    ..read.clone()
+                });
+            read.bytes = known.bytes.clone();
+        }
+        let component = Component::load(&self.loaded.host, bytes).await?;
+        component.check(wasm).await?;
+        Ok(Some(component))
+    }
+
+    /// Bytes that are already here are not downloaded again.
+    async fn download(
+        &self,
+        hook: &ReviewedHook,
+        reference: &str,
+    ) -> anyhow::Result<ComponentBytes> {
+        let expected = self.loaded.expected_digest(hook);
+        if let Some(digest) = expected {
+            let known = self.known_bytes.get(&digest).cloned();
+            if let Some(bytes) = known.or_else(|| self.loaded.stored_component(digest)) {
+                return Ok(bytes);
+            }
+        }
+        let bytes = self.transport.pull(&reference.parse()?, expected).await?;
+        Ok(ComponentBytes::new(bytes))
+    }
+}
