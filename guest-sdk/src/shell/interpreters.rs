@@ -9,6 +9,7 @@ pub(crate) enum Language {
     JavaScript,
     /// Perl and Ruby, whose calls need no parentheses.
     PerlOrRuby,
+    Php,
     Awk,
     Other,
 }
@@ -34,6 +35,7 @@ pub(crate) struct Invocation<'a> {
 /// An interpreter's options.
 struct Syntax {
     language: Language,
+    /// Those that take a value.
     valued: &'static str,
     /// Those whose value is the program.
     inline: &'static str,
@@ -42,7 +44,7 @@ struct Syntax {
 }
 
 pub(crate) fn invocation<'a>(program: &str, args: &'a [Word]) -> Option<Invocation<'a>> {
-    use Language::{JavaScript, Other, PerlOrRuby, Python};
+    use Language::{JavaScript, Other, PerlOrRuby, Php, Python};
     let unversioned = program.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
     let (language, valued, inline, elsewhere) = match unversioned {
         "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "rbash" | "fish" | "csh"
@@ -57,7 +59,7 @@ pub(crate) fn invocation<'a>(program: &str, args: &'a [Word]) -> Option<Invocati
         ),
         "perl" => (PerlOrRuby, "-e -E -I -M? -m? -i? -F?", "-e -E", "-c -v"),
         "ruby" => (PerlOrRuby, "-e -r -I -C -E -i? -F?", "-e", "-c --version"),
-        "php" => (Other, "-r -R -d -c -S", "-r -R", "-l -S -v --version"),
+        "php" => (Php, "-r -R -d -c -S", "-r -R", "-l -S -v --version"),
         "lua" | "luajit" | "rscript" | "osascript" | "julia" | "tclsh" => {
             (Other, "-e -l", "-e", "")
         }
@@ -82,6 +84,7 @@ pub(crate) fn invocation<'a>(program: &str, args: &'a [Word]) -> Option<Invocati
 
 impl Syntax {
     fn read<'a>(&self, args: &'a [Word]) -> Invocation<'a> {
+        // What follows Python's program is that program's own.
         let last = if self.language == Language::Python {
             "-c -m"
         } else {
@@ -95,17 +98,15 @@ impl Syntax {
             args: rest,
             edits_in_place: false,
         };
+        let last_option = args[..args.len() - rest.len()].last();
+        let is_after_dashes = last_option.is_some_and(|it| it == "--");
         let mut invocation = if !lines.is_empty() {
             given(Source::Inline(Word::join(&lines, "\n")))
         } else if options.has(self.elsewhere) {
             given(Source::Elsewhere)
         } else if self.language == Language::JavaScript && options.has("-p --print") {
             first_as_program(self.language, rest, Source::Inline)
-        } else if args[..args.len() - rest.len()]
-            .last()
-            .is_some_and(|it| it == "--")
-            && self.inline == "-r -R"
-        {
+        } else if self.language == Language::Php && is_after_dashes {
             // For PHP, what follows `--` is never the script.
             given(Source::Stdin)
         } else {
@@ -158,13 +159,14 @@ fn shell(mut args: &[Word]) -> Invocation<'_> {
         args = &args[1..];
         match option {
             "-" | "--" => break,
-            "--rcfile" | "--init-file" => drop(args.split_off_first()),
+            "--rcfile" | "--init-file" => args = args.get(1..).unwrap_or_default(),
             "--command" => inline = true,
             "--version" | "--help" => runs = false,
             _ if option.starts_with("--") => {}
             _ => {
                 inline |= option.contains('c');
                 stdin |= option.contains('s');
+                // `-n` only checks the syntax.
                 if option.contains('n') {
                     runs = option.starts_with('+');
                 }
@@ -174,11 +176,14 @@ fn shell(mut args: &[Word]) -> Invocation<'_> {
             }
         }
     }
-    let source = match (runs, inline, stdin) {
-        (true, true, _) => return first_as_program(Language::Shell, args, Source::Inline),
-        (true, false, false) => return first_as_program(Language::Shell, args, Source::File),
-        (true, false, true) => Source::Stdin,
-        (false, ..) => Source::Elsewhere,
+    let source = if !runs {
+        Source::Elsewhere
+    } else if inline {
+        return first_as_program(Language::Shell, args, Source::Inline);
+    } else if stdin {
+        Source::Stdin
+    } else {
+        return first_as_program(Language::Shell, args, Source::File);
     };
     Invocation {
         language: Language::Shell,

@@ -67,8 +67,8 @@ impl<'a> Options<'a> {
     /// Whether one of `names` is given and none of `negations`, such as `--no-force`, follows it.
     pub fn is_on(&self, names: &str, negations: &str) -> bool {
         let given = self.given.iter().rev();
-        let mut after_negation = given.take_while(|(name, _)| !name.is_in(negations));
-        after_negation.any(|(name, _)| name.is_in(names))
+        let mut after_last_negation = given.take_while(|(name, _)| !name.is_in(negations));
+        after_last_negation.any(|(name, _)| name.is_in(names))
     }
 
     /// The last value that one of these options is given.
@@ -139,7 +139,8 @@ impl<'a> Options<'a> {
                 "" => rest.split_off_first().cloned(),
                 attached => Some(word.with_text(attached)),
             };
-            return self.given.push((name, value));
+            self.given.push((name, value));
+            return;
         }
     }
 }

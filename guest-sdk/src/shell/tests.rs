@@ -261,6 +261,25 @@ fn knows_the_text_that_a_redirection_writes() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn reads_calls_in_one_liners_however_they_are_spaced() {
+    use super::interpreters::Language::{JavaScript, PerlOrRuby, Python};
+    for (language, code, expected) in [
+        (JavaScript, "require('fs').rmSync('/a', {recursive: true})", "fs.rmSync /a recursive"),
+        (JavaScript, "require('fs').rmSync('/a',{recursive:true})", "fs.rmSync /a recursive"),
+        (JavaScript, "fs.rmSync('/a',{force:true,recursive:!0})", "fs.rmSync /a recursive"),
+        (JavaScript, "x?y:fs.rmSync('/a')", "fs.rmSync /a"),
+        (JavaScript, "require('node:child_process').exec('a b')", "child_process.exec a b"),
+        (Python, "if x:shutil.rmtree('/a')", "shutil.rmtree /a"),
+        (PerlOrRuby, "File::Path::rmtree('/a')", "Path.rmtree /a"),
+    ] {
+        let call = super::one_liner::calls(code, language).pop().unwrap();
+        let recursive = if call.recursive { " recursive" } else { "" };
+        assert_eq!(format!("{}.{} {}{recursive}", call.qualifier, call.name, call.args[0]), expected);
+    }
+}
+
+#[test]
 fn follows_output_to_the_transcript() {
     let is_printed = |text: &&str| {
         let is_source = |command: &Command| command.program() == "secret";

@@ -22,10 +22,15 @@ impl<'a> Lexer<'a> {
         taken
     }
 
+    pub fn skip(&mut self, length: usize) {
+        self.take(length);
+    }
+
     pub fn take_until(&mut self, stops: impl Fn(u8) -> bool) -> &'a str {
         self.take(self.rest.bytes().position(stops).unwrap_or(self.rest.len()))
     }
 
+    /// Takes `text` if it comes next, and returns whether it did.
     pub fn eat(&mut self, text: &str) -> bool {
         let rest = self.rest.strip_prefix(text);
         self.rest = rest.unwrap_or(self.rest);

@@ -119,7 +119,7 @@ impl Lexer<'_> {
             match self.word()? {
                 Some(word) => words.push(word),
                 None if self.rest.is_empty() => return Err(Unreadable::Syntax),
-                None => drop(self.take(1)),
+                None => self.skip(1),
             }
         }
     }

@@ -27,7 +27,7 @@ impl<'a> Lexer<'a> {
                 }
                 [b'$', ..] => self.dollar(true, parts)?,
                 [b'`', ..] => parts.push(self.backquoted(true)?),
-                [b'\\', b'\n', ..] => drop(self.take(2)),
+                [b'\\', b'\n', ..] => self.skip(2),
                 [b'\\', byte, ..]
                     if matches!(byte, b'$' | b'`' | b'\\')
                         || closer.is_some_and(|closer| *byte == closer || *byte == b'"') =>

@@ -44,7 +44,7 @@ impl Lexer<'_> {
                     self.take(1);
                     return Ok(());
                 }
-                [b'\\', b'\n', ..] => drop(self.take(2)),
+                [b'\\', b'\n', ..] => self.skip(2),
                 [b'\\', ..] => push_quoted(parts, &self.take(2)[1..]),
                 [b'\'', ..] => push_quoted(parts, self.single_quoted()?),
                 [b'$', b'\'', ..] => {

@@ -29,7 +29,7 @@ impl Fields {
         self.sources.extend(&of.sources);
     }
 
-    /// Gives what the argument weighs.
+    /// Ends the current argument, and returns its cost in bytes.
     fn end(&mut self) -> usize {
         let Some(text) = self.text.take() else {
             return 0;
@@ -141,12 +141,9 @@ impl Walker<'_> {
 
     /// `~` expands at the start of a word, and after the `=` of one that looks like an assignment.
     fn tilde(&mut self, text: &str, fields: &mut Fields) -> Walked {
-        let name = syntax::name_length(text);
-        let (before, rest) = text.split_at(if text[name..].starts_with('=') {
-            name + 1
-        } else {
-            0
-        });
+        let name_end = syntax::name_length(text);
+        let is_assignment = text[name_end..].starts_with('=');
+        let (before, rest) = text.split_at(if is_assignment { name_end + 1 } else { 0 });
         let Some(rest) = rest.strip_prefix('~') else {
             fields.push(text, false);
             return Ok(());
@@ -307,7 +304,11 @@ fn first_alternatives(word: &[&Part]) -> Option<Vec<usize>> {
     for (index, part) in word.iter().enumerate() {
         match part {
             Part::Brace('{') => open.push(vec![index]),
-            Part::Brace(',') => open.last_mut().into_iter().for_each(|it| it.push(index)),
+            Part::Brace(',') => {
+                if let Some(marks) = open.last_mut() {
+                    marks.push(index);
+                }
+            }
             Part::Brace(_) => {
                 if let Some(mut marks) = open.pop().filter(|marks| marks.len() > 1)
                     && first.as_ref().is_none_or(|first| marks[0] < first[0])

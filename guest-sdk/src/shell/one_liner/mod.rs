@@ -3,9 +3,12 @@
 //! This is no parser for any of the languages. It tells strings from code, and follows literals
 //! through variables, `+` and the usual ways to build a path.
 
+mod call;
+
 use std::collections::BTreeMap;
 use std::mem::take;
 
+pub(crate) use self::call::Call;
 use super::UNKNOWN;
 use super::interpreters::Language;
 use super::syntax::unescape;
@@ -16,53 +19,6 @@ const MAX_OPEN_CALLS: usize = 256;
 const MAX_CALLS: usize = 100_000;
 /// How the languages index their environment for the home directory.
 const HOME_KEYS: [&str; 3] = ["[\"HOME\"]", "['HOME']", "{HOME}"];
-
-/// A call such as `qualifier.name(args)`. A value that is not a literal is [`UNKNOWN`].
-#[derive(Debug, Default)]
-pub(crate) struct Call<'a> {
-    pub qualifier: &'a str,
-    pub name: &'a str,
-    /// A receiver whose value is known comes first.
-    pub args: Vec<String>,
-    /// It names a `recursive` option.
-    pub recursive: bool,
-}
-
-impl Call<'_> {
-    /// Whether it starts a process: shell text if it has one argument, else a program's words.
-    pub fn spawns(&self) -> bool {
-        match self.name {
-            "system" | "popen" | "Popen" | "check_call" | "check_output" | "getoutput"
-            | "execSync" | "execFileSync" | "spawnSync" | "spawn" | "shell_exec" | "passthru"
-            | "`" => true,
-            "run" | "call" => matches!(self.qualifier, "subprocess" | "sp"),
-            "exec" => matches!(self.qualifier, "child_process" | "cp"),
-            _ => false,
-        }
-    }
-
-    /// Whether it runs text in its own language.
-    pub fn evaluates(&self) -> bool {
-        matches!(self.name, "eval" | "exec") && self.qualifier.is_empty()
-    }
-
-    fn builds_path(&self) -> bool {
-        matches!(
-            self.name,
-            "" | "Path"
-                | "Pathname"
-                | "join"
-                | "joinpath"
-                | "resolve"
-                | "abspath"
-                | "realpath"
-                | "expanduser"
-                | "expand_path"
-                | "expandvars"
-                | "str"
-        ) || (self.qualifier, self.name) == ("Pathname", "new")
-    }
-}
 
 /// A call whose arguments are being read, or the statement around all calls.
 #[derive(Default)]
@@ -106,11 +62,11 @@ pub(crate) fn calls(code: &str, language: Language) -> Vec<Call<'_>> {
 
 impl<'a> Scanner<'a> {
     fn step(&mut self) {
-        let is_script = self.language == Language::JavaScript;
+        let is_javascript = self.language == Language::JavaScript;
         match self.rest.as_bytes() {
             [b'\'' | b'"' | b'`', ..] => return self.string(),
-            [b'#', ..] if !is_script => return self.skip_line(),
-            [b'/', b'/', ..] if is_script => return self.skip_line(),
+            [b'#', ..] if !is_javascript => return self.skip_line(),
+            [b'/', b'/', ..] if is_javascript => return self.skip_line(),
             [byte, ..] if is_name(*byte) => return self.name(),
             [b'<' | b'>', rest @ ..]
                 if self.language == Language::Awk && rest.trim_ascii_start().starts_with(b"\"") =>
@@ -119,7 +75,7 @@ impl<'a> Scanner<'a> {
             }
             [b'(', ..] => self.open(Call::default(), false),
             [b')', ..] => {
-                self.end_statement_calls();
+                self.close_bare_calls();
                 self.close();
             }
             [b',', ..] => self.end_argument(),
@@ -215,7 +171,7 @@ impl<'a> Scanner<'a> {
                 let receiver = receiver.filter(|it| !it.trim_matches(UNKNOWN).is_empty());
                 let call = Call {
                     qualifier: match qualifier {
-                        "" if whole.starts_with('.') => ".",
+                        "" if whole.starts_with('.') => self.required_module().unwrap_or("."),
                         _ => qualifier.rsplit(['.', ':']).next().unwrap_or(qualifier),
                     },
                     name,
@@ -233,6 +189,16 @@ impl<'a> Scanner<'a> {
                 let value = self.variables.get(whole).cloned();
                 self.push(&value.unwrap_or_else(|| UNKNOWN.into()));
             }
+        }
+    }
+
+    /// The module, if the last call was a `require` of one whose methods share names with others.
+    fn required_module(&self) -> Option<&'static str> {
+        let call = self.calls.last().filter(|call| call.name == "require")?;
+        match call.args.first()?.trim_start_matches("node:") {
+            "child_process" => Some("child_process"),
+            "fs" | "fs/promises" | "fs-extra" => Some("fs"),
+            _ => None,
         }
     }
 
@@ -283,14 +249,15 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn end_statement_calls(&mut self) {
+    /// Ends the calls that no parenthesis opened.
+    fn close_bare_calls(&mut self) {
         while self.frame.bare {
             self.close();
         }
     }
 
     fn end_statement(&mut self) {
-        self.end_statement_calls();
+        self.close_bare_calls();
         self.frame.continues = false;
         let value = take(&mut self.frame.value);
         if let Some(name) = self.frame.assigns.take()
@@ -317,6 +284,7 @@ fn is_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$')
 }
 
+/// Calls that Perl and Ruby scripts usually write without parentheses.
 fn is_bare_call(name: &str) -> bool {
     matches!(
         name,
