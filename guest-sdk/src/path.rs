@@ -52,6 +52,16 @@ impl Path {
                 true,
             ),
             [b'/', ..] => (String::new(), text, self.windows),
+            // A share on another machine, and the root of the current drive.
+            [b'\\', b'\\', ..] if self.windows => (String::new(), text, true),
+            [b'\\', ..] if self.windows => {
+                let drive = self.components().next().filter(|first| first.len() == 1);
+                (
+                    drive.map(|it| format!("/{it}")).unwrap_or_default(),
+                    text,
+                    true,
+                )
+            }
             _ if text.starts_with(UNKNOWN) => (UNKNOWN.to_string(), text, self.windows),
             _ => (
                 self.text.trim_end_matches('/').to_owned(),
@@ -61,7 +71,7 @@ impl Path {
         };
         let rest = rest
             .strip_prefix(UNKNOWN)
-            .filter(|it| it.is_empty() || it.starts_with('/'))
+            .filter(|it| it.is_empty() || it.starts_with('/') || windows && it.starts_with('\\'))
             .unwrap_or(rest);
         for component in rest.split(|it| it == '/' || windows && it == '\\') {
             match component {
@@ -72,6 +82,14 @@ impl Path {
         }
         let text = if path.is_empty() { "/" } else { &path }.into();
         Self { text, windows }
+    }
+
+    /// The same directory as PowerShell and cmd see it: a backslash separates the names below it.
+    pub(crate) fn with_backslashes(&self) -> Self {
+        Self {
+            text: self.text.clone(),
+            windows: true,
+        }
     }
 
     /// The path as text.

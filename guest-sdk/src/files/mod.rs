@@ -32,6 +32,7 @@ mod tests;
 mod text_tools;
 mod tools;
 mod transfers;
+mod windows;
 
 pub use crate::access::Access;
 pub use crate::path::Path;

@@ -2,7 +2,7 @@
 
 use super::Access::{self, Delete, Move, Permissions, Read, Write};
 use super::list::MAX_PATH_LENGTH;
-use super::{List, calls, git, guess, patch, searches, text_tools, transfers};
+use super::{List, calls, git, guess, patch, searches, text_tools, transfers, windows};
 use crate::shell::find::Find;
 use crate::shell::{Command, UNKNOWN, Word, interpreters};
 
@@ -15,6 +15,7 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) {
         ),
         "dotenv" | "dotenvx" => list.add_all(Read, command.options("-e -f").values("-e -f")),
         _ if command.delegates => {}
+        _ if windows::list(command, list) => {}
         // These take names or text, and open no file.
         "" | "echo" | "printf" | "ls" | "dir" | "tree" | "eza" | "exa" | "stat" | "file" | "du"
         | "df" | "test" | "[" | "[[" | "let" | "cd" | "pushd" | "popd" | "basename" | "dirname"

@@ -32,6 +32,8 @@ pub struct Command {
     pub(super) prints: bool,
     pub(super) stdin: Word,
     pub(super) code: Option<Word>,
+    /// For a cmdlet, which of its arguments are the names of parameters.
+    pub(super) parameters: Option<Vec<usize>>,
     /// The commands whose output may come out of this one.
     pub(super) inputs: Vec<usize>,
     pub(crate) redirections: Vec<(Access, Word)>,
@@ -53,6 +55,7 @@ impl Command {
             prints: false,
             stdin,
             code: None,
+            parameters: None,
             inputs: Vec::new(),
             redirections: Vec::new(),
             redirected_output: None,
@@ -138,8 +141,28 @@ impl Command {
 
     /// The arguments as options and operands. `valued` lists the options that take a value: see
     /// [`Options::parse`].
+    ///
+    /// A PowerShell cmdlet needs no such list. Its options are its parameters, by their full names:
+    ///
+    /// ```
+    /// use hookbox_sdk::{Event, json};
+    ///
+    /// let event = Event::tool("PowerShell", json!({"command": "ri bin, obj -r -fo"}));
+    /// let script = event.shell().unwrap();
+    /// let command = &script.commands()[0];
+    /// assert_eq!(command.program(), "remove-item");
+    /// assert!(command.options("").has("-Recurse"));
+    /// assert!(command.options("").values("-Path").eq(["bin", "obj"]));
+    /// ```
     pub fn options(&self, valued: &str) -> Options<'_> {
-        Options::parse(self.args(), valued)
+        match &self.parameters {
+            Some(names) => Options::of_cmdlet(self.args(), names),
+            None => Options::parse(self.args(), valued),
+        }
+    }
+
+    pub(crate) fn is_cmdlet(&self) -> bool {
+        self.parameters.is_some()
     }
 
     /// The directory that it would run in, after any earlier `cd`.

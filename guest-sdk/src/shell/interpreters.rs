@@ -63,7 +63,6 @@ pub(crate) fn invocation<'a>(program: &str, args: &'a [Word]) -> Option<Invocati
         "lua" | "luajit" | "rscript" | "osascript" | "julia" | "tclsh" => {
             (Other, "-e -l", "-e", "")
         }
-        "pwsh" | "powershell" => (Other, "", "", ""),
         _ => return None,
     };
     let syntax = Syntax {

@@ -16,6 +16,9 @@
 //! assert_eq!(removals[0].cwd().as_str(), "/repo/web");
 //! ```
 //!
+//! PowerShell and cmd give the same view. A cmdlet has its full name, whatever alias was typed, and
+//! its parameters are spelt out: see [`Command::options`].
+//!
 //! A guard should also refuse text that it could not read, if that mentions its subject:
 //!
 //! ```
@@ -25,6 +28,7 @@
 //! assert!(script.unreadable_mention("git").is_none());
 //! ```
 
+mod cmd;
 mod command;
 mod environment;
 pub(crate) mod find;
@@ -33,6 +37,7 @@ pub(crate) mod interpreters;
 pub(crate) mod one_liner;
 mod options;
 mod plain;
+mod powershell;
 mod script;
 mod syntax;
 #[cfg(test)]
@@ -50,10 +55,12 @@ pub use word::Word;
 
 pub use crate::path::UNKNOWN;
 
+use self::powershell::Dialect;
 use crate::Event;
 
 impl Event {
-    /// What the call would run, if its tool takes shell text: `Bash` or `Monitor`.
+    /// What the call would run, if its tool takes shell text: `Bash`, `Monitor` or
+    /// `PowerShell`.
     pub fn shell(&self) -> Option<Script> {
         self.shell_with_wrappers(&[])
     }
@@ -72,7 +79,7 @@ impl Event {
     /// ```
     pub fn shell_with_wrappers(&self, wrappers: &[String]) -> Option<Script> {
         let call = self.tool_call()?;
-        if !matches!(call.name(), "Bash" | "Monitor") {
+        if !call.is_shell() {
             return None;
         }
         let text = call.text("command")?;
@@ -85,7 +92,17 @@ impl Event {
             home: self.home(),
             wrappers,
             empty_variables: &[],
+            dialect: self.dialect(call.name()),
         };
         Some(walk::script(&text, start))
+    }
+
+    /// Codex calls its shell tool `Bash` on Windows too, where it is PowerShell. Claude Code's
+    /// `Bash` is Git Bash there.
+    fn dialect(&self, tool: &str) -> Option<Dialect> {
+        let is_windows = |path: &str| matches!(path.as_bytes(), [_, b':', ..] | [b'\\', b'\\', ..]);
+        let is_on_windows = is_windows(self.project()) || is_windows(self.cwd());
+        let is_powershell = tool == "PowerShell" || self.agent() == "codex" && is_on_windows;
+        is_powershell.then_some(Dialect::PowerShell)
     }
 }

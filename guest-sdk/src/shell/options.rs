@@ -28,6 +28,8 @@ enum Name<'a> {
     Short(u8),
     /// With its dashes.
     Long(&'a str),
+    /// A cmdlet's, with its dash. Its case does not matter.
+    Parameter(&'a str),
 }
 
 impl<'a> Options<'a> {
@@ -43,6 +45,23 @@ impl<'a> Options<'a> {
             rest = &rest[1..];
         }
         options.operands.extend(rest);
+        options
+    }
+
+    /// `names` are the indexes of the parameters' names. The words up to the next are its values.
+    pub(super) fn of_cmdlet(args: &'a [Word], names: &[usize]) -> Self {
+        let (mut options, mut current) = (Self::default(), None);
+        let mut names = names.iter().peekable();
+        for (index, word) in args.iter().enumerate() {
+            if names.next_if_eq(&&index).is_some() {
+                let name = *current.insert(Name::Parameter(word.as_str()));
+                options.given.push((name, None));
+            } else if let Some(name) = current {
+                options.given.push((name, Some(word.clone())));
+            } else {
+                options.operands.push(word);
+            }
+        }
         options
     }
 
@@ -155,6 +174,7 @@ impl Name<'_> {
             Self::Short(letter) => {
                 matches!(*entry.as_bytes(), [b'-', it] | [b'-', it, b'?'] if it == letter)
             }
+            Self::Parameter(name) => entry.eq_ignore_ascii_case(name),
             Self::Long(name) => match entry.strip_suffix(']').and_then(|it| it.split_once('[')) {
                 Some((least, more)) => name
                     .strip_prefix(least)

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::powershell::Dialect;
 use super::{Command, Word, walk};
 use crate::path::Path;
 
@@ -26,13 +27,14 @@ pub(super) struct Origin {
     pub cwd: Path,
     pub project: String,
     pub wrappers: Vec<String>,
+    pub dialect: Option<Dialect>,
 }
 
 /// Why some text could not be followed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Unreadable {
-    /// It is not valid bash.
+    /// It is not valid in the shell that would run it.
     Syntax,
     /// It nests commands, substitutions or shells too deeply.
     TooDeep,
@@ -90,6 +92,7 @@ impl Script {
             home: self.home.as_ref().map(Path::as_str),
             wrappers: &origin.wrappers,
             empty_variables: names,
+            dialect: origin.dialect,
         };
         walk::script(&origin.text, start)
     }
@@ -131,7 +134,7 @@ impl Trace {
 impl fmt::Display for Unreadable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Syntax => "does not parse as bash",
+            Self::Syntax => "has a syntax error",
             Self::TooDeep => "is nested too deeply",
             Self::TooLarge => "has too many commands, or expands to too much text",
         })

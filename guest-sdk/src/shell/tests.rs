@@ -60,7 +60,7 @@ fn follows_the_grammar_and_expands_words() {
         ("/usr/bin/Git.EXE a; npm.cmd b", "git a; npm b"),
         ("node -e 'execSync(\"a b\",{stdio:x})'", "node -e execSync(\"a b\",{stdio:x}); a b"),
         ("a $(cd web && pwd) $(pwd || pwd)", "cd web; pwd; pwd; pwd; a /repo/web /repo"),
-        ("if a; then", "does not parse as bash"),
+        ("if a; then", "has a syntax error"),
     ]);
 }
 

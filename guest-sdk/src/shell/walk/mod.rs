@@ -23,6 +23,7 @@ use brush_parser::ast;
 use self::scope::Scope;
 use self::streams::Streams;
 use self::unset::UnsetVariables;
+use super::powershell::Dialect;
 use super::script::{Origin, without_quotes};
 use super::syntax::{MAX_DEPTH, Tokens};
 use super::{Script, Unreadable, Word};
@@ -38,18 +39,20 @@ pub(super) struct Start<'a> {
     pub wrappers: &'a [String],
     /// The unset variables that are taken to be empty.
     pub empty_variables: &'a [String],
+    /// `None` for bash.
+    pub dialect: Option<Dialect>,
 }
 
 pub(super) struct Walker<'a> {
     project: &'a str,
     wrappers: &'a [String],
-    script: Script,
-    scope: Scope,
-    streams: Streams,
-    unset: UnsetVariables<'a>,
+    pub script: Script,
+    pub scope: Scope,
+    pub streams: Streams,
+    pub unset: UnsetVariables<'a>,
     functions: Vec<Function>,
     git_settings: Vec<git_config::Setting>,
-    depth: usize,
+    pub depth: usize,
     /// What is left of the budget: commands to visit, and bytes to copy or search.
     steps: usize,
     bytes: usize,
@@ -86,7 +89,11 @@ pub(super) fn script(text: &str, start: Start<'_>) -> Script {
         steps: (10_000 + text.len() / 16).min(100_000),
         bytes: text.len().saturating_mul(8).saturating_add(8 << 20),
     };
-    if let Err(cause) = walker.text(text).and_then(|()| walker.uncalled_functions()) {
+    let walked = match start.dialect {
+        Some(dialect) => walker.windows_shell(dialect, text),
+        None => walker.text(text),
+    };
+    if let Err(cause) = walked.and_then(|()| walker.uncalled_functions()) {
         walker.give_up(cause, text);
     }
     let mut script = walker.script;
@@ -97,6 +104,7 @@ pub(super) fn script(text: &str, start: Start<'_>) -> Script {
             cwd: start.cwd,
             project: start.project.to_owned(),
             wrappers: start.wrappers.to_vec(),
+            dialect: start.dialect,
         });
     }
     script
@@ -119,7 +127,7 @@ impl Walker<'_> {
         walked
     }
 
-    fn give_up(&mut self, cause: Unreadable, text: &str) {
+    pub fn give_up(&mut self, cause: Unreadable, text: &str) {
         self.script.unreadable.push((cause, without_quotes(text)));
     }
 
@@ -144,13 +152,13 @@ impl Walker<'_> {
         walked
     }
 
-    fn step(&mut self) -> Walked {
+    pub fn step(&mut self) -> Walked {
         self.steps = self.steps.checked_sub(1).ok_or(Unreadable::TooLarge)?;
         Ok(())
     }
 
     /// Pays for a copy of `words`.
-    fn spend_on(&mut self, words: &[Word]) -> Walked {
+    pub fn spend_on(&mut self, words: &[Word]) -> Walked {
         self.spend(
             words
                 .iter()
@@ -159,7 +167,7 @@ impl Walker<'_> {
         )
     }
 
-    fn spend(&mut self, bytes: usize) -> Walked {
+    pub fn spend(&mut self, bytes: usize) -> Walked {
         self.bytes = self.bytes.checked_sub(bytes).ok_or(Unreadable::TooLarge)?;
         Ok(())
     }

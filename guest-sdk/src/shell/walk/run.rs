@@ -3,6 +3,7 @@
 use super::streams::Redirections;
 use super::{Walked, Walker};
 use crate::shell::interpreters::{self, Invocation, Language, Source};
+use crate::shell::powershell::Dialect;
 use crate::shell::syntax::{SimpleCommand, assigned_name};
 use crate::shell::{Command, Word, one_liner, wrappers};
 
@@ -37,13 +38,7 @@ impl Walker<'_> {
         if words.is_empty() && redirections.is_empty() {
             return Ok(());
         }
-        let stdin = self.streams.stdin.clone();
-        self.spend(self.scope.cwd.as_str().len() * (1 + words.len()) + stdin.sources.len() * 16)?;
-        let mut command = Command::new(words, self.scope.cwd.clone(), stdin);
-        command.redirections = redirections;
-        command.env = self.scope.env.clone();
-        command.remote = self.scope.remote;
-        command.prints = !self.streams.hidden;
+        let mut command = self.new_command(words, redirections)?;
         // It keeps its place before the commands that it runs.
         let index = self.script.commands.len();
         let place = Command::new(Vec::new(), command.cwd.clone(), Word::default());
@@ -53,6 +48,18 @@ impl Walker<'_> {
             .and_then(|()| self.follow(&mut command, index));
         self.script.commands[index] = command;
         followed
+    }
+
+    /// A command that would start here and now.
+    pub fn new_command(&mut self, words: Vec<Word>, redirections: Redirections) -> Walked<Command> {
+        let stdin = self.streams.stdin.clone();
+        self.spend(self.scope.cwd.as_str().len() * (1 + words.len()) + stdin.sources.len() * 16)?;
+        let mut command = Command::new(words, self.scope.cwd.clone(), stdin);
+        command.redirections = redirections;
+        command.env = self.scope.env.clone();
+        command.remote = self.scope.remote;
+        command.prints = !self.streams.hidden;
+        Ok(command)
     }
 
     fn follow(&mut self, command: &mut Command, index: usize) -> Walked {
@@ -73,6 +80,11 @@ impl Walker<'_> {
             command.delegates = true;
             let guesses = wrappers::guesses(command.args());
             return guesses.into_iter().try_for_each(|words| self.inner(words));
+        } else if let Some(dialect) = Dialect::of_program(command.program()) {
+            self.launch(dialect, command)?;
+            if command.delegates {
+                return Ok(());
+            }
         } else if let Some(wrapped) = wrappers::unwrap(command) {
             command.delegates = true;
             return wrapped.iter().try_for_each(|it| self.wrapped(command, it));

@@ -12,7 +12,7 @@ use crate::temporary::TMPDIR;
 /// Every variable is an array. The one named `@` holds the positional parameters.
 pub(super) type Value = Rc<[Word]>;
 
-pub(super) struct Scope {
+pub(in crate::shell) struct Scope {
     pub cwd: Path,
     /// The exported variables.
     pub env: Environment,

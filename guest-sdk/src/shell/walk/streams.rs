@@ -12,7 +12,7 @@ use crate::shell::syntax::{Redirect, RedirectKind, Tokens};
 const FIRST_PIPE: usize = 63;
 
 #[derive(Default)]
-pub(super) struct Streams {
+pub(in crate::shell) struct Streams {
     pub stdin: Word,
     /// How much of it `read` has taken.
     pub consumed: usize,

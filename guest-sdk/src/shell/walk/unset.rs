@@ -11,7 +11,7 @@ const ALWAYS_SET: &str = "_ HOME USER LOGNAME USERNAME UID EUID PPID BASHPID RAN
     EPOCHSECONDS LINENO HOSTNAME OSTYPE PATH BASH_SOURCE BASH_REMATCH PIPESTATUS";
 
 #[derive(Default)]
-pub(super) struct UnsetVariables<'a> {
+pub(in crate::shell) struct UnsetVariables<'a> {
     /// Those that were read with nothing to stop an empty value.
     pub unguarded: BTreeSet<String>,
     /// Those that the script has tested, by `[ -n "$name" ]` or `${name:?}` for example.
