@@ -3,6 +3,7 @@
 
 `cargo package` takes nothing from outside a crate, and `cargo install` must not need the wasm
 target, so these files are committed. With --check, change nothing and fail if one is out of date.
+The check rebuilds the component with the compiler that packs.json names, and compares the bytes.
 Needs Python 3.11.
 """
 
@@ -56,6 +57,15 @@ def compiler() -> dict[str, str]:
 def compiler_version() -> str:
     """The host counts: it goes into the symbols' hashes, and so into the order of the code."""
     return "rustc {release} ({commit-hash}) on {host}".format_map(compiler())
+
+
+def select_compiler(wanted: str) -> None:
+    """Make later commands use the Rust release that `wanted` names, installing it if need be."""
+    release = wanted.split()[1]
+    if compiler()["release"] != release:
+        run("rustup", "toolchain", "install", release, "--profile", "minimal", "--no-self-update")
+        os.environ["RUSTUP_TOOLCHAIN"] = release
+    run("rustup", "target", "add", TARGET)
 
 
 def sources(crate: Path) -> dict[str, str]:
@@ -242,8 +252,13 @@ def problems() -> Iterator[str]:
         yield "host/assets/packs.sha256 is not the digest of packs.wasm"
     if record["sources"] != sources_hash():
         yield "host/assets/packs.wasm was built from other sources"
-    elif record["compiler"] != compiler_version():
-        print(f"note: not comparing the bytes of packs.wasm, built by {record['compiler']}")
+        return
+    select_compiler(record["compiler"])
+    if record["compiler"] != compiler_version():
+        yield (
+            f"host/assets/packs.wasm was built by {record['compiler']}, "
+            f"so {compiler_version()} cannot reproduce it"
+        )
     elif build_packs() != component:
         yield "host/assets/packs.wasm is not what its sources build"
 

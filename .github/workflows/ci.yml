@@ -28,7 +28,7 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 20
-      # The compiler that built host/assets/packs.wasm, so that its bytes are compared.
+      # The compiler that built host/assets/packs.wasm, which the check of its bytes needs anyway.
       - name: Install Rust
         run: |
           version=$(jq -r '.compiler | split(" ")[1]' host/assets/packs.json)
