@@ -22,6 +22,7 @@ mod mcp;
 mod packs;
 mod policy_cases;
 mod readme;
+mod released;
 mod sandbox;
 mod serve;
 mod shipping;
