@@ -35,7 +35,7 @@ use clap::{Parser, Subcommand};
 
 use self::options::GlobalArgs;
 
-/// Guard rails for coding agents: sandboxed WASI policies beside unchanged Codex hooks
+/// Guard rails for coding agents: runs sandboxed policies, and your existing hooks unchanged
 #[derive(Debug, Parser)]
 #[command(name = "hookbox", version)]
 struct Cli {
@@ -47,35 +47,35 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
-    /// Register hookbox in an agent's settings
+    /// Add hookbox to an agent's settings, so that the agent calls it
     Install(install::Args),
-    /// Take hookbox out of an agent's settings
+    /// Remove hookbox from an agent's settings
     Uninstall(install::Args),
-    /// Check that each agent would really reach its guards
+    /// Check that each agent calls hookbox, and that your hooks would run
     Doctor(doctor::Args),
     /// Run one event through the hooks, and print the outcome
     Dispatch(dispatch::Args),
-    /// Answer one event as an agent's command hook; `install` registers this
+    /// Answer one event from an agent. `install` makes the agent run this command
     Hook(hook::Args),
     /// Show every hook, where it comes from and whether it would run
     List(list::Args),
-    /// Add a pack, a component's file or an oci:// reference to a layer, and trust it
+    /// Add and trust a policy: a built-in pack, a .wasm file or an oci:// reference
     Add(add::Args),
-    /// Take a hook out of its layer, and retire its approved copy
+    /// Remove a hook from the configuration, and stop running its approved copy
     Remove(remove::Args),
     /// Review new, changed and deleted hooks, and approve them
     Trust(trust::Args),
-    /// Switch a hook off, for a while or for good
+    /// Turn a hook off, for a set time or until you enable it
     Disable(disable::Args),
-    /// Switch a disabled hook back on
+    /// Turn a disabled hook back on
     Enable(enable::Args),
-    /// Download the components that managed hooks name, for every user
+    /// Download the components of an administrator's hooks, for all users
     Fetch(fetch::Args),
-    /// Make a crate for a new policy
+    /// Create a Rust crate for a new policy
     New(new::Args),
-    /// Build this crate's policy into a component
+    /// Build the current crate's policy into a WebAssembly component
     Build(build::Args),
-    /// Run a file of cases against a policy, in the sandbox
+    /// Run a file of test cases against a policy, in the sandbox
     Test(test::Args),
     /// Show a component's policies, its digest and the grants that it needs
     Inspect(inspect::Args),
@@ -85,11 +85,11 @@ enum Command {
     Completions(completions::Args),
     /// Print the manual page
     Man(man::Args),
-    /// Be the host for an agent in another language: JSON-RPC on stdio
+    /// Run hooks for an agent that you are building, over JSON-RPC on stdin and stdout
     Serve(serve::Args),
-    /// Show past decisions
+    /// Show past decisions from the audit log
     Log(log::Args),
-    /// Judge logged events again, and show what would change
+    /// Run logged events through the policies again, and show what would change
     Replay(replay::Args),
 }
 

@@ -7,13 +7,13 @@ use std::{env, fs};
 
 use anyhow::{Context as _, bail, ensure};
 use serde::Deserialize;
-use toml_edit::DocumentMut;
+use serde_json::Value;
 
 use super::inspect::InspectedComponent;
 use crate::digest::MAX_COMPONENT_BYTES;
-use crate::files::{self, MIB};
+use crate::document::EditableFile;
+use crate::files;
 use crate::sandbox::{self, Code};
-use crate::text;
 
 const TARGET: &str = "wasm32-wasip2";
 const WHERE_TO_RUN: &str = "run this in a policy's crate, which `hookbox new NAME` creates";
@@ -47,9 +47,9 @@ impl Package {
     /// The crate whose `Cargo.toml` is in `dir`.
     pub fn read(dir: PathBuf) -> anyhow::Result<Self> {
         let file = dir.join("Cargo.toml");
-        let name = read_manifest(&file)?
-            .get("package")
-            .and_then(|package| package.get("name")?.as_str())
+        let name = EditableFile::read(&file)?
+            .get("/package/name")
+            .and_then(Value::as_str)
             .with_context(|| format!("{} has no package: {WHERE_TO_RUN}", file.display()))?
             .to_owned();
         Ok(Self { dir, name })
@@ -127,11 +127,6 @@ pub(crate) async fn save_component(
     files::write_users_file(output, &bytes)
         .with_context(|| format!("cannot write {}", output.display()))?;
     Ok(component)
-}
-
-pub(super) fn read_manifest(file: &Path) -> anyhow::Result<DocumentMut> {
-    let parse = || anyhow::Ok(text::decode(files::read(file, 4 * MIB)?)?.parse()?);
-    parse().with_context(|| format!("cannot read {}", file.display()))
 }
 
 /// Cargo would report a missing target only after a minute of compiling, among other errors.

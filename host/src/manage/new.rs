@@ -4,10 +4,9 @@ use std::path::{self, Component, Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context as _, bail, ensure};
-use toml_edit::{Array, DocumentMut, Item, TableLike};
+use serde_json::Value;
 
-use super::build::read_manifest;
-use crate::files;
+use crate::document::EditableFile;
 
 /// What stands for the crate's name in the template.
 const PLACEHOLDER: &str = "POLICY_NAME";
@@ -32,6 +31,9 @@ const TEMPLATE: [(&str, &str); 4] = [
 
 /// The SDK and a lock file for it, as a txtar archive: each file follows a line `-- PATH --`.
 const SDK: &str = include_str!("../../assets/sdk.txtar");
+
+const MEMBERS: &str = "/workspace/members";
+const EXCLUDE: &str = "/workspace/exclude";
 
 #[derive(Debug)]
 pub(crate) struct NewCrate {
@@ -114,45 +116,30 @@ fn exclude_from_workspace(dir: &Path) -> anyhow::Result<Option<PathBuf>> {
     for root in dir.ancestors().skip(1) {
         let file = root.join("Cargo.toml");
         // The new crate does not need this manifest, and if it is broken, Cargo will say so.
-        let Ok(mut manifest) = read_manifest(&file) else {
+        let Ok(mut manifest) = EditableFile::read(&file) else {
             continue;
         };
-        if exclude(&mut manifest, dir.strip_prefix(root)?) {
-            files::write_users_file(&file, manifest.to_string().as_bytes()).with_context(|| {
-                format!("cannot add the crate to `exclude` in {}", file.display())
-            })?;
+        let relative = dir.strip_prefix(root)?;
+        if needs_exclusion(&manifest, relative) {
+            let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
+            let end = manifest.list(EXCLUDE).len();
+            manifest
+                .set(&format!("{EXCLUDE}/{end}"), &parts.join("/").into())
+                .and_then(|()| manifest.save())
+                .context("cannot add the crate to the workspace's `exclude`")?;
             return Ok(Some(file));
         }
     }
     Ok(None)
 }
 
-/// Adds `dir` to the workspace's `exclude` if that is needed. Returns whether `manifest` changed.
-fn exclude(manifest: &mut DocumentMut, dir: &Path) -> bool {
-    let workspace = manifest.get_mut("workspace");
-    let Some(workspace) = workspace.and_then(Item::as_table_like_mut) else {
-        return false;
+fn needs_exclusion(manifest: &EditableFile, dir: &Path) -> bool {
+    let paths = |pointer| {
+        let paths = manifest.list(pointer).iter().filter_map(Value::as_str);
+        paths.map(|path| Path::new(path.trim_start_matches("./")))
     };
-    let is_member = paths(workspace, "members").any(|member| glob_may_match(member, dir));
-    let is_excluded = paths(workspace, "exclude").any(|path| dir.starts_with(path));
-    if !is_member || is_excluded {
-        return false;
-    }
-    let excluded = workspace.entry("exclude").or_insert(Array::new().into());
-    let Some(excluded) = excluded.as_array_mut() else {
-        return false;
-    };
-    let parts: Vec<_> = dir.iter().map(|part| part.to_string_lossy()).collect();
-    excluded.push(parts.join("/"));
-    true
-}
-
-fn paths<'a>(workspace: &'a dyn TableLike, key: &str) -> impl Iterator<Item = &'a Path> {
-    let list = workspace.get(key).and_then(Item::as_array);
-    list.into_iter()
-        .flatten()
-        .filter_map(|path| path.as_str())
-        .map(|path| Path::new(path.trim_start_matches("./")))
+    paths(MEMBERS).any(|member| glob_may_match(member, dir))
+        && !paths(EXCLUDE).any(|path| dir.starts_with(path))
 }
 
 /// A needless exclusion does no harm, so a glob counts as matching everything below its fixed start.
@@ -167,9 +154,21 @@ fn glob_may_match(glob: &Path, dir: &Path) -> bool {
 mod tests {
     use super::*;
 
+    /// The workspace's manifest after `dir` is created, if it was edited.
     fn after_new(workspace: &str, dir: &str) -> Option<String> {
-        let mut manifest = format!("[workspace]\n{workspace}\n").parse().unwrap();
-        exclude(&mut manifest, Path::new(dir)).then(|| manifest.to_string())
+        let root = tempfile::tempdir().unwrap();
+        let manifest = format!("[workspace]\n{workspace}\n");
+        fs::write(root.path().join("Cargo.toml"), manifest).unwrap();
+        let edited = create(&root.path().join(dir)).unwrap().edited_workspace?;
+        Some(fs::read_to_string(edited).unwrap())
+    }
+
+    #[test]
+    fn the_rest_of_the_workspaces_manifest_is_kept_byte_for_byte() {
+        assert_eq!(
+            after_new("# ours\r\nmembers = ['*']\r\nexclude = []", "guard").unwrap(),
+            "[workspace]\n# ours\r\nmembers = ['*']\r\nexclude = [\"guard\"]\n"
+        );
     }
 
     #[test]
