@@ -109,6 +109,133 @@ fn a_new_session_sees_changed_configuration_and_trust() {
     server.finish();
 }
 
+/// The error of a request that must fail.
+#[track_caller]
+fn refused(server: &mut Server, method: &str, params: Value) -> Value {
+    server.send(request(1, method, params));
+    let mut response = server.response();
+    assert_eq!(response.get("result"), None);
+    response["error"].take()
+}
+
+/// The decision on a force-push, in a session that is opened now.
+fn decision_on_force_push(server: &mut Server) -> Value {
+    let session = server.call("v1/session.open", json!({}))["session"].take();
+    server.dispatch(session.as_str().unwrap(), &bash("git push -f"))["decision"].take()
+}
+
+#[test]
+fn a_client_can_list_trust_disable_and_enable_a_hook() {
+    let scratch = Scratch::new();
+    let mut config = force_push_guard();
+    config["hooks"]["PreToolUse"][0]["matcher"] = "Bash".into();
+    config["hooks"]["PreToolUse"][0]["hooks"][0]["grants"] = json!({"env": ["CI"]});
+    let file = scratch.write("project/.hookbox/hooks.json", config.to_string());
+    let mut server = serve(&scratch, &json!({"hooks": {}}));
+
+    let listing = server.call("v1/hooks.list", json!({}));
+    let (hook, diagnostic) = (&listing["hooks"][0], &listing["diagnostics"][0]);
+    assert_eq!(
+        json!([
+            hook["matcher"],
+            hook["file"],
+            hook["grants"]["env"],
+            hook["trust"]
+        ]),
+        json!(["Bash", file, ["CI"], "untrusted"])
+    );
+    assert_eq!(
+        json!([diagnostic["code"], diagnostic["effect"], diagnostic["hook"]]),
+        json!(["untrusted", "hooks_skipped", hook["key"]])
+    );
+    assert_has(&diagnostic["fix"], "hookbox trust");
+    assert_eq!(decision_on_force_push(&mut server), "none");
+
+    let pending = server.call("v1/hooks.pending", json!({}))["hooks"][0].take();
+    assert_eq!(pending["status"], "new");
+    assert_has(&pending["details"], "CI");
+    let key = &hook["key"];
+    let shown = json!({"key": key, "fingerprint": pending["fingerprint"]});
+    server.call("v1/hooks.trust", shown);
+    assert_eq!(
+        server.call("v1/hooks.pending", json!({}))["hooks"],
+        json!([])
+    );
+    assert_eq!(decision_on_force_push(&mut server), "block");
+
+    let disabled = server.call("v1/hooks.disable", json!({"key": key, "seconds": 3600}));
+    assert_eq!(disabled["keys"], json!([key]));
+    assert_eq!(decision_on_force_push(&mut server), "none");
+    assert_has(scratch.run(&["list"]).stderr, "1h");
+
+    assert_eq!(
+        server.call("v1/hooks.enable", json!({"key": key})),
+        disabled
+    );
+    assert_eq!(decision_on_force_push(&mut server), "block");
+    server.finish();
+}
+
+#[test]
+fn a_hook_that_changed_after_it_was_shown_is_not_trusted() {
+    let scratch = Scratch::new();
+    let write_hook = |command: &str| {
+        let config = hooks("Stop", json!([{"type": "command", "command": command}]));
+        scratch.write("elsewhere/.hookbox/hooks.json", config.to_string());
+    };
+    write_hook("./lint.sh");
+    let (mut server, dir) = (
+        serve(&scratch, &json!({"hooks": {}})),
+        scratch.path("elsewhere"),
+    );
+    let shown = server.call("v1/hooks.pending", json!({"dir": dir}))["hooks"][0].take();
+
+    write_hook("./other.sh");
+    let params = json!({"dir": dir, "key": shown["key"], "fingerprint": shown["fingerprint"]});
+    let error = refused(&mut server, "v1/hooks.trust", params);
+    assert_eq!(
+        json!([error["code"], error["data"]["kind"]]),
+        json!([3, "changed"])
+    );
+    let hook = server.call("v1/hooks.list", json!({"dir": dir}))["hooks"][0].take();
+    assert_eq!(
+        json!([hook["command"], hook["trust"]]),
+        json!(["./other.sh", "untrusted"])
+    );
+    server.finish();
+}
+
+#[test]
+fn a_change_that_is_refused_says_why() {
+    let scratch = Scratch::new();
+    let mut server = serve(&scratch, &force_push_guard());
+    let managed = "block-force-push";
+    for (method, params, code, kind) in [
+        ("disable", json!({"key": managed}), 3, Some("not_allowed")),
+        (
+            "enable",
+            json!({"key": "unheard-of"}),
+            3,
+            Some("no_such_hook"),
+        ),
+        (
+            "disable",
+            json!({"key": managed, "seconds": 0}),
+            -32602,
+            None,
+        ),
+        ("trust", json!({"key": managed}), -32602, None),
+    ] {
+        let error = refused(&mut server, &format!("v1/hooks.{method}"), params);
+        assert_eq!(
+            json!([error["code"], error["data"]["kind"]]),
+            json!([code, kind])
+        );
+    }
+    assert_eq!(decision_on_force_push(&mut server), "block");
+    server.finish();
+}
+
 #[test]
 fn a_malformed_request_gets_an_error_and_the_server_goes_on() {
     let scratch = Scratch::new();

@@ -12,11 +12,11 @@ from typing import Any
 
 
 class HookboxError(Exception):
-    """The server refused a request, or has gone. A guarded call must not go ahead."""
+    """The server refused a request, or has exited. A guarded call must not go ahead."""
 
 
 class Hookbox:
-    """One server, asked one thing at a time."""
+    """Starts a server, and sends it one request at a time."""
 
     def __init__(self, program: str = "hookbox", *flags: str) -> None:
         self._ids = itertools.count(1)
@@ -39,7 +39,7 @@ class Hookbox:
                 raise HookboxError(message["error"]["message"])
             else:
                 return message["result"]
-        raise HookboxError("the server has gone")
+        raise HookboxError("the server has exited")
 
     def close(self) -> None:
         """End every session, and wait for the server to exit."""
@@ -54,6 +54,8 @@ def show_progress(method: str, params: Any) -> None:
 def main() -> None:
     hookbox = Hookbox(*sys.argv[1:])
     hookbox.on_notification = show_progress
+    for diagnostic in hookbox.call("v1/hooks.list", dir=".")["diagnostics"]:
+        print(f"{diagnostic['effect']}: {diagnostic['message']}")
     session = hookbox.call("v1/session.open", dir=".")["session"]
     for command in ["git status", "git push --force"]:
         event = {

@@ -15,6 +15,10 @@ use crate::text::{self, excerpt};
 const METHODS: &[&str] = &[
     "version",
     "v1/hooks.list",
+    "v1/hooks.pending",
+    "v1/hooks.trust",
+    "v1/hooks.disable",
+    "v1/hooks.enable",
     "v1/session.open",
     "v1/session.dispatch",
     "v1/session.background",
@@ -56,6 +60,10 @@ impl Server {
                 responder.answer(Ok(json!({"hookbox": version, "methods": METHODS})));
             }
             "v1/hooks.list" => responder.answer(hooks.list(&request)),
+            "v1/hooks.pending" => responder.answer(hooks.pending(&request)),
+            "v1/hooks.trust" => responder.answer(hooks.trust(&request).await),
+            "v1/hooks.disable" => responder.answer(hooks.disable(&request)),
+            "v1/hooks.enable" => responder.answer(hooks.enable(&request)),
             "v1/session.open" => responder.answer(sessions.open(&request, hooks)),
             "v1/session.dispatch" => running.spawn(responder, |responder| {
                 sessions.dispatch(&request, responder)

@@ -22,12 +22,22 @@ pub(super) enum Code {
     Cancelled = -32800,
     UnknownSession = 1,
     Configuration = 2,
+    CannotManageHook = 3,
 }
 
 #[derive(Debug, Serialize)]
 pub(super) struct Error {
     code: i32,
     message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data: Option<Value>,
+}
+
+impl Error {
+    pub fn with_data(mut self, data: Value) -> Self {
+        self.data = Some(data);
+        self
+    }
 }
 
 impl Code {
@@ -35,6 +45,7 @@ impl Code {
         Error {
             code: self as i32,
             message: message.to_string(),
+            data: None,
         }
     }
 }
@@ -144,7 +155,7 @@ impl Responder {
                 .map_err(|error| Code::Internal.error(format!("cannot encode the result: {error}")))
         });
         if let Err(error) = sent {
-            // An error is a number and a string, which can always be encoded.
+            // An error holds only JSON values, so it can always be encoded.
             let body: Body<'_, ()> = Body::Failure { error };
             let _ = self.send(Some(id), body);
         }

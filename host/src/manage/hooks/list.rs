@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::Number;
 
 use crate::config::{ComponentSource, Hook, Mode, Source, Trust};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::digest::Digest;
 use crate::protocol::{EventKind, Grants, HandlerKind, OnFailure};
 use crate::session::Hooks;
@@ -12,7 +13,20 @@ use crate::trust::hash;
 #[derive(Serialize)]
 struct Listing<'a> {
     hooks: Vec<Listed<'a>>,
+    /// The diagnostics as text.
     warnings: Vec<&'a str>,
+    diagnostics: Vec<ListedDiagnostic<'a>>,
+}
+
+#[derive(Serialize)]
+struct ListedDiagnostic<'a> {
+    code: DiagnosticCode,
+    effect: Effect,
+    file: Option<String>,
+    line: Option<usize>,
+    hook: Option<&'a str>,
+    message: &'a str,
+    fix: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -53,6 +67,21 @@ pub(crate) fn listing(hooks: &Hooks) -> impl Serialize {
     Listing {
         hooks: hooks.iter().map(Listed::new).collect(),
         warnings: hooks.warnings().collect(),
+        diagnostics: hooks.diagnostics().map(ListedDiagnostic::new).collect(),
+    }
+}
+
+impl<'a> ListedDiagnostic<'a> {
+    fn new(diagnostic: &'a Diagnostic) -> Self {
+        Self {
+            code: diagnostic.code(),
+            effect: diagnostic.effect(),
+            file: diagnostic.file().map(|file| file.display().to_string()),
+            line: diagnostic.line(),
+            hook: diagnostic.hook(),
+            message: diagnostic.message(),
+            fix: diagnostic.fix(),
+        }
     }
 }
 
