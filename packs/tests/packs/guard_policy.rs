@@ -24,12 +24,12 @@ const GUARDS: [&str; 9] = [
 ];
 
 #[derive(Deserialize)]
-struct Case {
-    id: String,
-    pack: String,
-    tool_name: String,
-    tool_input: Value,
-    expect: String,
+pub struct Case {
+    pub id: String,
+    pub pack: String,
+    pub tool_name: String,
+    pub tool_input: Value,
+    pub expect: String,
 }
 
 /// What a pack answers to a call with its default settings: `pass`, `block` or `ask`, and the
@@ -88,7 +88,7 @@ fn pre_tool_use(tool: &str, input: &Value) -> wit::Input {
 }
 
 /// One line for each pack that answers the case wrongly.
-fn mistakes(case: &Case) -> Vec<String> {
+pub fn mistakes(case: &Case) -> Vec<String> {
     let is_asked = |pack: &&str| case.expect == "pass" || case.pack == *pack;
     let mut lines = Vec::new();
     for pack in GUARDS.into_iter().filter(is_asked) {

@@ -6,6 +6,7 @@ mod accidents;
 mod cases;
 mod catalog;
 mod guard_policy;
+mod powershell;
 mod properties;
 mod reminders;
 mod secrets;
