@@ -12,6 +12,7 @@ pub(crate) mod merge;
 mod outcome;
 pub(crate) mod process;
 mod reply;
+pub(crate) mod tools;
 mod verdict;
 
 pub use agent::Agent;

@@ -1,0 +1,70 @@
+//! The one table of the tools that hookbox knows, by the names that they have in events.
+
+/// What a tool does, and so what its input holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ToolKind {
+    /// Runs the text in `command`.
+    Shell,
+    /// Changes the files that the patch in `command` names.
+    Patch,
+    /// Creates or changes one file.
+    EditFile,
+    /// Reads or searches files.
+    ReadFile,
+    /// Reads from the web.
+    Web,
+    /// Starts a subagent.
+    Subagent,
+}
+
+struct Tool {
+    name: &'static str,
+    kind: ToolKind,
+    /// Other names that select this tool in a matcher, so that one matcher serves every agent.
+    aliases: &'static [&'static str],
+}
+
+const fn tool(name: &'static str, kind: ToolKind, aliases: &'static [&'static str]) -> Tool {
+    Tool {
+        name,
+        kind,
+        aliases,
+    }
+}
+
+const TOOLS: &[Tool] = &[
+    tool("Bash", ToolKind::Shell, &[]),
+    tool("Monitor", ToolKind::Shell, &["Bash"]),
+    tool("PowerShell", ToolKind::Shell, &[]),
+    tool("apply_patch", ToolKind::Patch, &["Edit", "Write"]),
+    tool("Edit", ToolKind::EditFile, &["apply_patch"]),
+    tool("Write", ToolKind::EditFile, &["apply_patch"]),
+    tool("MultiEdit", ToolKind::EditFile, &["Edit", "apply_patch"]),
+    tool("NotebookEdit", ToolKind::EditFile, &["Edit", "apply_patch"]),
+    tool("Read", ToolKind::ReadFile, &[]),
+    tool("Grep", ToolKind::ReadFile, &[]),
+    tool("Glob", ToolKind::ReadFile, &[]),
+    tool("WebFetch", ToolKind::Web, &[]),
+    tool("WebSearch", ToolKind::Web, &[]),
+    tool("Agent", ToolKind::Subagent, &["spawn_agent", "Task"]),
+    tool("spawn_agent", ToolKind::Subagent, &["Agent"]),
+];
+
+fn find(name: &str) -> Option<&'static Tool> {
+    TOOLS.iter().find(|tool| tool.name == name)
+}
+
+/// `None` for a tool that is not in the table, such as one of an MCP server.
+pub(crate) fn kind(name: &str) -> Option<ToolKind> {
+    find(name).map(|tool| tool.kind)
+}
+
+/// The other names that select the tool called `name` in a matcher.
+pub(crate) fn aliases(name: &str) -> &'static [&'static str] {
+    find(name).map_or(&[], |tool| tool.aliases)
+}
+
+/// The name of every tool in the table.
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    TOOLS.iter().map(|tool| tool.name)
+}
