@@ -43,7 +43,6 @@
 // Parts of the crate serve only the program.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
-#[cfg(feature = "cli")]
 mod agents;
 mod audit;
 #[cfg(feature = "cli")]
@@ -58,6 +57,9 @@ mod document;
 mod escape;
 mod files;
 mod handlers;
+#[cfg(feature = "cli")]
+mod hook;
+mod host;
 mod manage;
 mod platform;
 mod protocol;
@@ -73,9 +75,10 @@ mod trust;
 pub use config::{Hook, Layer, Source, Trust};
 pub use diagnostic::{ConfigError, ConfigErrorKind, Diagnostic, DiagnosticCode, Effect};
 pub use handlers::mcp::{McpCall, McpConnections};
+pub use host::{Host, HostBuilder};
 pub use manage::hooks::{PendingHook, PendingStatus, TrustError, TrustErrorKind};
 pub use protocol::{
-    Agent, Decision, Entry, EntryKind, Event, EventError, EventKind, HandlerKind, Outcome, Run,
-    SkipReason, Skipped, Status,
+    Agent, Decision, Entry, EntryKind, Event, EventError, EventErrorKind, EventKind, HandlerKind,
+    Outcome, Run, SkipReason, Skipped, Status,
 };
-pub use session::{BackgroundOutput, Hooks, Host, HostBuilder, Progress, Session};
+pub use session::{BackgroundOutput, Hooks, Progress, Session};

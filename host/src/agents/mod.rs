@@ -1,4 +1,96 @@
-//! Each agent's wire format and settings file.
+//! Everything that differs between agents.
+//!
+//! Each agent has a folder with one type, which implements [`Adapter`] and the traits that it
+//! requires. None of them has a default method, so the compiler lists what a new agent must
+//! provide. [`Agent::adapter`] is the only place that chooses between agents.
 
+pub(crate) mod ax_code;
+mod claude_code;
+mod codex;
+#[cfg(feature = "cli")]
+pub(crate) mod inspection;
+#[cfg(feature = "cli")]
 pub(crate) mod settings;
+#[cfg(feature = "cli")]
 pub(crate) mod wire;
+
+use std::path::Path;
+
+use crate::config::AgentDiscovery;
+use crate::protocol::{Agent, Event, EventError, JsonObject};
+use crate::session::AgentHooks;
+
+impl Agent {
+    pub(crate) fn adapter(self) -> &'static dyn Adapter {
+        match self {
+            Self::Codex => &codex::Codex,
+            Self::ClaudeCode => &claude_code::ClaudeCode,
+            Self::AxCode => &ax_code::AxCode,
+        }
+    }
+}
+
+/// What hookbox knows about one agent. These methods serve hookbox as the host of the agent's
+/// hooks, and [`Integration`] serves it as one of them.
+pub(crate) trait Adapter: Integration {
+    /// Translates an event in the agent's format into Codex's shape. `dir` is the project.
+    fn parse_event(&self, payload: JsonObject, dir: &Path) -> Result<Event, EventError>;
+
+    /// How to find the hooks in the agent's own files. `None` if hookbox does not read them.
+    fn discovery(&self) -> Option<&'static dyn AgentDiscovery>;
+
+    /// How to run the agent's own hooks. `None` if they follow Codex's rules, or are not read.
+    fn agent_hooks(&self) -> Option<&'static dyn AgentHooks>;
+}
+
+/// What the commands `hook`, `install` and `doctor` need to know about an agent.
+#[cfg(feature = "cli")]
+pub(crate) trait Integration: wire::Wire + settings::Install + inspection::Checks {}
+
+#[cfg(feature = "cli")]
+impl<T: wire::Wire + settings::Install + inspection::Checks> Integration for T {}
+
+/// The library without the program has none of those commands.
+#[cfg(not(feature = "cli"))]
+pub(crate) trait Integration {}
+
+#[cfg(not(feature = "cli"))]
+impl<T> Integration for T {}
+
+impl Event {
+    /// Reads a payload as `agent` writes it, and puts it into Codex's shape.
+    ///
+    /// AX Code's is `{"event", "tool", "sessionID", "args"}`. It names no directory, so its paths
+    /// start from `dir`, the project's.
+    ///
+    /// ```
+    /// use hookbox::{Agent, Event};
+    ///
+    /// let payload = r#"{"event": "PreToolUse", "tool": "read", "args": {"filePath": ".env"}}"#;
+    /// let event = Event::parse_from(Agent::AxCode, payload, "/repo")?;
+    /// assert!(event.payload().contains(r#""tool_name":"Read","tool_input":{"file_path":".env"}"#));
+    /// # Ok::<(), hookbox::EventError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`parse`](Self::parse).
+    pub fn parse_from(
+        agent: Agent,
+        payload: impl Into<Vec<u8>>,
+        dir: impl AsRef<Path>,
+    ) -> Result<Self, EventError> {
+        let payload = JsonObject::parse(payload.into())?;
+        agent.adapter().parse_event(payload, dir.as_ref())
+    }
+}
+
+/// Whether the environment variable `name` is set to a word that agents read as "on".
+fn is_switched_on(name: &str) -> bool {
+    std::env::var(name).is_ok_and(|value| {
+        matches!(
+            value.trim().to_lowercase().as_str(),
+            "1" | "true" | "yes" | "on"
+        )
+    })
+}

@@ -3,7 +3,6 @@
 use std::env;
 use std::path::PathBuf;
 
-use crate::agents::settings::Settings;
 use crate::manage::hooks::LoadedHooks;
 use crate::{Agent, ConfigError, Hooks, Host, HostBuilder, Layer};
 
@@ -72,15 +71,6 @@ impl LoadArgs {
             .one_shot()
             .build()
             .load(global.start_dir())
-    }
-}
-
-/// Where `agent` keeps its settings, for the user and the project that `hooks` were loaded for.
-pub(super) fn settings(agent: Agent, hooks: &Hooks) -> Settings<'_> {
-    Settings {
-        agent,
-        dirs: &hooks.host.search().dirs,
-        project: &hooks.config.project,
     }
 }
 

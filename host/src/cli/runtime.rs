@@ -31,16 +31,6 @@ pub(super) fn block_on_with_workers<T>(
     run_until_signal(runtime.context(CANNOT_START)?, work)
 }
 
-/// Runs `work`, which starts no process, without the cost of watching for I/O and signals.
-pub(super) fn block_on_components<T>(work: impl Future<Output = T>) -> anyhow::Result<T> {
-    let runtime = Builder::new_current_thread().enable_time().build();
-    let runtime = runtime.context(CANNOT_START)?;
-    let result = runtime.block_on(work);
-    // Do not wait for a compilation that has missed its deadline.
-    runtime.shutdown_background();
-    Ok(result)
-}
-
 /// On SIGINT or SIGTERM this drops `work` and every task, which ends their hooks. It then exits
 /// with 128 plus the signal's number, as shells do.
 fn run_until_signal<T>(

@@ -4,32 +4,29 @@
 //! - [`parse`] turns the tables of one file into hooks.
 //! - [`layers`] finds the files, and loads them in order.
 
-pub(crate) mod ax_code;
-mod codex;
 mod layers;
 mod model;
 mod parse;
 #[cfg(test)]
 mod schema;
 
-pub(crate) use codex::{CodexRecords, Plugin, RecordedState};
 #[cfg(feature = "cli")]
 pub(crate) use layers::edit::{LayerFiles, handler_table};
 pub(crate) use layers::locations::HookboxLayer as OwnLayer;
 pub(crate) use layers::locations::{HookboxLayer, without_dots};
 pub(crate) use layers::self_call::calls_hookbox;
 pub use layers::supplied::Layer;
-pub(crate) use layers::{Search, git, load};
+pub(crate) use layers::{AgentDiscovery, Search, git, load};
 pub(crate) use model::config::Config;
 pub(crate) use model::definition::{CommandEntry, Definition, HandlerEntry, McpEntry, WasmEntry};
 pub(crate) use model::hook::{
-    Approved, AxCommand, CommandHandler, ComponentSource, Handler, McpHandler, Mode, Owner,
-    WasmHandler,
+    Approved, CommandHandler, ComponentSource, Handler, McpHandler, Mode, Owner, WasmHandler,
 };
 pub use model::hook::{Hook, Source, Trust};
 pub(crate) use model::matcher::Matcher;
 pub(crate) use model::mcp_server::{HttpServer, McpServer, McpTransport, StdioServer};
 pub(crate) use model::packs::PACKS;
+pub(crate) use model::plugin::Plugin;
 pub(crate) use model::settings::{Allowed, LogSettings};
 pub(crate) use parse::hooks_table::{HooksReader, Strictness};
 pub(crate) use parse::mcp_servers::ServerEntries;

@@ -47,6 +47,14 @@ pub enum DiagnosticCode {
     ComponentMissing,
     /// A person has disabled a hook.
     Disabled,
+    /// A hook crashed, timed out, or gave an answer that is not valid.
+    HookFailed,
+    /// A hook ran, but some of what it printed or started had no effect.
+    HookOutput,
+    /// Hooks rewrote one call in different ways.
+    RewriteConflict,
+    /// The agent would not send every event to hookbox, or would not act on its answer.
+    Installation,
 }
 
 /// What a [`Diagnostic`](crate::Diagnostic) means for the hooks that run.

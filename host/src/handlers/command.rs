@@ -33,7 +33,8 @@ impl Shell {
 
 pub(crate) async fn run(
     handler: &CommandHandler,
-    (kind, event): (EventKind, &Event),
+    kind: EventKind,
+    event: &Event,
     shell: &Shell,
     dir: &Path,
     timeout: Duration,
@@ -41,7 +42,8 @@ pub(crate) async fn run(
     let mut command = shell.command(&handler.command, dir);
     for (name, path) in &handler.env {
         if *name == "PLUGIN_DATA" {
-            // Plugins are promised a writable directory. One that needs it will say if it is not.
+            // Plugins expect this directory to exist. If it cannot be made, a plugin that uses it
+            // reports the error itself.
             let _ = std::fs::create_dir_all(path);
         }
         command.env(name, path);
@@ -54,9 +56,9 @@ pub(crate) async fn run(
     let ended = process::run(command, event.payload().as_bytes(), bounds).await;
     let mut verdict = protocol::process::judge(kind, &ended.process);
     if ended.left_child {
-        verdict.remark.get_or_insert_with(|| {
-            "left a child holding its output, which was ended: to keep the child, start it with \
-             `>/dev/null 2>&1 &`"
+        verdict.host_warning.get_or_insert_with(|| {
+            "left a child process that kept its output open, so hookbox ended the child. To keep \
+             it running, start it with `>/dev/null 2>&1 &`"
                 .into()
         });
     }

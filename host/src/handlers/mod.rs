@@ -1,6 +1,5 @@
 //! Each kind of handler turns a hook and an event into a verdict.
 
-pub(crate) mod ax_code;
 pub(crate) mod command;
 pub(crate) mod mcp;
 pub(crate) mod process;

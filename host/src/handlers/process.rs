@@ -27,7 +27,7 @@ pub(crate) struct Bounds {
     pub timeout: Duration,
     /// How much of each stream is kept.
     pub output_bytes: usize,
-    /// End a process that writes on and on past `output_bytes`.
+    /// End a process that keeps writing past `output_bytes`.
     pub end_floods: bool,
 }
 
@@ -40,7 +40,7 @@ pub(crate) struct Ended {
 
 /// Dropping the future ends the process and its whole group.
 pub(crate) async fn run(mut command: Command, stdin: &[u8], bounds: Bounds) -> Ended {
-    // Codex puts no ceiling on a timeout, but the clock has one.
+    // Codex allows any timeout, but adding a huge one to an `Instant` would overflow.
     const DECADE: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
     let deadline = Instant::now() + bounds.timeout.min(DECADE);
     command
@@ -62,7 +62,7 @@ pub(crate) async fn run(mut command: Command, stdin: &[u8], bounds: Bounds) -> E
 }
 
 async fn supervise(mut child: Child, input: &[u8], bounds: Bounds, deadline: Instant) -> Ended {
-    let mut group = Group(child.id());
+    let mut group = ProcessGroup(child.id());
     let stdin = child.stdin.take();
     let mut stdout = Stream::new(child.stdout.take(), bounds.output_bytes);
     let mut stderr = Stream::new(child.stderr.take(), bounds.output_bytes);
@@ -70,7 +70,7 @@ async fn supervise(mut child: Child, input: &[u8], bounds: Bounds, deadline: Ins
 
     let mut write = pin!(async {
         if let Some(mut stdin) = stdin {
-            // A hook is free to close its input unread.
+            // A hook may close its input without reading it.
             let _ = stdin.write_all(input).await;
         }
         std::future::pending::<()>().await;
@@ -108,7 +108,7 @@ async fn supervise(mut child: Child, input: &[u8], bounds: Bounds, deadline: Ins
             }
         }
         if !left_child {
-            // A child that let go of the pipes was meant to live on.
+            // A child that closed the pipes was started to run in the background, so it is left alone.
             group.0 = None;
         }
     }
@@ -139,9 +139,9 @@ pub(super) fn why_not_started(command: &Command, error: &std::io::Error) -> Stri
 }
 
 /// Ends a process group when dropped.
-pub(crate) struct Group(pub Option<u32>);
+pub(crate) struct ProcessGroup(pub Option<u32>);
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         if let Some(leader) = self.0 {
             platform::kill_group(leader);
@@ -150,7 +150,7 @@ impl Drop for Group {
 }
 
 struct Stream<R> {
-    /// `None` at the end.
+    /// `None` once the stream has ended.
     pipe: Option<R>,
     captured: Captured,
     limit: usize,

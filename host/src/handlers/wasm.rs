@@ -7,7 +7,7 @@ use crate::digest::Digest;
 use crate::protocol::{EventKind, Verdict, component, process};
 use crate::sandbox::{Answer, Call, Code, Guest};
 
-/// The bytes that an entry stands for: its approved copy, where it has one.
+/// The component to run for `handler`: its approved copy, if it has one.
 pub(crate) fn code(handler: &WasmHandler, cache: Option<&Path>) -> Result<Code, String> {
     if let Some(cause) = &handler.unsupported {
         return Err(format!("{cause}: upgrade hookbox"));
@@ -52,6 +52,6 @@ pub(crate) async fn run(
         Err(failure) => Verdict::failed(failure.to_string()),
     };
     let mut verdict = component::enforce(call.event, call.grants, verdict);
-    verdict.remark = verdict.remark.or_else(|| guest.remark.clone());
+    verdict.host_warning = verdict.host_warning.or_else(|| guest.remark.clone());
     (verdict, report.fuel)
 }

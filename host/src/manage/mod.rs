@@ -4,9 +4,13 @@
 
 #[cfg(feature = "cli")]
 pub(crate) mod build;
+#[cfg(feature = "cli")]
+pub(crate) mod doctor;
 pub(crate) mod hooks;
 #[cfg(feature = "cli")]
 pub(crate) mod inspect;
+#[cfg(feature = "cli")]
+pub(crate) mod install;
 #[cfg(feature = "cli")]
 pub(crate) mod log;
 #[cfg(feature = "cli")]

@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A coding agent, which stands for its configuration files and its wire format.
+/// A coding agent. It decides which configuration files are read, and the format of events.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
@@ -18,6 +18,8 @@ pub enum Agent {
 }
 
 impl Agent {
+    pub(crate) const ALL: [Self; 3] = [Self::Codex, Self::ClaudeCode, Self::AxCode];
+
     /// The name used on the command line and told to components, such as `claude-code`.
     pub fn name(self) -> &'static str {
         match self {

@@ -1,10 +1,9 @@
-//! What a component's answer counts for, given its grants and the event.
+//! Checking a component's reply against the event and the component's grants.
 
-use super::kind::StopRule;
-use super::merge::usable_input;
+use super::merge::rewritten_input;
 use super::{Decision, Event, EventKind, Grants, Verdict};
 
-/// A typed component's answer, before any check.
+/// A typed component's reply, before any check.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Output {
     pub decision: Decision,
@@ -14,59 +13,62 @@ pub(crate) struct Output {
     pub note: Option<String>,
 }
 
-/// Fits an answer to the event: what cannot be asked or stopped is blocked.
-pub(crate) fn judge(kind: EventKind, policy: &str, output: Output) -> Verdict {
+/// Reads a component's reply. An ask or a stop becomes a block where the event has no such thing.
+pub(crate) fn judge(kind: EventKind, policy: &str, reply: Output) -> Verdict {
     let rules = kind.rules();
-    let signed = |reason: &str| {
-        let signature = match &output.rule {
-            Some(rule) => format!("[policy {policy}, rule {rule}]"),
-            None => format!("[policy {policy}]"),
-        };
-        format!("{} {signature}", reason.trim())
-            .trim_start()
-            .to_owned()
+    let source = match &reply.rule {
+        Some(rule) => format!("[policy {policy}, rule {rule}]"),
+        None => format!("[policy {policy}]"),
     };
-    let can_stop = matches!(rules.stop, StopRule::Stops | StopRule::StopsAloud);
-    let ruling = match output.decision {
+    let with_source = |reason: &str| match reason.trim() {
+        "" => source.clone(),
+        reason => format!("{reason} {source}"),
+    };
+    let decision = match reply.decision {
         Decision::None => Ok(Decision::None),
         Decision::Allow { .. } if kind.can_ask() => Ok(Decision::ALLOW),
         rewrite @ Decision::Rewrite { .. } if kind == EventKind::PreToolUse => Ok(rewrite),
-        Decision::Ask { reason, .. } if kind.can_ask() => Ok(Decision::ask(signed(&reason))),
-        Decision::Stop { reason } if can_stop => Ok(Decision::Stop {
-            reason: Some(signed(&reason.unwrap_or_default())),
+        Decision::Ask { reason, .. } if kind.can_ask() => Ok(Decision::ask(with_source(&reason))),
+        Decision::Stop { reason } if kind.can_stop() => Ok(Decision::Stop {
+            reason: Some(with_source(&reason.unwrap_or_default())),
         }),
-        decision => match decision.reason() {
-            Some(reason) if rules.takes_block => Ok(Decision::block(signed(reason))),
+        other => match other.reason() {
+            Some(reason) if rules.takes_block => Ok(Decision::block(with_source(reason))),
             _ => Err(format!(
                 "it answered `{}`, which {kind} cannot take",
-                decision.name()
+                other.name()
             )),
         },
     };
-    // Failing the run over stray context would throw a sound decision away with it.
-    let strays = output.context.is_some() && !rules.takes_context;
-    Verdict {
-        context: output.context.filter(|_| !strays),
-        remark: strays.then(|| format!("gave context, which {kind} cannot pass to the model")),
-        warning: output.warning,
-        note: output.note,
-        ..Verdict::new(ruling)
+    let mut verdict = Verdict {
+        warning: reply.warning,
+        note: reply.note,
+        ..Verdict::new(decision)
+    };
+    if rules.takes_context {
+        verdict.context = reply.context;
+    } else if reply.context.is_some() {
+        // Failing the run would throw away a good decision along with the context.
+        verdict.host_warning = Some(format!(
+            "gave context, which {kind} cannot pass to the model"
+        ));
     }
+    verdict
 }
 
-/// Fails a verdict that takes more authority than the entry grants. It binds plain WASI commands
-/// as it does typed components.
+/// Fails a verdict that needs a grant which the hook does not have. This applies to plain WASI
+/// commands as well as to typed components.
 pub(crate) fn enforce(event: &Event, grants: &Grants, mut verdict: Verdict) -> Verdict {
-    let lacks = |what: &str, grant: &str| {
+    let missing_grant = |action: &str, grant: &str| {
         Err(format!(
-            "it tried to {what} without the grant: if it should, add \
+            "it tried to {action} without the grant: if it should, add \
              `grants = {{ {grant} = true }}` to its entry"
         ))
     };
-    verdict.ruling = verdict.ruling.and_then(|decision| match decision {
-        Decision::Allow { .. } if !grants.approve => lacks("approve the call", "approve"),
-        Decision::Rewrite { .. } if !grants.rewrite => lacks("rewrite the call", "rewrite"),
-        Decision::Rewrite { updated_input } => match usable_input(event, &updated_input) {
+    verdict.decision = verdict.decision.and_then(|decision| match decision {
+        Decision::Allow { .. } if !grants.approve => missing_grant("approve the call", "approve"),
+        Decision::Rewrite { .. } if !grants.rewrite => missing_grant("rewrite the call", "rewrite"),
+        Decision::Rewrite { updated_input } => match rewritten_input(event, &updated_input) {
             Ok(updated_input) => Ok(Decision::Rewrite { updated_input }),
             Err(error) => Err(format!("its rewrite is unusable: {error}")),
         },
@@ -81,13 +83,13 @@ mod tests {
 
     use super::*;
 
-    fn ruling(kind: EventKind, decision: Decision) -> Result<Decision, String> {
+    fn decision_on(kind: EventKind, decision: Decision) -> Result<Decision, String> {
         let output = Output {
             decision,
             rule: Some("r".into()),
             ..Output::default()
         };
-        judge(kind, "p", output).ruling
+        judge(kind, "p", output).decision
     }
 
     fn stop(reason: &str) -> Decision {
@@ -101,35 +103,35 @@ mod tests {
         let signed = "no [policy p, rule r]";
         let block = Ok(Decision::block(signed));
         assert_eq!(
-            ruling(PreToolUse, Decision::ask("no")),
+            decision_on(PreToolUse, Decision::ask("no")),
             Ok(Decision::ask(signed))
         );
-        assert_eq!(ruling(UserPromptSubmit, Decision::ask("no")), block);
-        assert_eq!(ruling(PreToolUse, stop("no")), block);
-        assert_eq!(ruling(PreCompact, stop("no")), Ok(stop(signed)));
-        assert!(ruling(SessionStart, Decision::block("no")).is_err());
-        assert!(ruling(SubagentStart, stop("no")).is_err());
-        assert!(ruling(Stop, Decision::ALLOW).is_err());
+        assert_eq!(decision_on(UserPromptSubmit, Decision::ask("no")), block);
+        assert_eq!(decision_on(PreToolUse, stop("no")), block);
+        assert_eq!(decision_on(PreCompact, stop("no")), Ok(stop(signed)));
+        assert!(decision_on(SessionStart, Decision::block("no")).is_err());
+        assert!(decision_on(SubagentStart, stop("no")).is_err());
+        assert!(decision_on(Stop, Decision::ALLOW).is_err());
         let updated_input = json!({});
-        assert!(ruling(PermissionRequest, Decision::Rewrite { updated_input }).is_err());
+        assert!(decision_on(PermissionRequest, Decision::Rewrite { updated_input }).is_err());
     }
 
     #[test]
     fn a_block_without_words_still_blocks() {
-        let ruling = ruling(EventKind::PreToolUse, Decision::block(" "));
-        assert_eq!(ruling, Ok(Decision::block("[policy p, rule r]")));
+        let decision = decision_on(EventKind::PreToolUse, Decision::block(" "));
+        assert_eq!(decision, Ok(Decision::block("[policy p, rule r]")));
     }
 
     #[test]
-    fn stray_context_is_dropped_aloud_and_the_decision_kept() {
+    fn unusable_context_is_dropped_with_a_warning_and_the_decision_kept() {
         let output = Output {
             decision: Decision::block("go on"),
             context: Some("text".into()),
             ..Output::default()
         };
         let verdict = judge(EventKind::Stop, "p", output);
-        assert_eq!(verdict.ruling, Ok(Decision::block("go on [policy p]")));
+        assert_eq!(verdict.decision, Ok(Decision::block("go on [policy p]")));
         assert_eq!(verdict.context, None);
-        assert!(verdict.remark.unwrap().contains("context"));
+        assert!(verdict.host_warning.unwrap().contains("context"));
     }
 }

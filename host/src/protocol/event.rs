@@ -1,10 +1,9 @@
 //! An event's payload, kept as it came and indexed by its top-level fields.
 
 use std::borrow::Cow;
-use std::path::Path;
 use std::sync::Arc;
 
-use super::{Agent, EventKind, JsonObject, ax_code};
+use super::{EventKind, JsonObject};
 use crate::files::MIB;
 
 pub(crate) const MAX_EVENT_BYTES: usize = 64 * MIB;
@@ -22,14 +21,64 @@ pub(crate) const MAX_EVENT_BYTES: usize = 64 * MIB;
 pub struct Event {
     object: Arc<JsonObject>,
     kind: Option<EventKind>,
-    /// What AX Code's own hooks are given, where the event came in that format.
-    ax_code: Option<Arc<ax_code::Envelope>>,
+    native: Option<Arc<NativeEvent>>,
+}
+
+/// An event as its agent sent it, kept where hookbox had to translate it into Codex's shape.
+#[derive(Clone, Debug)]
+pub(crate) struct NativeEvent {
+    /// The agent's own name for the tool. It is empty unless the event is about a tool.
+    pub tool: String,
+    /// The JSON that the agent writes to a hook's stdin.
+    pub stdin: String,
+    /// For a tool that makes several calls at once, each of those calls as an event.
+    pub batch: Vec<Event>,
 }
 
 /// Why a payload is not an event.
+///
+/// ```
+/// use hookbox::{Event, EventErrorKind};
+///
+/// let error = Event::parse("{}").unwrap_err();
+/// assert_eq!(error.kind(), EventErrorKind::MissingField);
+/// assert_eq!(error.to_string(), "the event needs a string in `hook_event_name`");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the event {0}")]
-pub struct EventError(pub(crate) String);
+#[error("the event {problem}")]
+pub struct EventError {
+    kind: EventErrorKind,
+    problem: String,
+}
+
+/// The kinds of [`EventError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum EventErrorKind {
+    /// The payload is over the size limit.
+    TooLarge,
+    /// Its values are nested deeper than the limit.
+    TooDeep,
+    /// It is not valid UTF-8.
+    InvalidEncoding,
+    /// It is empty, is not JSON, or is not an object.
+    InvalidJson,
+    /// It lacks the name of the event, or of the tool.
+    MissingField,
+}
+
+impl EventError {
+    /// `problem` completes a sentence that starts with "the event".
+    pub(crate) fn new(kind: EventErrorKind, problem: impl Into<String>) -> Self {
+        let problem = problem.into();
+        Self { kind, problem }
+    }
+
+    /// What kind of problem the payload has.
+    pub fn kind(&self) -> EventErrorKind {
+        self.kind
+    }
+}
 
 impl Event {
     /// Reads a payload in Codex's shape. An unknown field, value or event is never an error.
@@ -42,36 +91,6 @@ impl Event {
         Self::from_object(JsonObject::parse(payload.into())?)
     }
 
-    /// Reads a payload as `agent` writes it, and puts it into Codex's shape.
-    ///
-    /// AX Code's is `{"event", "tool", "sessionID", "args"}`. It names no directory, so its paths
-    /// start from `dir`, the project's.
-    ///
-    /// ```
-    /// use hookbox::{Agent, Event};
-    ///
-    /// let payload = r#"{"event": "PreToolUse", "tool": "read", "args": {"filePath": ".env"}}"#;
-    /// let event = Event::parse_from(Agent::AxCode, payload, "/repo")?;
-    /// assert!(event.payload().contains(r#""tool_name":"Read","tool_input":{"file_path":".env"}"#));
-    /// # Ok::<(), hookbox::EventError>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// As for [`parse`](Self::parse).
-    pub fn parse_from(
-        agent: Agent,
-        payload: impl Into<Vec<u8>>,
-        dir: impl AsRef<Path>,
-    ) -> Result<Self, EventError> {
-        let object = JsonObject::parse(payload.into())?;
-        match agent {
-            Agent::Codex => Self::from_object(object),
-            Agent::ClaudeCode => Self::from_object(object.with_alias("prompt_id", "turn_id")),
-            Agent::AxCode => ax_code::decode(&object, dir.as_ref()),
-        }
-    }
-
     pub(crate) fn from_object(object: JsonObject) -> Result<Self, EventError> {
         let kind = EventKind::from_name(&object.required_text("hook_event_name")?);
         // Without the name no matcher would match, and every guard would be skipped in silence.
@@ -81,7 +100,7 @@ impl Event {
         Ok(Self {
             object: Arc::new(object),
             kind,
-            ax_code: None,
+            native: None,
         })
     }
 
@@ -130,20 +149,21 @@ impl Event {
         }
     }
 
-    pub(crate) fn with_envelope(self, envelope: ax_code::Envelope) -> Self {
+    pub(crate) fn with_native(self, native: NativeEvent) -> Self {
         Self {
-            ax_code: Some(Arc::new(envelope)),
+            native: Some(Arc::new(native)),
             ..self
         }
     }
 
-    pub(crate) fn envelope(&self) -> Option<&ax_code::Envelope> {
-        self.ax_code.as_deref()
+    /// The event as its agent sent it, if it had to be translated.
+    pub(crate) fn native(&self) -> Option<&NativeEvent> {
+        self.native.as_deref()
     }
 
-    /// The calls inside it, if it is AX Code's `batch`.
+    /// The calls inside this one, for a tool that makes several at once.
     pub(crate) fn batch(&self) -> &[Self] {
-        self.envelope().map_or(&[], |envelope| &envelope.batched)
+        self.native().map_or(&[], |native| &native.batch)
     }
 }
 
@@ -178,6 +198,18 @@ mod tests {
         assert!(error(r#"{"hook_event_name":"PreToolUse"}"#).contains("`tool_name`"));
         assert!(error(b"{\"a\":\"\xff\"}".as_slice()).contains("UTF-8"));
         assert!(error(vec![b' '; MAX_EVENT_BYTES + 1]).contains("64 MiB"));
+    }
+
+    #[test]
+    fn each_error_has_its_kind() {
+        let kind = |payload: &[u8]| Event::parse(payload).unwrap_err().kind();
+        assert_eq!(kind(b" "), EventErrorKind::InvalidJson);
+        assert_eq!(kind(b"[]"), EventErrorKind::InvalidJson);
+        assert_eq!(kind(b"{}"), EventErrorKind::MissingField);
+        assert_eq!(kind(b"\"\xff\""), EventErrorKind::InvalidEncoding);
+        assert_eq!(kind(nested(129).as_bytes()), EventErrorKind::TooDeep);
+        let large = vec![b' '; MAX_EVENT_BYTES + 1];
+        assert_eq!(kind(&large), EventErrorKind::TooLarge);
     }
 
     #[test]

@@ -1,13 +1,14 @@
-//! Reading JSON's top level only.
+//! Reading an event's JSON: only its top level is parsed until a field is needed.
 
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
 use serde::de::{self, Deserializer as _};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{EventError, MAX_EVENT_BYTES};
+use super::{EventError, EventErrorKind, MAX_EVENT_BYTES};
 use crate::files::MIB;
 
 const MAX_DEPTH: usize = 128;
@@ -22,19 +23,23 @@ pub(crate) struct JsonObject {
 impl JsonObject {
     pub fn parse(bytes: Vec<u8>) -> Result<Self, EventError> {
         if bytes.len() > MAX_EVENT_BYTES {
-            let limit = MAX_EVENT_BYTES / MIB;
-            return Err(EventError(format!("is over the limit of {limit} MiB")));
+            let problem = format!("is over the limit of {} MiB", MAX_EVENT_BYTES / MIB);
+            return Err(EventError::new(EventErrorKind::TooLarge, problem));
         }
-        let text = crate::text::decode(bytes).map_err(|error| EventError(error.to_string()))?;
+        let text = crate::text::decode(bytes)
+            .map_err(|error| EventError::new(EventErrorKind::InvalidEncoding, error.to_string()))?;
         if text.trim().is_empty() {
-            return Err(EventError("is empty: expected a JSON object".into()));
+            let problem = "is empty: expected a JSON object";
+            return Err(EventError::new(EventErrorKind::InvalidJson, problem));
         }
         if nested_too_deep(&text) {
-            return Err(EventError(format!(
-                "is nested deeper than the limit of {MAX_DEPTH} levels"
-            )));
+            let problem = format!("is nested deeper than the limit of {MAX_DEPTH} levels");
+            return Err(EventError::new(EventErrorKind::TooDeep, problem));
         }
-        Self::index(text).map_err(|error| EventError(format!("is not a JSON object: {error}")))
+        Self::index(text).map_err(|error| {
+            let problem = format!("is not a JSON object: {error}");
+            EventError::new(EventErrorKind::InvalidJson, problem)
+        })
     }
 
     /// As [`parse`](Self::parse), without an event's limits.
@@ -46,8 +51,9 @@ impl JsonObject {
     }
 
     pub fn fields(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
-        let fields = self.fields.iter();
-        fields.map(|(name, span)| (name.as_str(), &self.text[span.clone()]))
+        self.fields
+            .iter()
+            .map(|(name, span)| (name.as_str(), &self.text[span.clone()]))
     }
 
     /// The last of a repeated field counts, as it does for the JSON parsers of native hooks.
@@ -61,12 +67,14 @@ impl JsonObject {
     }
 
     pub fn required_text(&self, field: &str) -> Result<Cow<'_, str>, EventError> {
-        self.text(field)
-            .ok_or_else(|| EventError(format!("needs a string in `{field}`")))
+        self.text(field).ok_or_else(|| {
+            let problem = format!("needs a string in `{field}`");
+            EventError::new(EventErrorKind::MissingField, problem)
+        })
     }
 
     /// Gives `field` a second name, unless that is taken.
-    pub(super) fn with_alias(self, field: &str, alias: &str) -> Self {
+    pub fn with_alias(self, field: &str, alias: &str) -> Self {
         match (self.json(field), self.json(alias)) {
             (Some(json), None) => self.fields().chain([(alias, json)]).collect(),
             _ => self,
@@ -98,7 +106,7 @@ impl<N: AsRef<str>, J: AsRef<str>> FromIterator<(N, J)> for JsonObject {
             if !fields.is_empty() {
                 text.push(',');
             }
-            text += &serde_json::Value::from(name.as_ref()).to_string();
+            text += &Value::from(name.as_ref()).to_string();
             text.push(':');
             let start = text.len();
             text += json.as_ref();
@@ -128,6 +136,33 @@ impl<'de> de::Visitor<'de> for FieldSpans<'de> {
         }
         Ok(fields)
     }
+}
+
+/// Parses JSON from an agent, with U+FFFD in place of each half of a surrogate pair.
+///
+/// An agent written in JavaScript can send such a half, and `serde_json` refuses it. One odd
+/// character in a command must not be enough to keep a guard from reading the call.
+pub(crate) fn parse_lossy(json: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(json).or_else(|_| serde_json::from_str(&replace_lone_surrogates(json)))
+}
+
+fn replace_lone_surrogates(json: &str) -> String {
+    let code_unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let mut fixed = String::with_capacity(json.len());
+    let mut rest = json;
+    while let Some(backslash) = rest.find('\\') {
+        fixed += &rest[..backslash];
+        rest = &rest[backslash..];
+        let (length, is_lone) = match (code_unit(rest), rest.get(6..).and_then(code_unit)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (12, false),
+            (Some(0xd800..0xe000), _) => (6, true),
+            _ => (2, false),
+        };
+        let (escape, after) = rest.split_at_checked(length).unwrap_or((rest, ""));
+        fixed += if is_lone { "\\ufffd" } else { escape };
+        rest = after;
+    }
+    fixed + rest
 }
 
 /// The text of a JSON string.

@@ -19,7 +19,7 @@ pub enum EventKind {
     PermissionRequest,
     /// A tool has run.
     PostToolUse,
-    /// A tool has failed. Codex has no such event; `PostToolUse` hooks hear it too.
+    /// A tool has failed. Codex has no such event; `PostToolUse` hooks run for it too.
     PostToolUseFailure,
     /// The conversation is about to be compacted.
     PreCompact,
@@ -39,9 +39,9 @@ pub enum EventKind {
     Stop,
     /// The user interrupted a turn.
     Interrupt,
-    /// A turn ended in an error. Only AX Code's own hooks hear it.
+    /// A turn ended in an error. Only AX Code's own hooks run for it.
     StopFailure,
-    /// The agent wants the user's attention. Only AX Code's own hooks hear it.
+    /// The agent wants the user's attention. Only AX Code's own hooks run for it.
     Notification,
 }
 
@@ -55,19 +55,21 @@ pub(crate) struct Rules {
     pub matcher_field: Option<&'static str>,
     pub reply: ReplyShape,
     pub plain_text: PlainText,
+    /// A hook can add text for the model.
     pub takes_context: bool,
+    /// A hook can answer with a block.
     pub takes_block: bool,
     pub stop: StopRule,
-    /// What `onFailure = "block"` makes of a failure.
+    /// What a failure does under `onFailure = "block"`.
     pub fail_closed: FailClosed,
     /// Something is about to happen that a guard can prevent, so components fail closed.
     pub guards: bool,
     /// A JSON reason keeps its surrounding white space.
     pub keeps_padding: bool,
-    /// A failing hook's stderr is the whole of its error.
+    /// A failing hook's error is its stderr alone, without the exit code.
     pub error_is_stderr: bool,
-    /// The agent is leaving, so hooks get one second by default and three at most.
-    pub hurried: bool,
+    /// The agent is exiting or was interrupted, so hooks get one second by default and three at most.
+    pub short_timeout: bool,
 }
 
 /// Which JSON object a native hook may print.
@@ -84,7 +86,7 @@ pub(crate) enum ReplyShape {
     PostToolUse,
 }
 
-/// What becomes of stdout that is not JSON.
+/// How stdout is treated when it is not JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum PlainText {
     Ignored,
@@ -99,7 +101,7 @@ pub(crate) enum StopRule {
     Ignored,
     Stops,
     /// Stops, and the run shows a `stop` entry even without a reason.
-    StopsAloud,
+    StopsWithEntry,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,7 +113,7 @@ pub(crate) enum FailClosed {
 }
 
 /// The rules of an event that hooks can only watch.
-const fn watched(name: &'static str, snake_name: &'static str) -> Rules {
+const fn observe_only(name: &'static str, snake_name: &'static str) -> Rules {
     Rules {
         name,
         snake_name,
@@ -125,7 +127,7 @@ const fn watched(name: &'static str, snake_name: &'static str) -> Rules {
         guards: false,
         keeps_padding: false,
         error_is_stderr: false,
-        hurried: false,
+        short_timeout: false,
     }
 }
 
@@ -136,7 +138,7 @@ const fn before_tool(name: &'static str, snake_name: &'static str) -> Rules {
         stop: StopRule::Fails,
         fail_closed: FailClosed::Blocks,
         guards: true,
-        ..watched(name, snake_name)
+        ..observe_only(name, snake_name)
     }
 }
 
@@ -146,10 +148,10 @@ const fn after_tool(name: &'static str, snake_name: &'static str) -> Rules {
         reply: ReplyShape::PostToolUse,
         takes_context: true,
         takes_block: true,
-        stop: StopRule::StopsAloud,
+        stop: StopRule::StopsWithEntry,
         fail_closed: FailClosed::Blocks,
         keeps_padding: true,
-        ..watched(name, snake_name)
+        ..observe_only(name, snake_name)
     }
 }
 
@@ -157,10 +159,10 @@ const fn compaction(name: &'static str, snake_name: &'static str) -> Rules {
     Rules {
         matcher_field: Some("trigger"),
         reply: ReplyShape::Common,
-        stop: StopRule::StopsAloud,
+        stop: StopRule::StopsWithEntry,
         fail_closed: FailClosed::Stops,
         error_is_stderr: true,
-        ..watched(name, snake_name)
+        ..observe_only(name, snake_name)
     }
 }
 
@@ -170,7 +172,7 @@ const fn start(name: &'static str, snake_name: &'static str) -> Rules {
         plain_text: PlainText::Context,
         takes_context: true,
         fail_closed: FailClosed::Stops,
-        ..watched(name, snake_name)
+        ..observe_only(name, snake_name)
     }
 }
 
@@ -181,7 +183,7 @@ const fn turn_end(name: &'static str, snake_name: &'static str) -> Rules {
         takes_block: true,
         stop: StopRule::Stops,
         fail_closed: FailClosed::Blocks,
-        ..watched(name, snake_name)
+        ..observe_only(name, snake_name)
     }
 }
 
@@ -205,28 +207,13 @@ impl EventKind {
         Self::Interrupt,
     ];
 
-    /// The events of AX Code's own file.
-    pub(crate) const OF_AX_CODE: [Self; 14] = [
-        Self::PreToolUse,
-        Self::PermissionRequest,
-        Self::PostToolUse,
-        Self::PostToolUseFailure,
-        Self::PreCompact,
-        Self::PostCompact,
-        Self::SessionStart,
-        Self::SessionEnd,
-        Self::UserPromptSubmit,
-        Self::SubagentStop,
-        Self::Stop,
-        Self::Interrupt,
-        Self::StopFailure,
-        Self::Notification,
-    ];
+    /// The events that only an agent's own hooks can be registered for.
+    const AGENT_ONLY: [Self; 2] = [Self::StopFailure, Self::Notification];
 
     pub(crate) const fn rules(self) -> Rules {
         match self {
-            Self::PreModelRequest => watched("PreModelRequest", "pre_model_request"),
-            Self::PostModelRequest => watched("PostModelRequest", "post_model_request"),
+            Self::PreModelRequest => observe_only("PreModelRequest", "pre_model_request"),
+            Self::PostModelRequest => observe_only("PostModelRequest", "post_model_request"),
             Self::PreToolUse => Rules {
                 reply: ReplyShape::PreToolUse,
                 takes_context: true,
@@ -248,8 +235,8 @@ impl EventKind {
             Self::SessionEnd => Rules {
                 matcher_field: Some("reason"),
                 error_is_stderr: true,
-                hurried: true,
-                ..watched("SessionEnd", "session_end")
+                short_timeout: true,
+                ..observe_only("SessionEnd", "session_end")
             },
             Self::UserPromptSubmit => Rules {
                 takes_block: true,
@@ -271,11 +258,11 @@ impl EventKind {
             Self::Interrupt => Rules {
                 reply: ReplyShape::MessageOnly,
                 plain_text: PlainText::Fails,
-                hurried: true,
-                ..watched("Interrupt", "interrupt")
+                short_timeout: true,
+                ..observe_only("Interrupt", "interrupt")
             },
-            Self::StopFailure => watched("StopFailure", "stop_failure"),
-            Self::Notification => watched("Notification", "notification"),
+            Self::StopFailure => observe_only("StopFailure", "stop_failure"),
+            Self::Notification => observe_only("Notification", "notification"),
         }
     }
 
@@ -285,7 +272,7 @@ impl EventKind {
     }
 
     pub(crate) fn from_name(name: &str) -> Option<Self> {
-        let mut kinds = Self::ALL.into_iter().chain(Self::OF_AX_CODE);
+        let mut kinds = Self::ALL.into_iter().chain(Self::AGENT_ONLY);
         kinds.find(|kind| kind.name() == name)
     }
 
@@ -297,19 +284,27 @@ impl EventKind {
         self.rules().reply != ReplyShape::Unread
     }
 
+    /// Whether `continue: false` ends the turn.
+    pub(crate) fn can_stop(self) -> bool {
+        matches!(
+            self.rules().stop,
+            StopRule::Stops | StopRule::StopsWithEntry
+        )
+    }
+
     /// Whether a person can be asked, and so whether there is a prompt to skip.
     pub(crate) fn can_ask(self) -> bool {
         matches!(self, Self::PreToolUse | Self::PermissionRequest)
     }
 
     /// Whether a hook registered for this event runs for `fired`.
-    pub(crate) fn hears(self, fired: Self) -> bool {
+    pub(crate) fn runs_on(self, fired: Self) -> bool {
         self == fired || (self, fired) == (Self::PostToolUse, Self::PostToolUseFailure)
     }
 
     /// The longest that a hook may take on this event.
     pub(crate) fn max_timeout(self) -> Option<Duration> {
-        self.rules().hurried.then_some(Duration::from_secs(3))
+        self.rules().short_timeout.then_some(Duration::from_secs(3))
     }
 }
 

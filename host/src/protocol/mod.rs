@@ -1,7 +1,6 @@
 //! Events, what a hook may answer to each, and how answers merge. Nothing here does I/O.
 
 mod agent;
-pub(crate) mod ax_code;
 pub(crate) mod component;
 mod event;
 mod grants;
@@ -16,12 +15,12 @@ pub(crate) mod tools;
 mod verdict;
 
 pub use agent::Agent;
-pub(crate) use event::MAX_EVENT_BYTES;
-pub use event::{Event, EventError};
+pub use event::{Event, EventError, EventErrorKind};
+pub(crate) use event::{MAX_EVENT_BYTES, NativeEvent};
 #[cfg(feature = "cli")]
 pub(crate) use grants::Grant;
 pub(crate) use grants::Grants;
-pub(crate) use json::{JsonObject, lossy_string};
+pub(crate) use json::{JsonObject, lossy_string, parse_lossy};
 pub use kind::EventKind;
 pub(crate) use limits::Limits;
 pub use outcome::{

@@ -7,6 +7,8 @@ use serde::ser::SerializeMap as _;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
+use crate::diagnostic::Diagnostic;
+
 /// What the agent should do about an event.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -88,6 +90,15 @@ impl Decision {
         }
     }
 
+    /// Whether it is a block or a stop.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self, Self::Block { .. } | Self::Stop { .. })
+    }
+
+    pub(crate) fn is_block(&self) -> bool {
+        matches!(self, Self::Block { .. })
+    }
+
     pub(crate) fn block(reason: impl Into<String>) -> Self {
         let reason = reason.into();
         Self::Block { reason }
@@ -129,10 +140,29 @@ pub struct Outcome {
     pub context: Vec<String>,
     /// Texts for the user: the hooks' own, and hookbox's.
     pub warnings: Vec<String>,
+    /// hookbox's own share of `warnings`, in a form for programs. It is not serialised.
+    #[serde(skip)]
+    pub diagnostics: Vec<Diagnostic>,
     /// The hooks that ran, in configuration order, then those that judged a rewrite.
     pub runs: Vec<Run>,
     /// This event's hooks that did not run.
     pub skipped: Vec<Skipped>,
+}
+
+impl Outcome {
+    /// An outcome with no objection, for the event called `name`.
+    pub(crate) fn new(name: impl Into<String>) -> Self {
+        Self {
+            event: name.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Adds one of hookbox's own warnings.
+    pub(crate) fn warn(&mut self, diagnostic: Diagnostic) {
+        self.warnings.push(diagnostic.to_string());
+        self.diagnostics.push(diagnostic);
+    }
 }
 
 /// One hook's part in a dispatch.
@@ -203,9 +233,9 @@ pub enum HandlerKind {
 pub enum Status {
     /// It answered, and neither blocked nor stopped.
     Completed,
-    /// It broke, and has no effect.
+    /// It failed, and has no effect.
     Failed,
-    /// It blocked, or it broke under `onFailure = "block"`.
+    /// It blocked, or it failed under `onFailure = "block"`.
     Blocked,
     /// It stopped the turn.
     Stopped,
@@ -234,7 +264,7 @@ pub enum EntryKind {
     Feedback,
     /// For the model.
     Context,
-    /// How the hook broke.
+    /// Why the hook failed.
     Error,
 }
 

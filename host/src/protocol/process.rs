@@ -1,4 +1,4 @@
-//! Codex's reading of a finished hook process: its exit, its stdout and its stderr.
+//! Reading a finished hook process by Codex's rules: its exit code, stdout and stderr.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use super::{Decision, EventKind, MAX_OUTPUT_BYTES, Verdict, reply};
 use crate::files::MIB;
 use crate::text::excerpt;
 
-/// What a command or a plain WASI command left behind.
+/// How a command or a plain WASI command ended, and what it printed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Finished {
     pub exit: Exit,
@@ -20,7 +20,7 @@ pub(crate) enum Exit {
     Code(i32),
     Signal(i32),
     TimedOut(Duration),
-    /// It was ended for writing on and on past the limit.
+    /// It was killed because it kept writing past the output limit.
     Flooded,
     NotStarted(String),
 }
@@ -50,9 +50,9 @@ pub(crate) fn judge(kind: EventKind, process: &Finished) -> Verdict {
         Exit::Code(0) if process.stdout.overflowed => Verdict::failed(too_much("stdout")),
         Exit::Code(0) => judge_stdout(kind, &String::from_utf8_lossy(&process.stdout.bytes)),
         Exit::Code(2) if kind.rules().takes_block && !stderr.is_empty() => Verdict {
-            remark: looks_broken(stderr).then(|| {
-                "blocked with exit 2, but its message looks like breakage, not a verdict: \
-                 check the command with `hookbox doctor`"
+            host_warning: looks_broken(stderr).then(|| {
+                "blocked with exit 2, but its message suggests that the command itself is \
+                 broken: check it with `hookbox doctor`"
                     .into()
             }),
             ..Verdict::new(Ok(Decision::block(stderr)))
@@ -67,8 +67,8 @@ pub(crate) fn judge(kind: EventKind, process: &Finished) -> Verdict {
     }
 }
 
-/// How a process ended that gave no verdict.
-pub(super) fn failure(process: &Finished) -> String {
+/// Describes how a process failed.
+pub(crate) fn failure(process: &Finished) -> String {
     let stderr = String::from_utf8_lossy(&process.stderr.bytes);
     match &process.exit {
         Exit::Code(code) => with_stderr(format!("it exited with code {code}"), &stderr),
@@ -100,11 +100,11 @@ pub(crate) fn judge_stdout(kind: EventKind, stdout: &str) -> Verdict {
     if text.starts_with(['{', '[']) {
         return reply::judge(kind, text);
     }
-    let remark = text_before_reply(text).map(|stray| {
+    let host_warning = text_before_reply(text).map(|prefix| {
         format!(
             "printed {:?} before its JSON, so all of its output counts as plain text and its \
              verdict is lost: send other text to stderr",
-            excerpt(stray, 80)
+            excerpt(prefix, 80)
         )
     });
     let verdict = match rules.plain_text {
@@ -118,18 +118,21 @@ pub(crate) fn judge_stdout(kind: EventKind, stdout: &str) -> Verdict {
             excerpt(text, 80)
         )),
     };
-    Verdict { remark, ..verdict }
+    Verdict {
+        host_warning,
+        ..verdict
+    }
 }
 
 /// The greeting or byte order mark that hides a JSON reply from Codex.
 fn text_before_reply(stdout: &str) -> Option<&str> {
-    const TELLTALES: [&str; 4] = [
+    const REPLY_KEYS: [&str; 4] = [
         "\"hookSpecificOutput\"",
         "\"decision\"",
         "\"continue\"",
         "\"systemMessage\"",
     ];
-    let field = TELLTALES.iter().filter_map(|key| stdout.find(key)).min()?;
+    let field = REPLY_KEYS.iter().filter_map(|key| stdout.find(key)).min()?;
     let reply = stdout[..field].rfind('{')?;
     Some(&stdout[..reply])
 }
@@ -148,8 +151,10 @@ fn looks_broken(stderr: &str) -> bool {
 pub(crate) fn with_stderr(error: String, stderr: &str) -> String {
     const SHOWN_BYTES: usize = 2_000;
     let stderr = stderr.trim();
+    if stderr.is_empty() {
+        return error;
+    }
     match stderr.len().saturating_sub(SHOWN_BYTES) {
-        _ if stderr.is_empty() => error,
         0 => format!("{error}: {stderr}"),
         hidden => format!("{error}: …{}", &stderr[stderr.ceil_char_boundary(hidden)..]),
     }

@@ -1,9 +1,9 @@
-//! Codex's reading of the JSON object that a native hook prints.
+//! Reading the JSON object that a command or MCP hook prints, by Codex's rules.
 
 use serde_json::{Map, Value};
 
 use super::kind::{ReplyShape, StopRule};
-use super::verdict::stopped_by_hook;
+use super::verdict::default_stop_reason;
 use super::{Decision, EventKind, Verdict};
 use crate::text::excerpt;
 
@@ -98,7 +98,8 @@ impl Reply {
         self.permission = Some(behavior.ok_or("`decision` needs a `behavior`")?);
         self.permission_reason = fields.text("message")?;
         let interrupt = (fields.flag("interrupt")? == Some(true)).then_some("interrupt");
-        self.reserved = (fields.present("updatedInput"))
+        self.reserved = fields
+            .present("updatedInput")
             .or(fields.present("updatedPermissions"))
             .or(interrupt);
         fields.finish()
@@ -106,7 +107,7 @@ impl Reply {
 
     fn verdict(mut self, kind: EventKind) -> Verdict {
         let rules = kind.rules();
-        let ruling = self
+        let decision = self
             .refuse_unsupported(kind)
             .and_then(|()| match rules.reply {
                 ReplyShape::PreToolUse => self.pre_tool_use(),
@@ -115,17 +116,18 @@ impl Reply {
             });
         let mut verdict = Verdict {
             warning: self.system_message,
-            context: self.context.filter(|_| ruling.is_ok()),
-            ..Verdict::new(ruling)
+            context: self.context.filter(|_| decision.is_ok()),
+            ..Verdict::new(decision)
         };
-        // A stop stands even where the rest of the reply does not.
-        if self.stops && matches!(rules.stop, StopRule::Stops | StopRule::StopsAloud) {
+        // A stop counts even if the rest of the reply is refused.
+        if self.stops && kind.can_stop() {
             let mut reason = self.stop_reason;
             if rules.reply == ReplyShape::PostToolUse {
-                verdict.stop_entry = Some(reason.clone().unwrap_or_else(|| stopped_by_hook(kind)));
+                verdict.stop_entry =
+                    Some(reason.clone().unwrap_or_else(|| default_stop_reason(kind)));
                 reason = trimmed(self.reason.as_deref()).or(reason);
             }
-            verdict.ruling = Ok(Decision::Stop { reason });
+            verdict.decision = Ok(Decision::Stop { reason });
         }
         verdict
     }
@@ -141,9 +143,10 @@ impl Reply {
         } else {
             self.reserved
         };
-        unsupported.map_or(Ok(()), |field| {
-            Err(format!("{kind} does not support `{field}`: leave it out"))
-        })
+        match unsupported {
+            Some(field) => Err(format!("{kind} does not support `{field}`: leave it out")),
+            None => Ok(()),
+        }
     }
 
     fn pre_tool_use(&mut self) -> Result<Decision, String> {
@@ -281,3 +284,6 @@ impl Fields {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

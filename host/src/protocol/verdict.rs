@@ -1,4 +1,7 @@
-//! One hook's answer, the same for every kind of handler.
+//! One hook's result.
+//!
+//! Each kind of handler reads its hook's reply into a [`Verdict`]. The session records that as a
+//! public [`Run`](super::Run), and merges the runs into one [`Outcome`](super::Outcome).
 
 use serde::{Deserialize, Serialize};
 
@@ -16,38 +19,38 @@ pub(crate) enum OnFailure {
     Block,
 }
 
+/// What one hook said about one event, whatever kind of handler it is.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Verdict {
-    /// What the hook decided, or how it broke.
-    pub ruling: Result<Decision, String>,
+    /// What the hook decided, or why it failed.
+    pub decision: Result<Decision, String>,
+    /// The hook's text for the model.
     pub context: Option<String>,
-    /// The hook's own text for the user.
+    /// The hook's text for the user.
     pub warning: Option<String>,
-    /// The hook's own text for the audit log.
+    /// The hook's text for the audit log.
     pub note: Option<String>,
-    /// hookbox's words for the user about this run, to follow the hook's name.
-    pub remark: Option<String>,
-    /// What the `stop` entry shows, where the model reads something else.
+    /// hookbox's own warning about this run. It completes a sentence that starts with the hook.
+    pub host_warning: Option<String>,
+    /// The text of the `stop` entry, where it differs from the reason that the model reads.
     pub stop_entry: Option<String>,
-}
-
-/// A verdict as a run shows it.
-#[derive(Debug, PartialEq)]
-pub(crate) struct Settled {
-    pub status: Status,
-    pub decision: Decision,
-    pub entries: Vec<Entry>,
+    /// The fuel that a component used.
+    pub fuel: Option<u64>,
+    /// The digest of the component that ran.
+    pub digest: Option<String>,
 }
 
 impl Verdict {
-    pub fn new(ruling: Result<Decision, String>) -> Self {
+    pub fn new(decision: Result<Decision, String>) -> Self {
         Self {
-            ruling,
+            decision,
             context: None,
             warning: None,
             note: None,
-            remark: None,
+            host_warning: None,
             stop_entry: None,
+            fuel: None,
+            digest: None,
         }
     }
 
@@ -59,70 +62,64 @@ impl Verdict {
         Self::new(Err(error.into()))
     }
 
-    /// Applies `on_failure`, and lays the verdict out as entries in Codex's order.
-    /// `breakage` words the reason of a block that comes from a failure.
-    pub fn settle(
+    /// Applies `on_failure`, and gives the run's status, its decision and its entries, in the
+    /// order in which Codex lists them.
+    ///
+    /// `explain_failure` turns an error into the reason for the block that it causes.
+    pub fn resolve(
         self,
         kind: EventKind,
         on_failure: OnFailure,
-        breakage: impl FnOnce(&str) -> String,
-    ) -> Settled {
+        explain_failure: impl FnOnce(&str) -> String,
+    ) -> (Status, Decision, Vec<Entry>) {
         let mut entries = Vec::new();
         let mut add = |kind, text: Option<String>| {
             entries.extend(text.map(|text| Entry { kind, text }));
         };
         add(EntryKind::Warning, self.warning);
-        let (status, decision) = match self.ruling {
+        let (status, decision) = match self.decision {
+            Ok(Decision::Stop { reason }) => {
+                let mut text = self.stop_entry.or_else(|| reason.clone());
+                if kind.rules().stop == StopRule::StopsWithEntry {
+                    text.get_or_insert_with(|| default_stop_reason(kind));
+                }
+                add(EntryKind::Context, self.context);
+                add(EntryKind::Stop, text);
+                (Status::Stopped, Decision::Stop { reason })
+            }
             Ok(decision) => {
                 add(EntryKind::Context, self.context);
-                let reason = decision.reason().map(str::to_owned);
-                let status = match decision {
-                    Decision::Stop { .. } => {
-                        let aloud = kind.rules().stop == StopRule::StopsAloud;
-                        let fallback = || aloud.then(|| stopped_by_hook(kind));
-                        add(
-                            EntryKind::Stop,
-                            self.stop_entry.or(reason).or_else(fallback),
-                        );
-                        Status::Stopped
-                    }
-                    Decision::Block { .. } => {
-                        add(EntryKind::Feedback, reason);
-                        Status::Blocked
-                    }
-                    _ => {
-                        add(EntryKind::Feedback, reason);
-                        Status::Completed
-                    }
-                };
-                (status, decision)
+                add(EntryKind::Feedback, decision.reason().map(str::to_owned));
+                match decision {
+                    Decision::Block { .. } => (Status::Blocked, decision),
+                    _ => (Status::Completed, decision),
+                }
             }
             Err(error) if on_failure == OnFailure::Continue => {
                 add(EntryKind::Error, Some(error));
                 (Status::Failed, Decision::None)
             }
             Err(error) => {
-                let reason = breakage(&error);
+                let reason = explain_failure(&error);
                 add(EntryKind::Error, Some(error));
                 add(EntryKind::Feedback, Some(reason.clone()));
-                let decision = match kind.rules().fail_closed {
-                    FailClosed::Blocks => Decision::Block { reason },
-                    FailClosed::Stops => Decision::Stop {
-                        reason: Some(reason),
-                    },
-                    FailClosed::Reports => Decision::None,
-                };
-                (Status::Blocked, decision)
+                (Status::Blocked, fail_closed(kind, reason))
             }
         };
-        Settled {
-            status,
-            decision,
-            entries,
-        }
+        (status, decision, entries)
     }
 }
 
-pub(super) fn stopped_by_hook(kind: EventKind) -> String {
+fn fail_closed(kind: EventKind, reason: String) -> Decision {
+    match kind.rules().fail_closed {
+        FailClosed::Blocks => Decision::Block { reason },
+        FailClosed::Stops => Decision::Stop {
+            reason: Some(reason),
+        },
+        FailClosed::Reports => Decision::None,
+    }
+}
+
+pub(super) fn default_stop_reason(kind: EventKind) -> String {
     format!("A {kind} hook stopped execution")
 }

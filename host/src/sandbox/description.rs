@@ -26,7 +26,7 @@ impl Contents {
     pub fn doubt(&self, policy: Option<&str>, event: EventKind) -> Option<String> {
         let Description { name, events, .. } = self.description(policy)?;
         let mut described = events.iter().filter_map(|name| EventKind::from_name(name));
-        (!events.is_empty() && !described.any(|it| it.hears(event) || event.hears(it)))
+        (!events.is_empty() && !described.any(|it| it.runs_on(event) || event.runs_on(it)))
             .then(|| format!("{name} is made for {}, not for {event}", events.join(", ")))
     }
 }

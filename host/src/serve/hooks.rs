@@ -8,9 +8,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::rpc::{Code, Error, Request};
+use crate::host::Host;
 use crate::manage::hooks::TrustError;
 use crate::manage::hooks::list::listing;
-use crate::session::{Hooks, Host};
+use crate::session::Hooks;
 
 pub(super) struct HookMethods {
     pub host: Host,

@@ -9,7 +9,7 @@ use super::rpc::{self, Code, Error};
 use super::running::RunningRequests;
 use super::sessions::Sessions;
 use super::transport::{Line, Reply};
-use crate::session::Host;
+use crate::host::Host;
 use crate::text::{self, excerpt};
 
 const METHODS: &[&str] = &[

@@ -15,7 +15,7 @@ use anyhow::Context as _;
 
 use self::methods::Server;
 use self::transport::Transport;
-use crate::session::Host;
+use crate::host::Host;
 
 /// Answers requests until stdin closes. `start_dir` is used when a request names no directory.
 pub(crate) async fn on_stdio(host: Host, start_dir: PathBuf) -> anyhow::Result<()> {

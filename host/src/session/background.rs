@@ -1,4 +1,4 @@
-//! Hooks with `async: true`, which hold nothing up and decide nothing.
+//! Hooks with `async: true`, which the agent does not wait for and which cannot decide.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -6,12 +6,12 @@ use serde::Serialize;
 use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::dispatch::Report;
-use super::runner::{Pass, Runner};
+use super::report::Report;
+use super::runner::{RunContext, Runner};
 use crate::config::Hook;
 use crate::protocol::{Event, Run};
 
-const AT_ONCE: usize = 8;
+const MAX_CONCURRENT: usize = 8;
 
 /// What background hooks have produced, in the order in which they finished.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -21,7 +21,7 @@ pub struct BackgroundOutput {
     pub context: Vec<String>,
     /// Texts for the user.
     pub warnings: Vec<String>,
-    /// The runs behind them. Their decisions have no effect.
+    /// The runs that produced them. Their decisions have no effect.
     pub runs: Vec<Run>,
 }
 
@@ -40,7 +40,7 @@ struct Shared {
 impl Background {
     pub fn new() -> Self {
         Self(Arc::new(Shared {
-            slots: Semaphore::new(AT_ONCE),
+            slots: Semaphore::new(MAX_CONCURRENT),
             output: Mutex::default(),
             cancel: CancellationToken::new(),
             tasks: watch::Sender::new(()),
@@ -82,16 +82,16 @@ impl Drop for Background {
 impl Shared {
     async fn run(&self, runner: &Runner, hook: &Hook, event: &Event) {
         let _slot = self.slots.acquire().await;
-        let pass = Pass {
+        let context = RunContext {
             kind: event.kind().unwrap_or(hook.event),
             event,
             progress: &|_| {},
             deadline: None,
             rejudging: false,
         };
-        let ran = runner.run(hook, pass).await;
+        let finished = runner.run(hook, context).await;
         let mut report = Report::new(runner, event);
-        report.add(ran);
+        report.add(finished);
         let mut output = self.output();
         output.context.extend(report.outcome.context);
         output.warnings.extend(report.outcome.warnings);

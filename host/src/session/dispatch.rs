@@ -1,12 +1,13 @@
-//! Running an event's hooks together, and putting the outcome together.
+//! Running an event's hooks in the right order, and merging what they say.
 
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
-use super::runner::{Pass, Progress, Ran, Runner};
-use super::{Plan, spill};
+use super::runner::{FinishedRun, Progress, RunContext, Runner};
+use super::{AgentHooks, Plan, Report, skipped};
 use crate::config::Hook;
-use crate::protocol::{Decision, EntryKind, Event, EventKind, Outcome, Run, Status, merge};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
+use crate::protocol::{Decision, Event, Outcome, SkipReason, merge};
 
 pub(super) async fn run(
     runner: &Runner,
@@ -15,167 +16,143 @@ pub(super) async fn run(
     progress: &(dyn Fn(Progress<'_>) + Sync),
     deadline: Option<Instant>,
 ) -> Outcome {
-    let mut report = Report::new(runner, event);
-    report.outcome.warnings = plan.warnings;
-    report.outcome.skipped = plan.skipped;
     let Some(kind) = event.kind() else {
-        return report.outcome;
+        let mut outcome = Outcome::new(event.name());
+        for diagnostic in plan.diagnostics {
+            outcome.warn(diagnostic);
+        }
+        return outcome;
     };
-    if let Some(error) = runner
-        .hooks
-        .config
-        .lockdown
-        .as_ref()
-        .filter(|_| kind.rules().guards)
-    {
-        report.outcome.decision = Decision::block(format!(
-            "Blocked because hookbox cannot tell which guards apply, not by a verdict: {error}. \
-             Tell the user rather than working around it. A person can run `hookbox doctor`."
-        ));
-        return report.outcome;
-    }
-
-    let pass = Pass {
+    let context = RunContext {
         kind,
         event,
         progress,
         deadline,
         rejudging: false,
     };
-    let hooks = plan.foreground;
-    let first = together(runner, hooks.iter().copied(), pass).await;
-    let ended: Vec<_> = first.iter().map(|ran| ran.ended).collect();
-    first.into_iter().for_each(|ran| report.add(ran));
-    report.outcome.runs.extend(plan.answered);
+    // The rarer cases are boxed, so that the usual one has a small future.
+    match runner.hooks.host.agent_hooks {
+        Some(agent_hooks) => Box::pin(run_after(agent_hooks, runner, plan, context)).await,
+        None if event.batch().is_empty() => run_plan(runner, plan, context).await,
+        None => Box::pin(run_with_batch(runner, plan, context)).await,
+    }
+}
+
+/// Runs the agent's own hooks, and then the plan on the event as they left it.
+async fn run_after(
+    agent_hooks: &dyn AgentHooks,
+    runner: &Runner,
+    plan: Plan<'_>,
+    context: RunContext<'_>,
+) -> Outcome {
+    let (mut outcome, event) = agent_hooks.run(runner, context).await;
+    if outcome.decision.is_block() {
+        for hook in plan.foreground {
+            outcome.skipped.push(skipped(hook, SkipReason::AfterBlock));
+        }
+        return outcome;
+    }
+    let mut planned = run_with_batch(runner, plan, context.with_event(&event)).await;
+    if let Some(input) = planned.decision.updated_input_mut() {
+        *input = agent_hooks.to_native_input(&event, input.take());
+    }
+    merge::append(&mut outcome, planned);
+    outcome
+}
+
+/// Runs the plan, and then the hooks for each call inside the event: the agent may never show
+/// those calls to a hook by themselves.
+async fn run_with_batch(runner: &Runner, plan: Plan<'_>, context: RunContext<'_>) -> Outcome {
+    let mut outcome = run_plan(runner, plan, context).await;
+    for call in context.event.batch() {
+        if outcome.decision.is_block() {
+            break;
+        }
+        let mut inner = run_plan(runner, runner.hooks.plan(call), context.with_event(call)).await;
+        inner.skipped.clear();
+        inner.decision = decision_for_batch(inner.decision);
+        merge::append(&mut outcome, inner);
+    }
+    // A hook that ran for one of the calls was not skipped.
+    let Outcome { runs, skipped, .. } = &mut outcome;
+    skipped.retain(|hook| runs.iter().all(|run| run.key != hook.key));
+    outcome
+}
+
+/// One call inside a batch cannot be rewritten, and approving it does not approve the others.
+fn decision_for_batch(decision: Decision) -> Decision {
+    if decision.updated_input().is_some() {
+        return Decision::block(
+            "A hook has to rewrite one of the calls in this batch: make them one at a time",
+        );
+    }
+    match decision {
+        Decision::Allow { .. } => Decision::None,
+        decision => decision,
+    }
+}
+
+/// Runs the plan's foreground hooks at the same time. If one rewrites the call, the components
+/// then judge the new input.
+async fn run_plan(runner: &Runner, plan: Plan<'_>, context: RunContext<'_>) -> Outcome {
+    let RunContext { kind, event, .. } = context;
+    let mut report = Report::new(runner, event);
+    report.outcome.skipped = plan.skipped;
+    for diagnostic in plan.diagnostics {
+        report.outcome.warn(diagnostic);
+    }
+    if let Some(error) = &runner.hooks.config.lockdown
+        && kind.rules().guards
+    {
+        return report.finish(
+            kind,
+            Decision::block(format!(
+                "hookbox cannot tell which guards apply, so it blocked this call to be safe: \
+                 {error}. Tell the user rather than working around it. A person can run \
+                 `hookbox doctor`."
+            )),
+        );
+    }
+
+    let first_pass = run_together(runner, &plan.foreground, context).await;
+    let end_times: Vec<_> = first_pass.iter().map(|finished| finished.at).collect();
+    for finished in first_pass {
+        report.add(finished);
+    }
+    report.outcome.runs.extend(plan.logged_runs);
 
     let runs = &report.outcome.runs;
-    let mut rewrite = merge::winning_rewrite(event, runs, |place| ended.get(place))
+    let rewrite = merge::winning_rewrite(event, runs, |index| end_times.get(index))
         .filter(|_| merge::refusal(kind, runs).is_none());
-    if let Some(rewrite) = &mut rewrite {
-        report.outcome.warnings.extend(rewrite.conflict.take());
+    if let Some(rewrite) = &rewrite {
+        if let Some(conflict) = &rewrite.conflict {
+            let code = DiagnosticCode::RewriteConflict;
+            let diagnostic = Diagnostic::new(code, Effect::Advisory, conflict);
+            report.outcome.warn(diagnostic);
+        }
         if let Ok(input) = &rewrite.input {
-            let winner = &runs[rewrite.winner].key;
-            let judges = hooks
-                .iter()
-                .filter(|hook| hook.wasm().is_some() && hook.key != *winner);
-            let pass = Pass {
+            let winner = &report.outcome.runs[rewrite.winner].key;
+            let mut other_components = plan.foreground;
+            other_components.retain(|hook| hook.wasm().is_some() && hook.key != *winner);
+            let context = RunContext {
                 event: &event.with_field("tool_input", &input.to_string()),
                 rejudging: true,
-                ..pass
+                ..context
             };
-            let second = together(runner, judges.copied(), pass).await;
-            second.into_iter().for_each(|ran| report.add(ran));
+            for finished in run_together(runner, &other_components, context).await {
+                report.add(finished);
+            }
         }
     }
     let decision = merge::decide(kind, &report.outcome.runs, rewrite);
     report.finish(kind, decision)
 }
 
-async fn together<'h>(
+async fn run_together<'h>(
     runner: &Runner,
-    hooks: impl Iterator<Item = &'h Hook>,
-    pass: Pass<'_>,
-) -> Vec<Ran<'h>> {
-    let runs: Vec<_> = hooks.map(|hook| runner.run(hook, pass)).collect();
+    hooks: &[&'h Hook],
+    context: RunContext<'_>,
+) -> Vec<FinishedRun<'h>> {
+    let runs: Vec<_> = hooks.iter().map(|hook| runner.run(hook, context)).collect();
     join_all(runs).await
-}
-
-/// An outcome in the making.
-pub(super) struct Report<'a> {
-    pub outcome: Outcome,
-    event: &'a Event,
-    /// In tokens. An agent that hookbox runs in has a default limit of its own.
-    default_limit: usize,
-}
-
-impl<'a> Report<'a> {
-    pub fn new(runner: &Runner, event: &'a Event) -> Self {
-        Self {
-            outcome: Outcome {
-                event: event.name().into_owned(),
-                ..Outcome::default()
-            },
-            event,
-            default_limit: match runner.hooks.inside_agent() {
-                true => spill::NO_LIMIT,
-                false => spill::DEFAULT_LIMIT,
-            },
-        }
-    }
-
-    pub fn add(
-        &mut self,
-        Ran {
-            hook, run, remark, ..
-        }: Ran<'_>,
-    ) {
-        // A second pass mostly repeats the first.
-        let said_before = |runs: &[Run], kind, text: &str| {
-            let mut first_pass = runs.iter().filter(|first| first.key == run.key);
-            run.rejudged && first_pass.any(|first| first.texts(kind).any(|said| said == text))
-        };
-        for entry in &run.entries {
-            if said_before(&self.outcome.runs, entry.kind, &entry.text) {
-                continue;
-            }
-            match entry.kind {
-                // A failure that blocks is in the reason already.
-                EntryKind::Error if run.observed || run.decision == Decision::None => {
-                    self.warn_of(hook, &format!("failed: {}", entry.text));
-                }
-                _ if run.observed => {}
-                EntryKind::Warning => self.outcome.warnings.push(entry.text.clone()),
-                EntryKind::Context => {
-                    let limit = hook.context_limit.unwrap_or(self.default_limit);
-                    let text = self.fit(entry.text.clone(), limit);
-                    self.outcome.context.push(text);
-                }
-                _ => {}
-            }
-        }
-        if let Some(remark) = remark.filter(|_| !run.rejudged) {
-            self.warn_of(hook, &remark);
-        }
-        if hook.runs_in_background()
-            && run.status != Status::Failed
-            && run.decision != Decision::None
-        {
-            let answer = run.decision.name();
-            self.warn_of(
-                hook,
-                &format!("answered `{answer}`, but an `async` hook cannot decide"),
-            );
-        }
-        self.outcome.runs.push(run);
-    }
-
-    fn warn_of(&mut self, hook: &Hook, clause: &str) {
-        let warning = format!("the hook `{}` ({}) {clause}", hook.name(), hook.origin);
-        self.outcome.warnings.push(warning);
-    }
-
-    fn fit(&mut self, text: String, limit: usize) -> String {
-        let session = self.event.text("session_id").unwrap_or_default();
-        spill::fit(text, limit, &session, &mut self.outcome.warnings)
-    }
-
-    fn finish(mut self, kind: EventKind, mut decision: Decision) -> Outcome {
-        // These reasons become a tool's result or a prompt. A refusal is never spilled.
-        let for_model = kind.rules().takes_block && !kind.rules().guards;
-        match &mut decision {
-            Decision::Block { reason } if for_model => {
-                *reason = self.fit(std::mem::take(reason), self.default_limit);
-            }
-            Decision::Stop {
-                reason: Some(reason),
-            } if for_model && kind.is_tool_event() => {
-                *reason = self.fit(std::mem::take(reason), self.default_limit);
-            }
-            _ => {}
-        }
-        Outcome {
-            decision,
-            ..self.outcome
-        }
-    }
 }

@@ -1,12 +1,13 @@
 //! From loaded hooks and an event to an outcome.
 
-mod ax_code;
+mod agent_hooks;
 mod background;
 mod dispatch;
-mod host;
+mod hooks;
 mod log;
 mod plan;
 mod replay;
+mod report;
 mod runner;
 mod spill;
 
@@ -15,15 +16,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::time::Instant;
 
+pub(crate) use agent_hooks::AgentHooks;
 pub use background::BackgroundOutput;
-pub use host::{Hooks, Host, HostBuilder};
-pub(crate) use plan::Plan;
+pub use hooks::Hooks;
+pub(crate) use hooks::HostState;
+pub(crate) use plan::{Plan, skipped};
 pub(crate) use replay::Replayer;
+pub(crate) use report::Report;
 pub use runner::Progress;
+pub(crate) use runner::{RunContext, Runner};
 
 use self::background::Background;
-use self::runner::Runner;
-use crate::protocol::{Agent, Event, EventKind, Outcome};
+use crate::protocol::{Event, EventKind, Outcome};
 
 /// One conversation with an agent. Its hooks are fixed when it opens.
 ///
@@ -32,18 +36,15 @@ use crate::protocol::{Agent, Event, EventKind, Outcome};
 pub struct Session {
     runner: Arc<Runner>,
     background: Background,
-    warned: AtomicBool,
+    has_warned: AtomicBool,
 }
 
 impl Session {
     fn new(hooks: Hooks) -> Self {
         Self {
-            runner: Arc::new(Runner {
-                hooks,
-                mcp: Default::default(),
-            }),
+            runner: Arc::new(Runner::new(hooks)),
             background: Background::new(),
-            warned: AtomicBool::new(false),
+            has_warned: AtomicBool::new(false),
         }
     }
 
@@ -101,37 +102,27 @@ impl Session {
         progress: &(dyn Fn(Progress<'_>) + Sync),
         deadline: Option<Instant>,
     ) -> Outcome {
-        let mut outcome = self.decide(plan, event, progress, deadline).await;
-        if self.due_to_warn(event) {
-            let warnings = self.runner.hooks.warnings().map(str::to_owned);
+        let hooks = &self.runner.hooks;
+        let mut outcome = dispatch::run(&self.runner, plan, event, progress, deadline).await;
+        if self.should_report_configuration(event) {
+            let warnings = hooks.warnings().map(str::to_owned);
             outcome.warnings.splice(0..0, warnings);
+            let diagnostics = hooks.diagnostics().cloned();
+            outcome.diagnostics.splice(0..0, diagnostics);
         }
-        if let Err(warning) = self.runner.hooks.log(event, &outcome) {
-            outcome.warnings.push(warning);
+        if let Err(diagnostic) = hooks.log(event, &outcome) {
+            outcome.warn(*diagnostic);
         }
         outcome
     }
 
-    async fn decide(
-        &self,
-        plan: Plan<'_>,
-        event: &Event,
-        progress: &(dyn Fn(Progress<'_>) + Sync),
-        deadline: Option<Instant>,
-    ) -> Outcome {
-        let runner = &self.runner;
-        match runner.hooks.host.search().agent {
-            Agent::AxCode => Box::pin(ax_code::run(runner, plan, event, progress, deadline)).await,
-            _ => dispatch::run(runner, plan, event, progress, deadline).await,
-        }
-    }
-
-    /// Inside an agent every event is a session of its own, and most are tool calls.
-    fn due_to_warn(&self, event: &Event) -> bool {
+    /// The configuration's warnings are shown once in a session. Inside an agent every event is a
+    /// new session, so there they are shown at its start and with each prompt.
+    fn should_report_configuration(&self, event: &Event) -> bool {
         if self.runner.hooks.inside_agent() {
             use EventKind::{SessionStart, UserPromptSubmit};
             return matches!(event.kind(), Some(SessionStart | UserPromptSubmit));
         }
-        !self.warned.swap(true, Ordering::Relaxed)
+        !self.has_warned.swap(true, Ordering::Relaxed)
     }
 }

@@ -1,7 +1,8 @@
-//! Which hooks an event runs.
+//! Choosing the hooks that an event runs.
 
 use super::Hooks;
 use crate::config::{Handler, Hook, Owner};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::handlers::wasm;
 use crate::protocol::{Event, EventKind, OnFailure, Run, SkipReason, Skipped};
 use crate::text;
@@ -11,28 +12,26 @@ pub(crate) struct Plan<'a> {
     pub foreground: Vec<&'a Hook>,
     /// Each with the event that it gets, which may be one call of a batch.
     pub background: Vec<(&'a Hook, &'a Event)>,
-    /// In a replay, the runs of native hooks, which are not repeated.
-    pub answered: Vec<Run>,
+    /// In a replay, the logged runs of command and MCP hooks, which are not run again.
+    pub logged_runs: Vec<Run>,
     pub skipped: Vec<Skipped>,
-    pub warnings: Vec<String>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Hooks {
     pub(crate) fn plan<'a>(&'a self, event: &'a Event) -> Plan<'a> {
         let mut plan = Plan::default();
         let Some(kind) = event.kind() else {
-            plan.warnings.extend(misspelling(&event.name()));
+            plan.diagnostics.extend(misspelt_event(&event.name()));
             return plan;
         };
-        // AX Code's own file has rules of its own: see `ax_code`.
-        let hooks = self
-            .iter()
-            .filter(|hook| !matches!(hook.owner, Owner::AxCode));
-        for hook in hooks.filter(|hook| hook.event.hears(kind)) {
-            match hook
-                .held_back()
-                .or_else(|| self.passes_over(hook, event, &mut plan.warnings))
-            {
+        for hook in self.iter() {
+            if !hook.event.runs_on(kind) || matches!(hook.owner, Owner::Adapter) {
+                continue;
+            }
+            let skip_reason = self.skip_reason(hook, event, &mut plan.diagnostics);
+            tracing::debug!(key = ?hook.key, ?skip_reason, "considered a hook for {kind}");
+            match skip_reason {
                 Some(reason) => plan.skipped.push(skipped(hook, reason)),
                 None if hook.runs_in_background() => plan.background.push((hook, event)),
                 None => plan.foreground.push(hook),
@@ -44,7 +43,7 @@ impl Hooks {
         plan
     }
 
-    /// Fills the compile cache for the plan's components. A failure shows when one is run.
+    /// Fills the compile cache for the plan's components. A failure is reported when one is run.
     pub(crate) async fn compile(&self, plan: &Plan<'_>) {
         let cache = self.host.search().dirs.cache.as_deref();
         let handlers = plan.foreground.iter().filter_map(|hook| hook.wasm());
@@ -53,27 +52,43 @@ impl Hooks {
         }
     }
 
-    fn passes_over(
+    fn skip_reason(
         &self,
         hook: &Hook,
         event: &Event,
-        warnings: &mut Vec<String>,
+        diagnostics: &mut Vec<Diagnostic>,
     ) -> Option<SkipReason> {
+        if let Some(reason) = hook.held_back() {
+            return Some(reason);
+        }
+        let about_hook = |code, effect, message: String| {
+            Diagnostic::new(code, effect, message)
+                .at(&hook.origin)
+                .for_hook(&hook.key)
+        };
         let matches = hook.matcher.matches(event).unwrap_or_else(|error| {
-            warnings.push(format!("{}: {error}", hook.origin));
-            // A guard whose matcher is broken sees everything rather than nothing.
-            hook.on_failure == OnFailure::Block
+            // A guard whose matcher is broken runs for everything rather than for nothing.
+            let is_guard = hook.on_failure == OnFailure::Block;
+            let effect = if is_guard {
+                Effect::Advisory
+            } else {
+                Effect::HooksSkipped
+            };
+            diagnostics.push(about_hook(DiagnosticCode::Invalid, effect, error));
+            is_guard
         });
         if !matches {
             return Some(SkipReason::NoMatch);
         }
         if self.inside_agent() && matches!(hook.handler, Handler::Mcp(_)) {
-            warnings.push(format!(
-                "{}: the MCP hook `{}` was skipped, as only the agent has the connection: move it \
-                 to the agent's own hooks",
-                hook.origin,
+            let message = format!(
+                "the MCP hook `{}` was skipped, as only the agent has the connection",
                 hook.name()
-            ));
+            );
+            diagnostics.push(
+                about_hook(DiagnosticCode::Misplaced, Effect::HooksSkipped, message)
+                    .with_fix("move it to the agent's own hooks"),
+            );
             return Some(SkipReason::Unsupported);
         }
         None
@@ -81,14 +96,16 @@ impl Hooks {
 }
 
 /// An agent may send events that are newer than hookbox, so only a near miss gets a warning.
-fn misspelling(name: &str) -> Option<String> {
-    let meant = text::nearest(name, EventKind::ALL.map(EventKind::name))?;
-    // Short names are all near each other.
-    (name.eq_ignore_ascii_case(meant) || name.len() > 6 && text::is_near(name, meant))
-        .then(|| format!("no hook ran, as there is no event `{name}`: did you mean `{meant}`?"))
+fn misspelt_event(name: &str) -> Option<Diagnostic> {
+    let meant = text::did_you_mean(name, EventKind::ALL.map(EventKind::name))?;
+    let message = format!("no hook ran, as there is no event `{name}`");
+    Some(
+        Diagnostic::new(DiagnosticCode::UnknownEvent, Effect::HooksSkipped, message)
+            .with_fix(format_args!("did you mean `{meant}`?")),
+    )
 }
 
-pub(super) fn skipped(hook: &Hook, reason: SkipReason) -> Skipped {
+pub(crate) fn skipped(hook: &Hook, reason: SkipReason) -> Skipped {
     Skipped {
         key: hook.key.clone(),
         name: hook.name(),

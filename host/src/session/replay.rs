@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Hooks, Session};
+use super::{Hooks, Runner, dispatch, spill};
 use crate::config::Hook;
-use crate::protocol::{Agent, Event, Outcome, Run};
+use crate::protocol::{Event, Outcome, Run};
 
-/// A session that holds no native hook, so that none can run, and that logs nothing.
-pub(crate) struct Replayer(Session);
+/// Runs components only, so a replay starts no process. It logs nothing.
+pub(crate) struct Replayer(Runner);
 
 impl Replayer {
     /// `adjust` may change the components, or add to them.
@@ -15,26 +15,30 @@ impl Replayer {
         let config = Arc::make_mut(&mut hooks.config);
         adjust(&mut config.hooks);
         config.hooks.retain(|hook| hook.wasm().is_some());
-        config.rereads_ax_code = false;
-        // No model reads the context, so none is spilled to a file.
-        (config.hooks.iter_mut()).for_each(|hook| hook.context_limit = Some(0));
-        Self(Session::new(hooks))
+        for hook in &mut config.hooks {
+            // No model reads the context, so there is no need to save a long one to a file.
+            hook.context_limit = Some(spill::NO_LIMIT);
+        }
+        let mut runner = Runner::new(hooks);
+        runner.replaying = true;
+        Self(runner)
     }
 
-    /// Whether any component might look at `event`.
-    pub fn hears(&self, event: &Event) -> bool {
-        let hooks = &self.0.runner.hooks;
-        match (hooks.host.search().agent, event.kind()) {
-            // Its own matchers, and the calls inside a batch, are outside the plan.
-            (Agent::AxCode, Some(kind)) => hooks.iter().any(|hook| hook.event.hears(kind)),
+    /// Whether any component might run for `event`.
+    pub fn has_hooks_for(&self, event: &Event) -> bool {
+        let hooks = &self.0.hooks;
+        // The plan covers neither the agent's own hooks nor the calls inside a batch.
+        let plan_is_complete = hooks.host.agent_hooks.is_none() && event.batch().is_empty();
+        match event.kind() {
+            Some(kind) if !plan_is_complete => hooks.iter().any(|hook| hook.event.runs_on(kind)),
             _ => !hooks.plan(event).foreground.is_empty(),
         }
     }
 
-    /// Merges the components' answers with the `native` hooks' earlier ones.
-    pub async fn judge(&self, event: &Event, native: Vec<Run>) -> Outcome {
-        let mut plan = self.0.runner.hooks.plan(event);
-        plan.answered = native;
-        self.0.decide(plan, event, &|_| {}, None).await
+    /// Merges the components' verdicts with the logged runs of command and MCP hooks.
+    pub async fn judge(&self, event: &Event, logged_runs: Vec<Run>) -> Outcome {
+        let mut plan = self.0.hooks.plan(event);
+        plan.logged_runs = logged_runs;
+        dispatch::run(&self.0, plan, event, &|_| {}, None).await
     }
 }

@@ -1,13 +1,12 @@
-//! One hook and one event into one run.
+//! Running one hook for one event.
 
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
 use super::Hooks;
-use crate::config::{AxCommand, Handler, Hook, Mode, Source, Trust, WasmHandler};
-use crate::handlers::{ax_code, command, mcp, wasm};
-use crate::protocol::ax_code::Reader;
+use crate::config::{Handler, Hook, Mode, Source, Trust, WasmHandler};
+use crate::handlers::{command, mcp, wasm};
 use crate::protocol::{Event, EventKind, Run, Verdict};
 use crate::sandbox::Call;
 use crate::text::shell_word;
@@ -30,14 +29,16 @@ pub enum Progress<'a> {
 
 /// What a session's hooks share.
 #[derive(Debug)]
-pub(super) struct Runner {
+pub(crate) struct Runner {
     pub hooks: Hooks,
     pub mcp: mcp::Servers,
+    /// This is a replay: no file is read again, and only the loaded components may run.
+    pub replaying: bool,
 }
 
-/// One pass of hooks over an event.
+/// What each hook that runs for one event is given.
 #[derive(Clone, Copy)]
-pub(super) struct Pass<'a> {
+pub(crate) struct RunContext<'a> {
     pub kind: EventKind,
     pub event: &'a Event,
     pub progress: &'a (dyn Fn(Progress<'_>) + Sync),
@@ -47,71 +48,58 @@ pub(super) struct Pass<'a> {
     pub rejudging: bool,
 }
 
-/// A run, with what the merge needs beside it.
+/// A run, with the things about it that the public type does not hold.
 #[derive(Debug)]
-pub(super) struct Ran<'a> {
+pub(crate) struct FinishedRun<'a> {
     pub hook: &'a Hook,
     pub run: Run,
-    pub remark: Option<String>,
-    pub ended: Instant,
+    /// See [`Verdict::host_warning`].
+    pub host_warning: Option<String>,
+    pub at: Instant,
 }
 
-/// A handler's verdict, and what a component adds to it.
-pub(super) struct Handled {
-    pub verdict: Verdict,
-    fuel: Option<u64>,
-    digest: Option<String>,
-}
-
-impl From<Verdict> for Handled {
-    fn from(verdict: Verdict) -> Self {
-        Self {
-            verdict,
-            fuel: None,
-            digest: None,
-        }
+impl<'a> RunContext<'a> {
+    pub fn with_event(self, event: &'a Event) -> Self {
+        Self { event, ..self }
     }
-}
 
-impl Pass<'_> {
-    pub fn time_for(&self, hook: &Hook) -> Duration {
-        let left = |deadline: Instant| {
-            let left = deadline.saturating_duration_since(Instant::now());
-            // Whole milliseconds, because it may appear in a message.
-            Duration::new(left.as_secs(), left.subsec_millis() * 1_000_000)
+    /// The hook's own timeout, or the time until the deadline if that is shorter.
+    pub fn timeout_for(&self, hook: &Hook) -> Duration {
+        let Some(deadline) = self.deadline else {
+            return hook.timeout;
         };
-        self.deadline
-            .map_or(hook.timeout, |deadline| left(deadline).min(hook.timeout))
+        let left = deadline.saturating_duration_since(Instant::now());
+        // Whole milliseconds, because it may appear in a message.
+        let left = Duration::new(left.as_secs(), left.subsec_millis() * 1_000_000);
+        left.min(hook.timeout)
     }
 
     /// Times `handler`, and reports it as the run of `hook`.
     pub async fn record<'h>(
         &self,
         hook: &'h Hook,
-        handler: impl Future<Output = Handled>,
-    ) -> Ran<'h> {
-        let status_message = hook.status_message.as_deref();
+        handler: impl Future<Output = Verdict>,
+    ) -> FinishedRun<'h> {
         (self.progress)(Progress::Started {
             hook,
-            status_message,
+            status_message: hook.status_message.as_deref(),
         });
         let started = Instant::now();
-        let Handled {
-            mut verdict,
-            fuel,
-            digest,
-        } = handler.await;
+        let mut verdict = handler.await;
         let ended = Instant::now();
 
-        let (remark, note) = (verdict.remark.take(), verdict.note.take());
-        let settled = verdict.settle(self.kind, hook.on_failure, |error| breakage(hook, error));
+        let host_warning = verdict.host_warning.take();
+        let (fuel, digest, note) = (verdict.fuel, verdict.digest.take(), verdict.note.take());
+        let (status, decision, entries) = verdict.resolve(self.kind, hook.on_failure, |error| {
+            explain_failure(hook, error)
+        });
         let run = Run {
             key: hook.key.clone(),
             name: hook.name(),
             kind: hook.kind(),
-            status: settled.status,
-            decision: settled.decision,
-            entries: settled.entries,
+            status,
+            decision,
+            entries,
             duration: ended - started,
             fuel,
             digest,
@@ -120,78 +108,82 @@ impl Pass<'_> {
             observed: hook.wasm().is_some_and(|wasm| wasm.mode == Mode::Observe),
             unrepeatable: hook.wasm().is_some_and(|wasm| !wasm.grants.repeatable()),
         };
+        tracing::debug!(key = ?run.key, ?status, decision = run.decision.name(), "a hook ended");
         (self.progress)(Progress::Completed(&run));
-        Ran {
+        FinishedRun {
             hook,
             run,
-            remark,
-            ended,
+            host_warning,
+            at: ended,
         }
     }
 }
 
 impl Runner {
-    pub async fn run<'h>(&self, hook: &'h Hook, pass: Pass<'_>) -> Ran<'h> {
-        pass.record(hook, self.handle(hook, pass)).await
+    pub fn new(hooks: Hooks) -> Self {
+        Self {
+            hooks,
+            mcp: mcp::Servers::default(),
+            replaying: false,
+        }
     }
 
-    /// Native handlers are boxed, as their large futures would otherwise be moved on every call of
-    /// a component.
-    pub async fn handle(&self, hook: &Hook, pass: Pass<'_>) -> Handled {
+    pub async fn run<'h>(&self, hook: &'h Hook, context: RunContext<'_>) -> FinishedRun<'h> {
+        context.record(hook, self.call_handler(hook, context)).await
+    }
+
+    /// The futures of command and MCP hooks are large. They are boxed, so that they are not moved
+    /// on every call of a component.
+    pub async fn call_handler(&self, hook: &Hook, context: RunContext<'_>) -> Verdict {
         let Hooks { host, dir, .. } = &self.hooks;
+        let RunContext { kind, event, .. } = context;
         match &hook.handler {
-            Handler::Wasm(handler) => self.call_component(hook, handler, pass).await,
+            Handler::Wasm(handler) => self.call_component(hook, handler, context).await,
             Handler::Command(handler) => {
-                let (event, timeout) = ((pass.kind, pass.event), pass.time_for(hook));
-                Box::pin(command::run(handler, event, host.shell(), dir, timeout))
-                    .await
-                    .into()
+                let timeout = context.timeout_for(hook);
+                Box::pin(command::run(
+                    handler,
+                    kind,
+                    event,
+                    host.shell(),
+                    dir,
+                    timeout,
+                ))
+                .await
             }
             Handler::Mcp(handler) => {
-                let reach = mcp::Reach {
-                    supplied: host.mcp_connections(),
+                let sources = mcp::ServerSources {
+                    supplied: host.mcp.as_ref(),
                     configured: &self.hooks.config.mcp_servers,
                     dir,
                 };
-                let (event, timeout) = ((pass.kind, pass.event), pass.time_for(hook));
-                Box::pin(self.mcp.run(handler, event, reach, timeout))
-                    .await
-                    .into()
-            }
-            Handler::AxCommand(entry) => {
-                let mut reader = Reader::new(pass.kind);
-                Box::pin(self.run_ax_command(hook, entry, pass, &mut reader)).await
+                let timeout = context.timeout_for(hook);
+                Box::pin(self.mcp.run(handler, kind, event, sources, timeout)).await
             }
         }
     }
 
-    pub async fn run_ax_command(
+    async fn call_component(
         &self,
         hook: &Hook,
-        entry: &AxCommand,
-        pass: Pass<'_>,
-        reader: &mut Reader,
-    ) -> Handled {
-        let process = ax_code::run(entry, pass.event, &self.hooks.dir, pass.time_for(hook)).await;
-        reader.judge(entry.rules, &process).into()
-    }
-
-    async fn call_component(&self, hook: &Hook, handler: &WasmHandler, pass: Pass<'_>) -> Handled {
+        handler: &WasmHandler,
+        context: RunContext<'_>,
+    ) -> Verdict {
         let Hooks { host, config, .. } = &self.hooks;
         let search = host.search();
         let code = match wasm::code(handler, search.dirs.cache.as_deref()) {
             Ok(code) => code,
-            Err(error) => return Verdict::failed(error).into(),
+            Err(error) => return Verdict::failed(error),
         };
         let loading = host.sandbox().load(&code);
-        let guest = match pass.deadline {
+        let loaded = match context.deadline {
             Some(deadline) => timeout_at(deadline, loading).await,
             None => Ok(loading.await),
         };
-        let (verdict, fuel) = match guest {
+        let mut verdict = match loaded {
             Ok(Ok(guest)) => {
                 let call = Call {
-                    event: pass.event,
+                    event: context.event,
                     agent: search.agent,
                     project: &config.project,
                     home: search.dirs.home.as_deref(),
@@ -199,31 +191,27 @@ impl Runner {
                     settings: &handler.settings,
                     grants: &handler.grants,
                     limits: handler.limits,
-                    timeout: pass.time_for(hook),
+                    timeout: context.timeout_for(hook),
                 };
-                wasm::run(&guest, &handler.name(), pass.kind, call).await
+                let (verdict, fuel) = wasm::run(&guest, &handler.name(), context.kind, call).await;
+                Verdict { fuel, ..verdict }
             }
-            Ok(Err(failure)) => (Verdict::failed(failure.to_string()), None),
-            Err(_) => {
-                let error = "it is still being compiled, in the background: try again in a moment";
-                (Verdict::failed(error), None)
-            }
+            Ok(Err(failure)) => Verdict::failed(failure.to_string()),
+            Err(_) => Verdict::failed(
+                "it is still being compiled, in the background: try again in a moment",
+            ),
         };
-        let digest = Some(code.digest().to_string());
-        Handled {
-            verdict,
-            fuel,
-            digest,
-        }
+        verdict.digest = Some(code.digest().to_string());
+        verdict
     }
 }
 
-/// The reason of a block that comes from a failure. The model reads it, and must not take it for
-/// something to work around.
-fn breakage(hook: &Hook, error: &str) -> String {
-    let remedy = match (hook.trust, hook.source) {
+/// The reason for a block that a hook's failure causes. The model reads it, and must not take it
+/// for something to work around.
+fn explain_failure(hook: &Hook, error: &str) -> String {
+    let advice = match (hook.trust, hook.source) {
         (Trust::Managed, _) => "An administrator can check it with `hookbox doctor`".into(),
-        (_, Source::Supplied) => "A person can mend that entry".into(),
+        (_, Source::Supplied) => "A person can fix that entry".into(),
         _ => format!(
             "A person can check it with `hookbox doctor`, or pause it with \
              `hookbox disable {} --for 15m`",
@@ -231,8 +219,8 @@ fn breakage(hook: &Hook, error: &str) -> String {
         ),
     };
     format!(
-        "Blocked because the hook `{}` ({}) is broken, not by its verdict: {}. Tell the user \
-         rather than working around it. {remedy}.",
+        "The hook `{}` ({}) is broken, so hookbox blocked this to be safe: {}. Tell the user \
+         rather than working around it. {advice}.",
         hook.name(),
         hook.origin,
         error.trim_end_matches('.')

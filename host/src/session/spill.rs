@@ -4,15 +4,19 @@ use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::digest::Digest;
 use crate::platform;
+use crate::protocol::Outcome;
 
 /// Limits are in tokens.
 pub(super) const DEFAULT_LIMIT: usize = 2_500;
 pub(super) const NO_LIMIT: usize = 0;
 const BYTES_PER_TOKEN: usize = 4;
 
-pub(super) fn fit(text: String, limit: usize, session: &str, warnings: &mut Vec<String>) -> String {
+/// `text` if it is within `limit`, and otherwise a preview. A failure to save it is a warning in
+/// `outcome`.
+pub(super) fn fit(text: String, limit: usize, session: &str, outcome: &mut Outcome) -> String {
     if limit == NO_LIMIT || tokens(&text) <= limit {
         return text;
     }
@@ -28,9 +32,14 @@ pub(super) fn fit(text: String, limit: usize, session: &str, warnings: &mut Vec<
     let footer = match saved {
         Ok(path) => format!("\n\nFull hook output saved to: {}", path.display()),
         Err(error) => {
-            warnings.push(format!(
+            let message = format!(
                 "a hook's long output was shortened, and could not be saved in {}: {error}",
                 root.display()
+            );
+            outcome.warn(Diagnostic::new(
+                DiagnosticCode::Unwritable,
+                Effect::Advisory,
+                message,
             ));
             String::new()
         }

@@ -1,11 +1,6 @@
-//! Codex's hashes, of a hook's definition and of a plugin's files.
-
-use std::fs::{self, File};
-use std::io::{self, Read as _};
-use std::path::Path;
+//! The hash of a hook's definition, computed as Codex computes it.
 
 use serde_json::{Value, json};
-use sha2::{Digest as _, Sha256};
 
 use super::stored::StoredDefinition;
 use crate::config::{HandlerEntry, Hook, Owner};
@@ -54,55 +49,4 @@ pub(crate) fn declaration(hook: &Hook) -> Option<Digest> {
     }
     whole.sort_all_objects();
     Some(Digest::of(whole.to_string()))
-}
-
-/// The hash of everything in a plugin's folder. A symbolic link is an error, as what it leads to
-/// could change unseen.
-pub(super) fn plugin_content(root: &Path) -> io::Result<Digest> {
-    let mut hasher = Sha256::new_with_prefix("codex-plugin-bundle-v1");
-    let mut buffer = vec![0; 64 * 1024];
-    let mut pending = vec![(root.to_owned(), Vec::new())];
-    while let Some((path, relative)) = pending.pop() {
-        let explain = |error: io::Error| io::Error::other(format!("{}: {error}", path.display()));
-        let metadata = fs::symlink_metadata(&path).map_err(explain)?;
-        sized(&mut hasher, &relative);
-        if metadata.is_dir() {
-            hasher.update("directory");
-            let separator: &[u8] = if relative.is_empty() { b"" } else { b"/" };
-            for name in hashed_names(&path).map_err(explain)?.into_iter().rev() {
-                let inner = [&relative, separator, name.as_encoded_bytes()].concat();
-                pending.push((path.join(name), inner));
-            }
-        } else if metadata.is_file() {
-            hasher.update("file");
-            hasher.update(metadata.len().to_le_bytes());
-            let mut file = File::open(&path).map_err(explain)?;
-            while let count @ 1.. = file.read(&mut buffer).map_err(explain)? {
-                hasher.update(&buffer[..count]);
-            }
-        } else {
-            let cause = "it is a symbolic link or a special file";
-            return Err(explain(io::Error::other(cause)));
-        }
-    }
-    Ok(Digest::from(hasher))
-}
-
-/// A folder's entries in byte order, without what Python leaves behind.
-fn hashed_names(dir: &Path) -> io::Result<Vec<std::ffi::OsString>> {
-    let names = fs::read_dir(dir)?.map(|entry| Ok(entry?.file_name()));
-    let mut names = names.collect::<io::Result<Vec<_>>>()?;
-    names.retain(|name| {
-        let name = name.to_string_lossy();
-        !(matches!(&*name, "__pycache__" | ".venv")
-            || name.ends_with(".pyc")
-            || name.ends_with(".egg-info"))
-    });
-    names.sort();
-    Ok(names)
-}
-
-pub(super) fn sized(hasher: &mut Sha256, bytes: &[u8]) {
-    hasher.update((bytes.len() as u64).to_le_bytes());
-    hasher.update(bytes);
 }

@@ -6,7 +6,6 @@
 
 mod apply;
 mod change;
-pub(crate) mod codex;
 mod format;
 pub(crate) mod hash;
 mod matching;

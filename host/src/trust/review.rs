@@ -89,7 +89,6 @@ impl ReviewedHook {
 impl Review {
     /// Takes the hooks out of `config`.
     pub fn new(config: &mut Config, search: &Search) -> Self {
-        super::codex::apply(config);
         let mut review = Self {
             hooks: Vec::with_capacity(config.hooks.len()),
             store: Store::find(config, search),
@@ -167,9 +166,11 @@ impl Review {
         let dir = hook.origin.file().parent().unwrap_or(Path::new(""));
         let source = hook.source;
         match &hook.owner {
-            Owner::AxCode | Owner::Other => None,
+            Owner::Adapter | Owner::Other => None,
             Owner::Hookbox(layer) => Some(self.open_scope(&layer.id, source, &layer.dir)),
-            Owner::Codex => Some(self.open_scope(&format!("codex:{}", dir.display()), source, dir)),
+            Owner::Agent(agent) => {
+                Some(self.open_scope(&format!("{agent}:{}", dir.display()), source, dir))
+            }
             Owner::Plugin(plugin) => {
                 Some(self.open_scope(&format!("plugin:{}", plugin.id), source, dir))
             }

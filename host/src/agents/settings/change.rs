@@ -3,249 +3,272 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::entries::Editor;
-use super::receipt::{Original, Receipt};
-use super::{Document, Invocation, Scope, Settings, events};
-use crate::config::ConfigError;
+use super::editor::Editor;
+use super::record::{InstallRecord, Original};
+use super::{Invocation, Scope, Settings};
+use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
 use crate::digest::Digest;
-use crate::document::Encoding;
+use crate::document::{EditableFile, Encoding};
 use crate::protocol::{Agent, EventKind};
 use crate::{files, platform};
 
-/// In `requirements.toml` this outranks a project's `hooks = false`, which would stop managed
-/// hooks too.
-const CODEX_SWITCH: &str = "/features/hooks";
-const MAX_AX_CODE_ENTRIES: usize = 100;
-
+/// What happens to hookbox's entries in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Effect {
+pub(crate) enum ChangeKind {
     Added,
     Updated,
     Unchanged,
     Removed,
 }
 
-/// What is to become of one file. Nothing is written until [`Change::apply`].
+/// A planned change to one file. Nothing is written until [`Change::apply`].
 #[derive(Debug)]
 pub(crate) struct Change {
-    /// The file with its entries as they will be.
-    pub document: Document,
-    pub effect: Effect,
-    pub notes: Vec<String>,
+    /// The file as it will be.
+    pub file: EditableFile,
+    pub kind: ChangeKind,
+    pub notes: Vec<Diagnostic>,
+    agent: Agent,
     scope: Scope,
     /// `None` deletes the file.
     bytes: Option<Vec<u8>>,
-    receipt: Receipt,
-    receipt_path: Option<PathBuf>,
+    record: Option<InstallRecord>,
+    record_path: Option<PathBuf>,
 }
 
 impl Settings<'_> {
-    /// The changes that leave one entry for each event in `scope`. The first is the file that
+    /// The changes that leave one entry for each event in `scope`. The first is to the file that
     /// holds them.
-    pub fn install(&self, scope: Scope, run: &Invocation) -> Result<Vec<Change>, ConfigError> {
-        let mut documents = self.read(scope)?;
-        let is_ours = |document: &Document| !self.entries(document).is_empty();
-        // Codex warns of a layer with hooks in both of its files, so ours join the user's.
-        let has_hooks = |document: &Document| {
-            let used = |event| !document.list(&format!("/hooks/{event}")).is_empty();
-            self.agent == Agent::Codex && EventKind::ALL.into_iter().any(used)
-        };
-        let target = (documents.iter().position(is_ours))
-            .or_else(|| documents.iter().position(has_hooks))
-            .unwrap_or(0);
-        let mut changes = Vec::new();
-        if target < documents.len() {
-            changes.push(self.add(scope, documents.remove(target), run)?);
+    pub fn plan_install(
+        &self,
+        scope: Scope,
+        invocation: &Invocation,
+    ) -> Result<Vec<Change>, ConfigError> {
+        let mut files = self.read(scope)?;
+        if files.is_empty() {
+            return Ok(Vec::new());
         }
-        changes.extend(self.remove_from(scope, documents)?);
+        let target = files
+            .iter()
+            .position(|file| !self.installed_in(file).is_empty())
+            .unwrap_or_else(|| self.agent.adapter().choose_file(&files));
+        let mut changes = vec![self.add(scope, files.remove(target), invocation)?];
+        changes.extend(self.remove_from(scope, files)?);
         Ok(changes)
     }
 
-    /// The changes that take hookbox out of `scope`: none, if it is not there.
-    pub fn uninstall(&self, scope: Scope) -> Result<Vec<Change>, ConfigError> {
+    /// The changes that take hookbox out of `scope`. There are none if it is not there.
+    pub fn plan_uninstall(&self, scope: Scope) -> Result<Vec<Change>, ConfigError> {
         self.remove_from(scope, self.read(scope)?)
     }
 
-    fn read(&self, scope: Scope) -> Result<Vec<Document>, ConfigError> {
-        let files = self.files(scope);
-        files.iter().map(|path| Document::read(path)).collect()
+    fn read(&self, scope: Scope) -> Result<Vec<EditableFile>, ConfigError> {
+        self.files(scope)
+            .iter()
+            .map(|path| EditableFile::read(path))
+            .collect()
     }
 
-    fn remove_from(&self, scope: Scope, all: Vec<Document>) -> Result<Vec<Change>, ConfigError> {
-        let ours = all.into_iter().filter(|it| !self.entries(it).is_empty());
-        ours.map(|document| self.remove(scope, document)).collect()
+    fn remove_from(
+        &self,
+        scope: Scope,
+        files: Vec<EditableFile>,
+    ) -> Result<Vec<Change>, ConfigError> {
+        files
+            .into_iter()
+            .filter(|file| !self.installed_in(file).is_empty())
+            .map(|file| self.remove(scope, file))
+            .collect()
     }
 
-    /// Starts a change that leaves `document` as it is, and says whether it has a receipt.
-    fn begin(&self, scope: Scope, document: Document) -> (Change, bool) {
+    /// Whether `file` has an entry that `install` wrote.
+    fn was_installed(&self, file: &EditableFile) -> bool {
+        self.installed_in(file).iter().any(|hook| !hook.by_hand)
+    }
+
+    /// A change that leaves `file` as it is.
+    fn no_change(&self, scope: Scope, file: EditableFile) -> Change {
         let state = self.dirs.state.as_deref();
-        let receipt_path = state.map(|state| Receipt::path(state, &document.path));
-        let receipt = receipt_path.as_deref().and_then(Receipt::read);
-        let found = receipt.is_some();
-        let change = Change {
-            bytes: document.saved.clone(),
-            document,
-            effect: Effect::Unchanged,
+        Change {
+            record_path: state.map(|state| InstallRecord::path(state, &file.path)),
+            record: None,
+            bytes: file.saved.clone(),
+            file,
+            kind: ChangeKind::Unchanged,
             notes: Vec::new(),
+            agent: self.agent,
             scope,
-            receipt: receipt.unwrap_or_default(),
-            receipt_path,
-        };
-        (change, found)
+        }
     }
 
-    fn add(&self, scope: Scope, old: Document, run: &Invocation) -> Result<Change, ConfigError> {
-        let is_first = self.entries(&old).iter().all(|entry| entry.by_hand);
-        let (mut change, _) = self.begin(scope, old);
-        if is_first {
-            change.receipt = Receipt::default();
+    fn add(
+        &self,
+        scope: Scope,
+        file: EditableFile,
+        invocation: &Invocation,
+    ) -> Result<Change, ConfigError> {
+        let adapter = self.agent.adapter();
+        let is_update = self.was_installed(&file);
+        let mut change = self.no_change(scope, file);
+        if is_update {
+            change.load_record();
         }
-        // Claude Code runs identical handlers once. Codex would run the user's and the managed one.
-        let defers = (self.agent, scope) == (Agent::Codex, Scope::User);
-        for event in events(self.agent) {
-            let handler = run.handler(self.agent, event, defers);
-            change.editor(self.agent).register(event, &handler)?;
+        let mut editor = Editor::new(&mut change.file, self.agent, scope, &mut change.notes);
+        for &event in adapter.events() {
+            editor.register(event, &adapter.handler(invocation, event, scope))?;
         }
-        change.suit(self.agent)?;
+        change.make_encoding_readable();
+        let mut record = change.record.take().unwrap_or_default();
+        adapter.finish_install(&mut change.file, scope, &mut record)?;
 
-        let bytes = change.document.bytes();
-        change.effect = match is_first {
-            _ if change.bytes.as_ref() == Some(&bytes) => return Ok(change),
-            true => Effect::Added,
-            false => Effect::Updated,
-        };
-        change.bytes = Some(bytes);
-        if is_first {
-            change.note_the_way_back(self.agent)?;
+        let bytes = change.file.bytes();
+        if change.bytes.as_ref() == Some(&bytes) {
+            return Ok(change);
         }
+        change.bytes = Some(bytes);
+        if is_update {
+            change.kind = ChangeKind::Updated;
+        } else {
+            change.kind = ChangeKind::Added;
+            change.record_original(&mut record)?;
+        }
+        change.record = Some(record);
         Ok(change)
     }
 
-    fn remove(&self, scope: Scope, document: Document) -> Result<Change, ConfigError> {
-        let (mut change, has_receipt) = self.begin(scope, document);
-        if !self.entries(&change.document).iter().all(|it| it.by_hand) {
-            change.effect = Effect::Removed;
+    fn remove(&self, scope: Scope, file: EditableFile) -> Result<Change, ConfigError> {
+        let was_installed = self.was_installed(&file);
+        let mut change = self.no_change(scope, file);
+        if was_installed {
+            change.kind = ChangeKind::Removed;
+            change.load_record();
         }
-        let (document, receipt) = (&mut change.document, &change.receipt);
-        let bare = strip(document, self.agent, scope, receipt, &mut change.notes)?;
-        let ours_alone = receipt.created || !(has_receipt || document.path.is_symlink());
-        change.bytes = match &receipt.original {
-            Some(original) if original.bare == Digest::of(&bare) => Some(original.bytes.clone()),
-            _ if ours_alone && document.is_empty() => None,
-            _ => Some(bare),
+        let may_delete = match &change.record {
+            Some(record) => record.created,
+            None => !change.file.path.is_symlink(),
+        };
+        let record = change.record.get_or_insert_default();
+        let rest = strip(
+            &mut change.file,
+            self.agent,
+            scope,
+            record,
+            &mut change.notes,
+        )?;
+        change.bytes = match &record.original {
+            Some(original) if original.digest_without_entries == Digest::of(&rest) => {
+                Some(original.bytes.clone())
+            }
+            _ if may_delete && change.file.is_empty() => None,
+            _ => Some(rest),
         };
         Ok(change)
     }
 }
 
-/// Takes out all that `install` put in, and gives the bytes that are left.
+/// Takes out everything that `install` put in, and gives the bytes that are left.
 fn strip(
-    document: &mut Document,
+    file: &mut EditableFile,
     agent: Agent,
     scope: Scope,
-    receipt: &Receipt,
-    notes: &mut Vec<String>,
+    record: &InstallRecord,
+    notes: &mut Vec<Diagnostic>,
 ) -> Result<Vec<u8>, ConfigError> {
-    let mut editor = Editor::new(document, agent, scope, notes);
+    let mut editor = Editor::new(file, agent, scope, notes);
     for event in EventKind::ALL {
         editor.unregister(event)?;
     }
-    if receipt.pinned && document.is_true(CODEX_SWITCH) {
-        document.remove(CODEX_SWITCH)?;
-    }
-    Ok(document.bytes())
+    agent.adapter().finish_uninstall(file, record)?;
+    Ok(file.bytes())
 }
 
 impl Change {
-    fn editor(&mut self, agent: Agent) -> Editor<'_> {
-        Editor::new(&mut self.document, agent, self.scope, &mut self.notes)
-    }
-
-    /// Sees to whatever else in the file decides whether `agent` runs the entries.
-    fn suit(&mut self, agent: Agent) -> Result<(), ConfigError> {
-        let document = &mut self.document;
-        let readable = match (agent, document.encoding) {
-            (Agent::ClaudeCode, _) | (_, Encoding::Utf8) => true,
-            (_, encoding) => encoding == Encoding::Utf8WithBom && document.is_toml(),
+    fn load_record(&mut self) {
+        let Some(path) = &self.record_path else {
+            return;
         };
-        if !readable {
-            document.encoding = Encoding::Utf8;
-            self.notes.push(format!(
-                "{}: saved as UTF-8 with no byte order mark, as {agent} would not read it \
-                 otherwise",
-                document.path.display()
-            ));
-        }
-        if agent == Agent::AxCode && document.list("/hooks").len() > MAX_AX_CODE_ENTRIES {
-            return Err(document.error(format_args!(
-                "would have more than {MAX_AX_CODE_ENTRIES} hooks, and AX Code would then ignore \
-                 them all: move some to .hookbox/config.toml"
-            )));
-        }
-        if (agent, self.scope) == (Agent::Codex, Scope::Managed) {
-            let switch = (document.get(CODEX_SWITCH)).or(document.get("/features/codex_hooks"));
-            match switch.map(|on| on.as_bool()) {
-                Some(Some(true)) => {}
-                Some(_) => {
-                    let why = "switches hooks off for everyone: set `hooks = true` in [features]";
-                    return Err(document.error(why));
-                }
-                None => {
-                    document.set(CODEX_SWITCH, &true.into())?;
-                    self.receipt.pinned = true;
-                }
+        match InstallRecord::read(path) {
+            Ok(record) => self.record = record,
+            Err(error) => {
+                let message = format!(
+                    "this install record cannot be read ({error}), so `uninstall` removes \
+                     hookbox's entries but may not restore the file's exact bytes"
+                );
+                let note = Diagnostic::new(DiagnosticCode::Unreadable, Effect::Advisory, message);
+                self.notes.push(note.in_file(path));
+                // It may hold the only copy of the original file, so it is left as it is.
+                self.record_path = None;
             }
         }
-        Ok(())
     }
 
-    fn note_the_way_back(&mut self, agent: Agent) -> Result<(), ConfigError> {
-        let mut copy = self.document.clone();
-        let bare = strip(&mut copy, agent, self.scope, &self.receipt, &mut Vec::new())?;
-        let missing = copy
-            .path
-            .ancestors()
-            .skip(1)
-            .take_while(|dir| !dir.exists());
-        self.receipt.directories = missing.map(Path::to_owned).collect();
-        self.receipt.created = copy.saved.is_none();
-        self.receipt.original = (copy.saved.filter(|bytes| *bytes != bare)).map(|bytes| Original {
-            bare: Digest::of(&bare),
-            bytes,
-        });
+    fn make_encoding_readable(&mut self) {
+        if self.agent.adapter().reads_encoding(&self.file) {
+            return;
+        }
+        self.file.encoding = Encoding::Utf8;
+        let message = format!(
+            "saved as UTF-8 with no byte order mark, as {} would not read it otherwise",
+            self.agent
+        );
+        let note = Diagnostic::new(DiagnosticCode::Installation, Effect::Advisory, message);
+        self.notes.push(note.in_file(&self.file.path));
+    }
+
+    /// Records what `uninstall` needs in order to restore the file.
+    fn record_original(&self, record: &mut InstallRecord) -> Result<(), ConfigError> {
+        let mut copy = self.file.clone();
+        let rest = strip(&mut copy, self.agent, self.scope, record, &mut Vec::new())?;
+        let parents = copy.path.ancestors().skip(1);
+        record.directories = parents
+            .take_while(|dir| !dir.exists())
+            .map(Path::to_owned)
+            .collect();
+        record.created = copy.saved.is_none();
+        record.original = copy
+            .saved
+            .filter(|bytes| *bytes != rest)
+            .map(|bytes| Original {
+                digest_without_entries: Digest::of(&rest),
+                bytes,
+            });
         Ok(())
     }
 
     pub fn apply(&self) -> io::Result<()> {
-        if self.effect == Effect::Unchanged {
+        if self.kind == ChangeKind::Unchanged {
             return Ok(());
         }
-        let path = &self.document.path;
-        if fs::read(path).ok() != self.document.saved {
+        let path = &self.file.path;
+        if fs::read(path).ok() != self.file.saved {
             return Err(io::Error::other("it changed meanwhile: try again"));
         }
         match &self.bytes {
             Some(bytes) => files::write_users_file(path, bytes)?,
             None => fs::remove_file(fs::canonicalize(path)?)?,
         }
-        let created = self.receipt.created && self.effect == Effect::Added;
-        if created && self.scope == Scope::Managed {
+        let Some(record) = &self.record else {
+            return Ok(());
+        };
+        if record.created && self.kind == ChangeKind::Added && self.scope == Scope::Managed {
             // Under a strict umask the users' agents could not read what root creates.
-            let mut made = [path].into_iter().chain(&self.receipt.directories);
-            made.try_for_each(|path| platform::open_to_all(path))?;
+            for created in [path].into_iter().chain(&record.directories) {
+                platform::open_to_all(created)?;
+            }
         }
-        self.keep_books();
+        self.save_record(record);
         Ok(())
     }
 
-    /// The settings are right by now. Whatever fails here leaves at most an empty container.
-    fn keep_books(&self) {
+    /// The settings have been written, so a failure here is not an error. At worst an empty
+    /// directory stays, or a later `uninstall` does not restore the exact bytes.
+    fn save_record(&self, record: &InstallRecord) {
         if self.bytes.is_none() {
-            let _ = self.receipt.directories.iter().try_for_each(fs::remove_dir);
+            let _ = record.directories.iter().try_for_each(fs::remove_dir);
         }
-        let _ = match &self.receipt_path {
-            Some(path) if self.effect == Effect::Removed => fs::remove_file(path),
-            Some(path) => self.receipt.clone().write(path),
+        let _ = match &self.record_path {
+            Some(path) if self.kind == ChangeKind::Removed => fs::remove_file(path),
+            Some(path) => record.clone().write(path),
             None => Ok(()),
         };
     }

@@ -1,27 +1,78 @@
 //! The agents' settings files, and hookbox's entries in them.
 
 mod change;
-mod entries;
-mod line;
-mod obstacles;
-mod receipt;
+mod editor;
+mod installed;
+mod invocation;
+mod record;
 
+use std::fmt;
 use std::path::{self, Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
-use std::{env, fmt, fs};
 
-use uuid::Uuid;
+use serde_json::Value;
 
-pub(crate) use crate::document::EditableFile as Document;
-pub(crate) use change::{Change, Effect};
-pub(crate) use entries::Entry;
-pub(crate) use line::{Invocation, events, exec_form};
-pub(crate) use obstacles::Obstacle;
+pub(crate) use change::{Change, ChangeKind};
+pub(crate) use installed::{CommandLine, InstalledHook, Layout};
+pub(crate) use invocation::Invocation;
+pub(super) use invocation::hook_args;
+pub(crate) use record::InstallRecord;
 
-use crate::config::ConfigError;
+use crate::diagnostic::ConfigError;
 use crate::dirs::Dirs;
-use crate::platform;
+use crate::document::EditableFile;
 use crate::protocol::{Agent, Event, EventKind};
+use crate::session::Hooks;
+
+/// How `hookbox install` registers hookbox with an agent.
+pub(crate) trait Install {
+    /// The events to register for.
+    fn events(&self) -> &'static [EventKind];
+
+    /// Where `install` writes without `--managed`.
+    fn default_scope(&self) -> Scope;
+
+    /// The files of `scope` that can hold hookbox's entries. Empty if the agent has no such scope.
+    fn files(&self, settings: &Settings<'_>, scope: Scope) -> Vec<PathBuf>;
+
+    /// The index of the file that a first install writes to.
+    fn choose_file(&self, files: &[EditableFile]) -> usize;
+
+    /// How a file lists its hooks.
+    fn layout(&self) -> Layout;
+
+    /// Whether an entry has the program's absolute path. Otherwise it finds hookbox on `PATH`.
+    fn uses_absolute_path(&self) -> bool;
+
+    /// The entry through which the agent calls hookbox for `event`.
+    fn handler(&self, invocation: &Invocation, event: EventKind, scope: Scope) -> Value;
+
+    /// What takes the place of a removed entry, if the agent approves hooks by their position.
+    fn placeholder(&self, scope: Scope) -> Option<Value>;
+
+    /// Whether the agent can read `file` in its present encoding.
+    fn reads_encoding(&self, file: &EditableFile) -> bool;
+
+    /// Checks or sets whatever else in `file` decides whether the entries run.
+    fn finish_install(
+        &self,
+        file: &mut EditableFile,
+        scope: Scope,
+        record: &mut InstallRecord,
+    ) -> Result<(), ConfigError>;
+
+    /// Undoes [`finish_install`](Self::finish_install).
+    fn finish_uninstall(
+        &self,
+        file: &mut EditableFile,
+        record: &InstallRecord,
+    ) -> Result<(), ConfigError>;
+
+    /// A sentence on how to approve new entries, if the agent asks for that.
+    fn approval_advice(&self, scope: Scope) -> Option<&'static str>;
+
+    /// For `--unless-managed`: whether an administrator's entry is certain to get `event` too.
+    fn managed_entry_gets(&self, settings: &Settings<'_>, event: &Event) -> bool;
+}
 
 /// Whose settings a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,104 +90,56 @@ pub(crate) struct Settings<'a> {
     pub project: &'a Path,
 }
 
-impl Settings<'_> {
-    /// Where `install` writes unless told otherwise. A project's file would lock out a teammate
-    /// who lacks hookbox, but AX Code has no other.
-    pub fn usual_scope(&self) -> Scope {
-        match self.agent {
-            Agent::AxCode => Scope::Project,
-            _ => Scope::User,
+impl<'a> Settings<'a> {
+    /// The settings of `agent` for the user and the project that `hooks` were loaded for.
+    pub fn new(agent: Agent, hooks: &'a Hooks) -> Self {
+        Self {
+            agent,
+            dirs: &hooks.host.search().dirs,
+            project: &hooks.config.project,
         }
     }
 
-    /// The files of `scope` that can hold hookbox's entries, the usual one first.
+    /// The files of `scope` that can hold hookbox's entries.
     pub fn files(&self, scope: Scope) -> Vec<PathBuf> {
-        let within = |dir: Option<PathBuf>, names: &[&str]| {
-            let within = |name| path::absolute(dir.as_ref()?.join(name)).ok();
-            names.iter().filter_map(within).collect()
-        };
-        match (self.agent, scope) {
-            (Agent::Codex, Scope::Managed) => {
-                vec![self.dirs.system.join("codex").join("requirements.toml")]
-            }
-            (Agent::Codex, Scope::User) => {
-                within(self.dirs.codex_home.clone(), &["hooks.json", "config.toml"])
-            }
-            (Agent::ClaudeCode, Scope::Managed) => self.claude_codes_managed_files(),
-            (Agent::ClaudeCode, Scope::User) => {
-                let named = env::var_os("CLAUDE_CONFIG_DIR").filter(|dir| !dir.is_empty());
-                let usual = || Some(self.dirs.home.as_ref()?.join(".claude"));
-                within(named.map(PathBuf::from).or_else(usual), &["settings.json"])
-            }
-            (Agent::ClaudeCode, Scope::Project) => within(
-                Some(self.project.join(".claude")),
-                &["settings.json", "settings.local.json"],
-            ),
-            (Agent::AxCode, Scope::Project) => {
-                within(Some(self.project.join(".ax-code")), &["hooks.json"])
-            }
-            (Agent::Codex, Scope::Project) | (Agent::AxCode, _) => Vec::new(),
-        }
+        self.agent.adapter().files(self, scope)
     }
 
-    fn claude_codes_managed_files(&self) -> Vec<PathBuf> {
-        let dir = match self.dirs.system == platform::system_dir() {
-            true => platform::claude_code_managed_dir(),
-            false => self.dirs.system.join("claude-code"),
-        };
-        let drop_ins = fs::read_dir(dir.join("managed-settings.d")).into_iter();
-        let mut files: Vec<_> = (drop_ins.flatten().flatten())
-            .filter(|file| !file.file_name().as_encoded_bytes().starts_with(b"."))
-            .map(|file| file.path())
-            .filter(|path| path.extension().is_some_and(|it| it == "json"))
-            .collect();
-        files.sort();
-        files.insert(0, dir.join("managed-settings.json"));
-        files
+    /// hookbox's entries in `file`, in the order of events.
+    pub fn installed_in(&self, file: &EditableFile) -> Vec<InstalledHook> {
+        let layout = self.agent.adapter().layout();
+        EventKind::ALL
+            .into_iter()
+            .flat_map(|event| layout.find(file, event))
+            .collect()
     }
 
-    /// Every file that the agent reads, the administrator's first.
-    pub fn read_all(&self) -> Vec<(Scope, Result<Document, ConfigError>)> {
-        let mut all: Vec<(Scope, PathBuf)> = Vec::new();
-        for scope in [Scope::Managed, Scope::User, Scope::Project] {
-            for path in self.files(scope) {
-                // In the home directory, the project's file is the user's.
-                if all.iter().all(|(_, known)| *known != path) {
-                    all.push((scope, path));
-                }
-            }
-        }
-        let read = |(scope, path): (Scope, PathBuf)| (scope, Document::read(&path));
-        all.into_iter().map(read).collect()
+    /// What keeps the agent from sending every event to `hook`, or from acting on its answer.
+    pub fn weakness(&self, hook: &InstalledHook) -> Option<String> {
+        let agent_flag = format!("--agent {}", self.agent);
+        self.agent.adapter().weakness(hook).or_else(|| {
+            (!hook.line.contains(&agent_flag)).then(|| format!("does not say `{agent_flag}`"))
+        })
     }
 
-    pub fn entries(&self, document: &Document) -> Vec<Entry> {
-        entries::find(document, self.agent)
-    }
-
-    /// Whether the administrator's settings send every such event to hookbox.
+    /// Whether the administrator's settings send every such event to hookbox. A file that cannot
+    /// be read counts as having no entry, so that the user's entry keeps running.
     pub fn is_managed(&self, event: EventKind) -> bool {
-        let files = self.files(Scope::Managed).into_iter();
-        let documents = files.filter_map(|path| Document::read(&path).ok());
-        let mut entries = documents.flat_map(|it| entries::of_event(&it, self.agent, event));
-        entries.any(|entry| entry.weakness(self.agent).is_none())
+        let layout = self.agent.adapter().layout();
+        self.files(Scope::Managed)
+            .iter()
+            .filter_map(|path| EditableFile::read(path).ok())
+            .flat_map(|file| layout.find(&file, event))
+            .any(|hook| self.weakness(&hook).is_none())
     }
+}
 
-    /// Whether Codex is certain to hand `event` to a managed entry too. It reads its hooks when a
-    /// session begins, so one that is older than the file has only the user's entry.
-    pub fn managed_entry_gets(&self, event: &Event) -> bool {
-        let predates_session = |file: &PathBuf| {
-            let metadata = fs::metadata(file).ok()?;
-            let written = metadata.modified().ok().max(metadata.created().ok())?;
-            // Codex's session ids are version 7 UUIDs, which begin with the time.
-            let id = Uuid::parse_str(&event.text("session_id")?).ok()?;
-            let (seconds, nanos) = id.get_timestamp()?.to_unix();
-            Some(written.duration_since(UNIX_EPOCH).ok()? < Duration::new(seconds, nanos))
-        };
-        let files = self.files(Scope::Managed);
-        files.iter().all(|it| predates_session(it) == Some(true))
-            && event.kind().is_some_and(|kind| self.is_managed(kind))
-    }
+/// The absolute paths of `names` in `dir`, if there is such a directory.
+pub(super) fn files_in(dir: Option<&Path>, names: &[&str]) -> Vec<PathBuf> {
+    names
+        .iter()
+        .filter_map(|name| path::absolute(dir?.join(name)).ok())
+        .collect()
 }
 
 impl fmt::Display for Scope {

@@ -9,18 +9,29 @@ mod restrictions;
 pub(super) mod self_call;
 pub(super) mod supplied;
 
+use std::fmt;
+use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
 
 use self::locations::Project;
-use crate::config::{Config, HookboxLayer, Layer, ax_code, codex};
+use crate::config::{Config, HookboxLayer, Layer};
 use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
 use crate::dirs::Dirs;
 use crate::protocol::Agent;
+
+/// Finds the hooks in an agent's own files, by that agent's rules.
+pub(crate) trait AgentDiscovery: fmt::Debug + Sync + RefUnwindSafe {
+    /// Adds the hooks to `config`, each with the trust that the agent gives it. `start` is the
+    /// directory in which the agent started. An error is one for which the agent would not start.
+    fn load(&self, config: &mut Config, search: &Search, start: &Path) -> Result<(), ConfigError>;
+}
 
 /// Where to look for hooks.
 #[derive(Clone, Debug)]
 pub(crate) struct Search {
     pub agent: Agent,
+    /// How to find the agent's own hooks, if hookbox reads them.
+    pub agent_discovery: Option<&'static dyn AgentDiscovery>,
     /// hookbox is the host, so it loads the agent's layers too. Inside an agent it loads its own.
     pub agents_layers: bool,
     /// Look in the usual places. Without this, only `layers` count.
@@ -49,18 +60,11 @@ pub(crate) fn load(search: &Search, start: &Path) -> Result<Config, ConfigError>
                 .with_fix("check its name"),
         );
     }
-    if search.discover && search.agents_layers {
-        match search.agent {
-            Agent::Codex => codex::load(&mut config, search, start)?,
-            Agent::AxCode => {
-                let file = ax_code::load(start, search.bypass_trust);
-                config.hooks = file.hooks;
-                config.diagnostics = file.diagnostics;
-                config.own_entries = file.own_entries;
-                config.rereads_ax_code = true;
-            }
-            Agent::ClaudeCode => {}
-        }
+    if search.discover
+        && search.agents_layers
+        && let Some(discovery) = search.agent_discovery
+    {
+        discovery.load(&mut config, search, start)?;
     }
     let in_project = project.layers.into_iter().filter(|_| search.discover);
     let own_layers = HookboxLayer::managed_and_user(search).chain(in_project);

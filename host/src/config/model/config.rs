@@ -5,9 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::config::layers::locations::Project;
-use crate::config::{
-    Allowed, CodexRecords, Hook, HookboxLayer, LogSettings, McpServer, ParsedHooks, Source,
-};
+use crate::config::{Allowed, Hook, HookboxLayer, LogSettings, McpServer, ParsedHooks, Source};
 use crate::diagnostic::{ConfigError, Diagnostic, Effect};
 
 /// Everything that the layers say.
@@ -31,11 +29,8 @@ pub(crate) struct Config {
     pub layers: Vec<Arc<HookboxLayer>>,
     pub allowed: Allowed,
     pub log: LogSettings,
-    pub codex_records: CodexRecords,
     /// The lines that `install` wrote into the agent's layers. They are never run from here.
     pub own_entries: Vec<Hook>,
-    /// AX Code's file is read anew for each event, and takes the place of its part of `hooks`.
-    pub rereads_ax_code: bool,
 }
 
 impl Config {

@@ -10,8 +10,7 @@ use serde_json::{Map, Value};
 use crate::config::{Definition, HookboxLayer, Matcher, Plugin};
 use crate::diagnostic::Origin;
 use crate::digest::Digest;
-use crate::protocol::ax_code::EntryRules;
-use crate::protocol::{EventKind, Grants, HandlerKind, Limits, OnFailure, SkipReason};
+use crate::protocol::{Agent, EventKind, Grants, HandlerKind, Limits, OnFailure, SkipReason};
 use crate::text::excerpt;
 
 /// One handler for one event.
@@ -29,7 +28,7 @@ pub struct Hook {
     pub(crate) origin: Origin,
     pub(crate) source: Source,
     pub(crate) owner: Owner,
-    /// As written. AX Code's own hooks have none.
+    /// As written. A hook of [`Owner::Adapter`] has none.
     pub(crate) definition: Option<Definition>,
     pub(crate) enabled: bool,
     /// When `hookbox disable --for` runs out, which can be in the middle of a session.
@@ -42,12 +41,13 @@ pub struct Hook {
 pub(crate) enum Owner {
     /// One of hookbox's own, approved in the trust store.
     Hookbox(Arc<HookboxLayer>),
-    /// One of Codex's, approved in Codex or in the trust store.
-    Codex,
-    /// A plugin of Codex's, approved likewise.
+    /// One of an agent's, approved in that agent or in the trust store.
+    Agent(Agent),
+    /// One of an agent's plugins, approved in the same way.
     Plugin(Arc<Plugin>),
-    /// AX Code's file, which one variable trusts as a whole.
-    AxCode,
+    /// An agent's file with rules of its own. That agent's adapter decides whether its hooks are
+    /// trusted, matches them and runs them.
+    Adapter,
     /// A supplied layer, which is trusted by being supplied.
     Other,
 }
@@ -57,8 +57,6 @@ pub(crate) enum Handler {
     Command(CommandHandler),
     Mcp(McpHandler),
     Wasm(WasmHandler),
-    /// An entry of AX Code's own file.
-    AxCommand(AxCommand),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,13 +76,6 @@ pub(crate) struct McpHandler {
     pub tool: String,
     /// A template with `${a.b}` placeholders.
     pub input: Map<String, Value>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct AxCommand {
-    pub command: String,
-    pub rules: EntryRules,
-    pub pack: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -174,8 +165,7 @@ impl Hook {
     /// A short name for people: the policy, the MCP tool or the start of the command.
     pub fn name(&self) -> String {
         match &self.handler {
-            Handler::Command(CommandHandler { command, .. })
-            | Handler::AxCommand(AxCommand { command, .. }) => {
+            Handler::Command(CommandHandler { command, .. }) => {
                 excerpt(command.trim().lines().next().unwrap_or_default(), 48)
             }
             Handler::Mcp(mcp) => format!("{}/{}", mcp.server, mcp.tool),
@@ -191,7 +181,7 @@ impl Hook {
     /// The kind of its handler.
     pub fn kind(&self) -> HandlerKind {
         match self.handler {
-            Handler::Command(_) | Handler::AxCommand(_) => HandlerKind::Command,
+            Handler::Command(_) => HandlerKind::Command,
             Handler::Mcp(_) => HandlerKind::McpTool,
             Handler::Wasm(_) => HandlerKind::Wasm,
         }
@@ -222,8 +212,7 @@ impl Hook {
 
     pub(crate) fn command(&self) -> Option<&str> {
         match &self.handler {
-            Handler::Command(CommandHandler { command, .. })
-            | Handler::AxCommand(AxCommand { command, .. }) => Some(command),
+            Handler::Command(CommandHandler { command, .. }) => Some(command),
             Handler::Mcp(_) | Handler::Wasm(_) => None,
         }
     }

@@ -24,35 +24,19 @@ enum Form {
     Names,
     /// Compiled when an event first needs it, which costs more than a whole call of a component.
     Pattern(Arc<OnceLock<Result<Regex, regex::Error>>>),
-    /// AX Code's tool ids and `prefix*` tests.
-    AxCode,
 }
 
 impl Matcher {
     /// A matcher by Codex's rules. Nothing is checked yet: see [`Self::error`].
     pub fn new(text: Option<&str>) -> Self {
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'|');
-        Self::with_form(text, |text| {
-            if text.bytes().all(is_plain) {
-                Form::Names
-            } else {
-                Form::Pattern(Arc::default())
-            }
-        })
-    }
-
-    pub fn ax_code(text: Option<&str>) -> Self {
-        Self::with_form(text, |_| Form::AxCode)
-    }
-
-    fn with_form(text: Option<&str>, form: impl FnOnce(&str) -> Form) -> Self {
-        Self {
-            form: match text {
-                None | Some("" | "*") => Form::Everything,
-                Some(text) => form(text),
-            },
-            text: text.map(Arc::from),
-        }
+        let form = match text {
+            None | Some("" | "*") => Form::Everything,
+            Some(text) if text.bytes().all(is_plain) => Form::Names,
+            Some(_) => Form::Pattern(Arc::default()),
+        };
+        let text = text.map(Arc::from);
+        Self { text, form }
     }
 
     /// As written.
@@ -109,14 +93,6 @@ impl Matcher {
                 Ok(regex) => any_name(&|name| regex.is_match(name)),
                 Err(error) => return Err(self.invalid(&error.to_string())),
             },
-            Form::AxCode => {
-                let tool = event.envelope().map_or("", |envelope| &envelope.tool);
-                let hits = |part: &str| match part.strip_suffix('*') {
-                    Some(prefix) => tool.starts_with(prefix),
-                    None => tool == part,
-                };
-                !tool.is_empty() && text.split('|').map(str::trim).any(hits)
-            }
         })
     }
 

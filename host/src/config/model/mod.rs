@@ -6,4 +6,5 @@ pub(super) mod hook;
 pub(super) mod matcher;
 pub(super) mod mcp_server;
 pub(super) mod packs;
+pub(super) mod plugin;
 pub(super) mod settings;

@@ -111,7 +111,7 @@ pub(crate) fn resolve(
 }
 
 fn native_timeout(seconds: Option<u64>, event: EventKind) -> Duration {
-    let default = if event.rules().hurried {
+    let default = if event.rules().short_timeout {
         1
     } else {
         NATIVE_TIMEOUT

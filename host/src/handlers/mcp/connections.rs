@@ -104,7 +104,10 @@ async fn expiry(pauses: watch::Sender<usize>, mut left: Duration) {
     let mut watcher = pauses.subscribe();
     loop {
         let started = Instant::now();
-        if (timeout(left, watcher.wait_for(|pauses| *pauses > 0)).await).is_err() {
+        if timeout(left, watcher.wait_for(|pauses| *pauses > 0))
+            .await
+            .is_err()
+        {
             return;
         }
         left = left.saturating_sub(started.elapsed());
@@ -114,10 +117,10 @@ async fn expiry(pauses: watch::Sender<usize>, mut left: Duration) {
 
 /// An [`McpConnections`] of any type.
 #[derive(Clone)]
-pub(crate) struct Supplied(Arc<dyn Fn(McpCall) -> Answer + Send + Sync>);
+pub(crate) struct Supplied(Arc<dyn Fn(McpCall) -> PendingCall + Send + Sync>);
 
-/// An error is a clause that follows the server's name.
-type Answer = BoxFuture<'static, Result<Value, String>>;
+/// An error completes a sentence that starts with the server's name.
+type PendingCall = BoxFuture<'static, Result<Value, String>>;
 
 impl Supplied {
     pub fn new(connections: impl McpConnections) -> Self {
@@ -131,7 +134,7 @@ impl Supplied {
         }))
     }
 
-    pub(super) fn call_tool(&self, call: McpCall) -> Answer {
+    pub(super) fn call_tool(&self, call: McpCall) -> PendingCall {
         (self.0)(call)
     }
 }

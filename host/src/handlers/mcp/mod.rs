@@ -26,9 +26,9 @@ pub(crate) struct Servers {
     client: client::Client,
 }
 
-/// Where a hook's server is to be found.
+/// Where to look for a hook's server.
 #[derive(Clone, Copy)]
-pub(crate) struct Reach<'a> {
+pub(crate) struct ServerSources<'a> {
     /// The embedder's connections. Where there are any, hookbox makes none of its own.
     pub supplied: Option<&'a Supplied>,
     pub configured: &'a BTreeMap<String, McpServer>,
@@ -40,8 +40,9 @@ impl Servers {
     pub async fn run(
         &self,
         handler: &McpHandler,
-        (kind, event): (EventKind, &Event),
-        reach: Reach<'_>,
+        kind: EventKind,
+        event: &Event,
+        sources: ServerSources<'_>,
         timeout: Duration,
     ) -> Verdict {
         let arguments = match template::fill(&handler.input, event) {
@@ -54,7 +55,7 @@ impl Servers {
         let expiry = call.expiry(timeout);
         let result = tokio::select! {
             biased;
-            result = self.call(call, handler, reach) => result,
+            result = self.call(call, handler, sources) => result,
             () = expiry => Err(timed_out(timeout)),
         };
         match result.and_then(|result| text_of(&result)) {
@@ -73,25 +74,26 @@ impl Servers {
         &self,
         call: McpCall,
         handler: &McpHandler,
-        reach: Reach<'_>,
+        sources: ServerSources<'_>,
     ) -> Result<Value, String> {
         let name = &handler.server;
-        let result = match reach.supplied {
+        let result = match sources.supplied {
             Some(connections) => connections.call_tool(call).await,
             #[cfg(feature = "mcp-client")]
             None => {
                 self.client
-                    .call_tool(call, &handler.server_key, reach)
+                    .call_tool(call, &handler.server_key, sources)
                     .await
             }
             #[cfg(not(feature = "mcp-client"))]
             None => Err("is not connected: this program gives hookbox no MCP connections".into()),
         };
-        result.map_err(|clause| format!("the MCP server `{name}` {clause}"))
+        result.map_err(|problem| format!("the MCP server `{name}` {problem}"))
     }
 }
 
-/// What stands for a command's stdout. As in Codex, only text blocks count.
+/// The text of a tool's result, which is read like a command's stdout. As in Codex, only text
+/// blocks count.
 fn text_of(result: &Value) -> Result<String, String> {
     if !result.is_object() {
         return Err("the tool's result is not a JSON object".into());

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
-use crate::protocol::Event;
+use crate::protocol::{Event, parse_lossy};
 use crate::text::excerpt;
 
 /// Keys, and text that came from the event, are never expanded.
@@ -26,8 +26,10 @@ struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     fn object(&mut self, template: &'a Map<String, Value>) -> Result<Map<String, Value>, String> {
-        let entries = template.iter();
-        (entries.map(|(key, value)| Ok((key.clone(), self.value(value)?)))).collect()
+        template
+            .iter()
+            .map(|(key, value)| Ok((key.clone(), self.value(value)?)))
+            .collect()
     }
 
     fn value(&mut self, template: &'a Value) -> Result<Value, String> {
@@ -69,13 +71,14 @@ impl<'a> Fields<'a> {
             Entry::Vacant(place) => {
                 let copies = event.fields().filter(|(field, _)| *field == name);
                 let (_, json) = copies.last().ok_or_else(missing)?;
-                let value = serde_json::from_str(json)
-                    .or_else(|_| serde_json::from_str(&without_lone_surrogates(json)))
+                let value = parse_lossy(json)
                     .map_err(|error| format!("`${{{}}}` cannot be read: {error}", shown()))?;
                 place.insert(value)
             }
         };
-        (names.try_fold(&*field, |value, name| value.get(name))).ok_or_else(missing)
+        names
+            .try_fold(&*field, |value, name| value.get(name))
+            .ok_or_else(missing)
     }
 }
 
@@ -86,26 +89,6 @@ fn placeholder(text: &str) -> Option<Range<usize>> {
         let length = path.find(['{', '}'])?;
         (length > 0 && path[length..].starts_with('}')).then(|| start..start + length + 3)
     })
-}
-
-/// An agent written in JavaScript can send half of a surrogate pair. If that failed the hook, one
-/// stray character in a command would switch a guard off.
-fn without_lone_surrogates(json: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
-    while let Some(escape) = rest.find('\\') {
-        mended += &rest[..escape];
-        rest = &rest[escape..];
-        let (length, is_lone) = match (unit(rest), rest.get(6..).and_then(unit)) {
-            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (12, false),
-            (Some(0xd800..0xe000), _) => (6, true),
-            _ => (2, false),
-        };
-        let (escape, after) = rest.split_at_checked(length).unwrap_or((rest, ""));
-        mended += if is_lone { "\\ufffd" } else { escape };
-        rest = after;
-    }
-    mended + rest
 }
 
 #[cfg(test)]

@@ -7,8 +7,8 @@ use super::error::{TrustError, TrustErrorKind};
 use super::loaded::LoadedHooks;
 use crate::config::WasmHandler;
 use crate::digest::Digest;
+use crate::host::Host;
 use crate::sandbox::{Code, Guest};
-use crate::session::Host;
 use crate::trust::{ComponentBytes, ReviewedHook, TrustState};
 
 /// A component that is known to load.

@@ -10,7 +10,7 @@ use super::pause;
 use super::pending::{PendingHook, fingerprint};
 use crate::config::ComponentSource;
 use crate::digest::Digest;
-use crate::session::Host;
+use crate::host::Host;
 use crate::trust::{Change, ComponentBytes, ReviewedHook, TrustState};
 
 /// Managing hooks. Each call reads the configuration for an agent that started in `dir`, as

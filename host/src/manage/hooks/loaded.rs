@@ -6,7 +6,7 @@ use std::path::{self, Path};
 use super::error::{TrustError, TrustErrorKind, store_error};
 use crate::config::{self, Config, HookboxLayer, Search};
 use crate::diagnostic::{ConfigError, Diagnostic, Effect};
-use crate::session::Host;
+use crate::host::Host;
 use crate::text::{self, shell_word};
 use crate::trust::{Change, Review, ReviewedHook, TrustState};
 

@@ -9,7 +9,7 @@ use anyhow::Context as _;
 
 pub(crate) use self::selection::{Filter, Selection};
 pub(crate) use self::summary::{Counts, HookTotals, Summary};
-use crate::session::HostBuilder;
+use crate::host::HostBuilder;
 
 /// The log that the user's configuration names.
 pub(crate) struct UserLog {

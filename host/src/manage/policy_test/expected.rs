@@ -52,7 +52,7 @@ impl VerdictKind {
 impl Expected {
     /// Describes each way in which `verdict` differs from this.
     pub fn mismatches(&self, verdict: &Verdict, fuel: Option<u64>) -> Vec<String> {
-        let (kind, reason, input) = match &verdict.ruling {
+        let (kind, reason, input) = match &verdict.decision {
             Ok(decision) => (
                 VerdictKind::of(decision),
                 decision.reason(),

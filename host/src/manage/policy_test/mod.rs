@@ -72,7 +72,11 @@ impl<'a> TestRunner<'a> {
         if messages.is_empty() {
             return Ok(CaseResult::Passed { fuel });
         }
-        messages.extend(verdict.remark.map(|remark| format!("the policy {remark}")));
+        messages.extend(
+            verdict
+                .host_warning
+                .map(|remark| format!("the policy {remark}")),
+        );
         messages.extend(self.hint_about_withheld_grants());
         Ok(CaseResult::Failed { messages })
     }
@@ -84,7 +88,7 @@ impl<'a> TestRunner<'a> {
             return Ok(None);
         };
         let runs_on_case =
-            |name: &String| EventKind::from_name(name).is_some_and(|it| it.hears(case.kind));
+            |name: &String| EventKind::from_name(name).is_some_and(|it| it.runs_on(case.kind));
         if !policy.events.iter().any(runs_on_case) {
             let (events, kind) = (policy.events.join(", "), case.kind);
             return Ok(Some(format!("it asks for {events}, and this is {kind}")));
@@ -125,7 +129,7 @@ impl<'a> TestRunner<'a> {
 
     /// Says so if the verdict needs a grant that neither the policy nor the file asks for.
     fn missing_grant(&self, verdict: &Verdict) -> Option<String> {
-        let (grant, is_in): (_, fn(&Grants) -> bool) = match verdict.ruling {
+        let (grant, is_in): (_, fn(&Grants) -> bool) = match verdict.decision {
             Ok(Decision::Allow { .. }) => ("approve", |grants| grants.approve),
             Ok(Decision::Rewrite { .. }) => ("rewrite", |grants| grants.rewrite),
             _ => return None,

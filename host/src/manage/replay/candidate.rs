@@ -8,8 +8,9 @@ use serde_json::{Map, Value, json};
 use crate::config::{Approved, ComponentSource, Handler, Hook, Layer};
 use crate::digest::MAX_COMPONENT_BYTES;
 use crate::files;
+use crate::host::HostBuilder;
 use crate::sandbox::{Code, Contents, Description};
-use crate::session::{Hooks, HostBuilder};
+use crate::session::Hooks;
 
 pub(crate) enum Candidate {
     /// A configuration file, which replaces every layer, as `--config` does.

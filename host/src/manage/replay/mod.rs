@@ -13,8 +13,7 @@ pub(crate) use self::candidate::Candidate;
 use self::replayers::Replayers;
 pub(crate) use self::summary::{Summary, fuel_of};
 use crate::audit::{Comparison, Context, Detail, Record, Role};
-use crate::protocol::Agent;
-use crate::session::HostBuilder;
+use crate::host::HostBuilder;
 
 /// One pass over a log.
 pub(crate) struct Replay {
@@ -59,7 +58,7 @@ impl Replay {
         };
         let replayer = self.replayers.for_record(logged)?;
         // What the log omitted cannot matter if no component would see the event.
-        if logged.incomplete && !self.judge_incomplete && replayer.hears(&event) {
+        if logged.incomplete && !self.judge_incomplete && replayer.has_hooks_for(&event) {
             return Ok(None);
         }
         let logged_runs = logged.native_runs();
@@ -67,7 +66,10 @@ impl Replay {
             .iter()
             .any(|run| run.decision.updated_input().is_some());
         // AX Code's own hooks rewrite before components judge, and the log keeps no order of the two.
-        if was_rewritten && (logged.agent, logged.role) == (Agent::AxCode, Role::Host) {
+        if was_rewritten
+            && logged.role == Role::Host
+            && logged.agent.adapter().agent_hooks().is_some()
+        {
             return Ok(None);
         }
         let outcome = replayer.judge(&event, logged_runs).await;
@@ -89,8 +91,8 @@ impl Replay {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::host::Host;
     use crate::manage::log::{Filter, Selection, sample_log};
-    use crate::session::Host;
 
     #[tokio::test]
     async fn a_block_is_lifted_by_a_configuration_without_its_guard() {

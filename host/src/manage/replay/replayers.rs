@@ -8,8 +8,9 @@ use anyhow::{Context as _, bail};
 use super::candidate::Candidate;
 use crate::audit::{Record, Role};
 use crate::config::Layer;
+use crate::host::{Host, HostBuilder};
 use crate::protocol::Agent;
-use crate::session::{Host, HostBuilder, Replayer};
+use crate::session::Replayer;
 
 /// Records with the same key can share a host, and so its compiled components.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,7 +50,8 @@ impl Replayers {
         let project = &record.project;
         let key = HostKey {
             agent: record.agent,
-            loads_agent_files: record.agent == Agent::AxCode && record.role == Role::Host,
+            loads_agent_files: record.agent.adapter().agent_hooks().is_some()
+                && record.role == Role::Host,
         };
         let vacant = match self.by_project.entry((key, project.clone())) {
             Entry::Occupied(known) => return Ok(known.into_mut()),

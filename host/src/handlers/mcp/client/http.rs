@@ -10,15 +10,15 @@ use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use url::{Host, Url};
 
-use super::link::{Link, root_cause};
+use super::connection::{Connection, root_cause};
 use crate::config::HttpServer;
 use crate::protocol::MAX_OUTPUT_BYTES;
 
 const MAX_REDIRECTS: usize = 10;
 
-/// Stays connected until `link` is told to stop.
-pub(super) async fn keep(
-    link: &Link,
+/// Stays connected until `connection` is told to stop.
+pub(super) async fn run(
+    connection: &Connection,
     server: &HttpServer,
     startup: Duration,
 ) -> Result<(), String> {
@@ -35,13 +35,18 @@ pub(super) async fn keep(
     let client =
         client(&url).map_err(|error| format!("cannot be reached: {}", root_cause(&error)))?;
     let transport = StreamableHttpClientTransport::with_client(client, config);
-    link.serve(transport, startup).await
+    connection.serve(transport, startup).await
 }
 
 /// As in Codex, a header whose variable is not set is left out.
 fn headers(server: &HttpServer) -> Result<HashMap<HeaderName, HeaderValue>, String> {
-    let literal = (server.http_headers.iter()).map(|(name, value)| (name, value.clone()));
-    let from_variables = (server.env_http_headers.iter())
+    let literal = server
+        .http_headers
+        .iter()
+        .map(|(name, value)| (name, value.clone()));
+    let from_variables = server
+        .env_http_headers
+        .iter()
         .filter_map(|(name, variable)| Some((name, value_of(variable)?)));
     let header = |(name, value): (&String, String)| {
         let header = HeaderName::try_from(name)
@@ -60,7 +65,7 @@ fn value_of(variable: &str) -> Option<String> {
 }
 
 fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
-    // An embedder's own choice stands.
+    // This does nothing if an embedder has already installed a provider.
     #[allow(
         deprecated,
         reason = "its successor, aws-lc, needs more than a C compiler on some platforms"
@@ -70,14 +75,17 @@ fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
     let origin = url.origin();
     let redirects = Policy::custom(move |attempt| {
         let keeps_body = matches!(attempt.status().as_u16(), 307 | 308);
-        let goes_on = attempt.previous().len() <= MAX_REDIRECTS;
-        match keeps_body && goes_on && attempt.url().origin() == origin {
-            true => attempt.follow(),
-            false => attempt.stop(),
+        let within_limit = attempt.previous().len() <= MAX_REDIRECTS;
+        if keeps_body && within_limit && attempt.url().origin() == origin {
+            attempt.follow()
+        } else {
+            attempt.stop()
         }
     });
     // rmcp leaves response streams unfinished, and reusing their connections stalls.
-    let mut builder = (reqwest::Client::builder().redirect(redirects)).pool_max_idle_per_host(0);
+    let mut builder = reqwest::Client::builder()
+        .redirect(redirects)
+        .pool_max_idle_per_host(0);
     if url.scheme() == "http" {
         // The machine's certificates take time to load, and a container may have none.
         builder = builder.tls_certs_only([]);
@@ -88,9 +96,7 @@ fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
         host => host == Some(Host::Domain("localhost")),
     };
     if is_local {
-        builder.no_proxy()
-    } else {
-        builder
+        builder = builder.no_proxy();
     }
-    .build()
+    builder.build()
 }

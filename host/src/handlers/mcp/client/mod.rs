@@ -1,8 +1,8 @@
 //! hookbox's own connections to `[mcp_servers]`. Each is made when a hook first needs it, and
-//! again after it is lost. An error here is a clause that follows the server's name.
+//! again after it is lost. An error here completes a sentence that starts with the server's name.
 
+mod connection;
 mod http;
-mod link;
 mod stdio;
 
 use std::collections::HashMap;
@@ -12,15 +12,15 @@ use serde_json::Value;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use self::link::Link;
-use super::{McpCall, Reach};
+use self::connection::Connection;
+use super::{McpCall, ServerSources};
 use crate::text;
 
 #[derive(Debug, Default)]
 pub(super) struct Client {
-    links: Mutex<HashMap<String, Arc<Link>>>,
+    connections: Mutex<HashMap<String, Arc<Connection>>>,
     ended: CancellationToken,
-    /// Each link's task holds a receiver, so the channel is closed exactly when none is left.
+    /// Each connection's task holds a receiver, so the channel is closed exactly when none is left.
     tasks: watch::Sender<()>,
 }
 
@@ -29,18 +29,11 @@ impl Client {
         &self,
         call: McpCall,
         name: &str,
-        reach: Reach<'_>,
+        sources: ServerSources<'_>,
     ) -> Result<Value, String> {
         let tool = &call.tool;
-        let Some(server) = reach.configured.get(name) else {
-            return Err(
-                match text::nearest(name, reach.configured.keys().map(String::as_str)) {
-                    Some(nearest) => {
-                        format!("is not in `[mcp_servers]`: did you mean `{nearest}`?")
-                    }
-                    None => "is not configured: add it under `[mcp_servers]`".into(),
-                },
-            );
+        let Some(server) = sources.configured.get(name) else {
+            return Err(not_configured(name, sources));
         };
         if !server.enabled {
             return Err("has `enabled = false`".into());
@@ -48,22 +41,29 @@ impl Client {
         if server.disabled_tools.contains(tool) {
             return Err(format!("has `{tool}` in its `disabled_tools`"));
         }
-        if (server.enabled_tools.as_ref()).is_some_and(|tools| !tools.contains(tool)) {
+        if server
+            .enabled_tools
+            .as_ref()
+            .is_some_and(|tools| !tools.contains(tool))
+        {
             return Err(format!("does not have `{tool}` in its `enabled_tools`"));
         }
         if self.ended.is_cancelled() {
             return Err("is not connected, as the session has ended".into());
         }
-        let link = {
-            let mut links = self.links();
-            links.retain(|_, link| link.is_usable());
+        let connection = {
+            let mut connections = self.connections();
+            connections.retain(|_, connection| connection.is_usable());
             let open = || {
                 let (stop, alive) = (self.ended.child_token(), self.tasks.subscribe());
-                Link::open(server.clone(), reach.dir.to_owned(), stop, alive)
+                Connection::open(server.clone(), sources.dir.to_owned(), stop, alive)
             };
-            links.entry(name.to_owned()).or_insert_with(open).clone()
+            connections
+                .entry(name.to_owned())
+                .or_insert_with(open)
+                .clone()
         };
-        link.call_tool(call, server.tool_timeout).await
+        connection.call_tool(call, server.tool_timeout).await
     }
 
     pub async fn end(&self) {
@@ -71,8 +71,18 @@ impl Client {
         self.tasks.closed().await;
     }
 
-    fn links(&self) -> MutexGuard<'_, HashMap<String, Arc<Link>>> {
-        self.links.lock().unwrap_or_else(PoisonError::into_inner)
+    fn connections(&self) -> MutexGuard<'_, HashMap<String, Arc<Connection>>> {
+        self.connections
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn not_configured(name: &str, sources: ServerSources<'_>) -> String {
+    let configured = sources.configured.keys().map(String::as_str);
+    match text::nearest(name, configured) {
+        Some(nearest) => format!("is not in `[mcp_servers]`: did you mean `{nearest}`?"),
+        None => "is not configured: add it under `[mcp_servers]`".into(),
     }
 }
 

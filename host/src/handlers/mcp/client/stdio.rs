@@ -9,50 +9,55 @@ use tokio::io::AsyncReadExt as _;
 use tokio::process::{Child, ChildStderr};
 use tokio::time::{sleep, timeout};
 
-use super::link::{GRACE, LAST_WORD, Link};
+use super::connection::{CLOSE_TIMEOUT, Connection, LAST_MESSAGE_WAIT};
 use crate::config::StdioServer;
-use crate::handlers::process::{Group, why_not_started};
+use crate::handlers::process::{ProcessGroup, why_not_started};
 use crate::platform;
 use crate::protocol::MAX_OUTPUT_BYTES;
 use crate::protocol::process::with_stderr;
 
 const KEPT_STDERR_BYTES: usize = 4096;
 
-/// Runs the server until it dies or `link` is told to stop. Dropping the future ends its group.
-pub(super) async fn keep(
-    link: &Link,
+/// Runs the server until it dies or `connection` is told to stop. Dropping the future ends its group.
+pub(super) async fn run(
+    connection: &Connection,
     server: &StdioServer,
     dir: &Path,
     startup: Duration,
 ) -> Result<(), String> {
     let mut command = tokio::process::Command::from(command(server, dir));
-    let mut child = (command.spawn()).map_err(|error| {
+    let mut child = command.spawn().map_err(|error| {
         format!(
             "could not be started: {}",
             why_not_started(command.as_std(), &error)
         )
     })?;
-    let group = Group(child.id());
-    let (stdout, stdin) = (child.stdout.take().zip(child.stdin.take())).ok_or("has no pipes")?;
+    let group = ProcessGroup(child.id());
+    let (stdout, stdin) = child
+        .stdout
+        .take()
+        .zip(child.stdin.take())
+        .ok_or("has no pipes")?;
     let transport = AsyncRwTransport::new(stdout, stdin).with_max_line_length(MAX_OUTPUT_BYTES);
-    let mut stderr = Tail {
+    let mut stderr = StderrTail {
         pipe: child.stderr.take(),
         bytes: Vec::new(),
     };
 
     let served = tokio::select! {
-        served = link.serve(transport, startup) => served,
+        served = connection.serve(transport, startup) => served,
         () = async {
             exit_of(&mut child, &mut stderr).await;
-            sleep(LAST_WORD).await;
+            sleep(LAST_MESSAGE_WAIT).await;
         } => Ok(()),
     };
-    link.closing();
-    let exit = timeout(GRACE, exit_of(&mut child, &mut stderr)).await;
+    connection.closing();
+    let exit = timeout(CLOSE_TIMEOUT, exit_of(&mut child, &mut stderr)).await;
     drop(group);
-    // Both may be out of reach: a process stuck in the kernel, a pipe held outside the group.
-    let _ = timeout(GRACE, child.wait()).await;
-    let _ = timeout(LAST_WORD, stderr.drain()).await;
+    // Either wait could last for ever: the process may be stuck in the kernel, and a process
+    // outside its group may hold the pipe.
+    let _ = timeout(CLOSE_TIMEOUT, child.wait()).await;
+    let _ = timeout(LAST_MESSAGE_WAIT, stderr.drain()).await;
 
     let cause = match (served, exit.ok().flatten()) {
         (Err(cause), _) => cause,
@@ -72,7 +77,12 @@ fn command(server: &StdioServer, dir: &Path) -> Command {
     let mut command = Command::new(&server.command);
     command
         .args(&server.args)
-        .current_dir((server.cwd.as_ref()).map_or_else(|| dir.to_owned(), |cwd| dir.join(cwd)))
+        .current_dir(
+            server
+                .cwd
+                .as_ref()
+                .map_or_else(|| dir.to_owned(), |cwd| dir.join(cwd)),
+        )
         .env_clear()
         .envs(passed.filter_map(|name| Some((name, std::env::var_os(name)?))))
         .envs(&server.env)
@@ -84,7 +94,7 @@ fn command(server: &StdioServer, dir: &Path) -> Command {
 }
 
 /// Reads stderr meanwhile, as a server would stall on a full pipe.
-async fn exit_of(child: &mut Child, stderr: &mut Tail) -> Option<ExitStatus> {
+async fn exit_of(child: &mut Child, stderr: &mut StderrTail) -> Option<ExitStatus> {
     tokio::select! {
         status = child.wait() => status.ok(),
         () = stderr.drain() => child.wait().await.ok(),
@@ -92,13 +102,13 @@ async fn exit_of(child: &mut Child, stderr: &mut Tail) -> Option<ExitStatus> {
 }
 
 /// The end of what a server has written to stderr, where the cause of a crash usually is.
-struct Tail {
-    /// `None` at the end.
+struct StderrTail {
+    /// `None` once the stream has ended.
     pipe: Option<ChildStderr>,
     bytes: Vec<u8>,
 }
 
-impl Tail {
+impl StderrTail {
     /// It can be cancelled and called again.
     async fn drain(&mut self) {
         while let Some(pipe) = &mut self.pipe {

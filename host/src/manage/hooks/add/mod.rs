@@ -16,9 +16,9 @@ use super::{Confirm, LoadedHooks};
 use crate::config::{HandlerEntry, HookboxLayer, LayerFiles, Matcher, Mode, Source, handler_table};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::files;
+use crate::host::Host;
 use crate::protocol::{EventKind, Grant, Grants};
 use crate::registry::Transport;
-use crate::session::Host;
 use crate::text::shell_word;
 use crate::trust::{Change, Lock};
 

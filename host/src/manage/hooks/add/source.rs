@@ -7,9 +7,9 @@ use anyhow::{Context as _, bail};
 
 use crate::config::{ComponentSource, HookboxLayer, PACKS, Source, WasmEntry};
 use crate::digest::Digest;
+use crate::host::Host;
 use crate::manage::hooks::component::{self, Component};
 use crate::registry::{Reference, Transport};
-use crate::session::Host;
 use crate::trust::{self, ComponentBytes};
 use crate::{files, text};
 

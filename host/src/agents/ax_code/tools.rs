@@ -1,0 +1,108 @@
+//! AX Code's tools and arguments, and their names in hookbox's events.
+
+use serde_json::{Map, Value};
+
+/// AX Code's name for each tool, and its name in hookbox's table of tools.
+const TOOLS: [(&str, &str); 11] = [
+    ("bash", "Bash"),
+    ("monitor", "Monitor"),
+    ("read", "Read"),
+    ("write", "Write"),
+    ("edit", "Edit"),
+    ("multiedit", "MultiEdit"),
+    ("notebook_edit", "NotebookEdit"),
+    ("grep", "Grep"),
+    ("glob", "Glob"),
+    ("webfetch", "WebFetch"),
+    ("task", "Agent"),
+];
+
+fn argument_names(tool: &str) -> &'static [(&'static str, &'static str)] {
+    match tool {
+        "read" | "write" | "edit" | "multiedit" => &[
+            ("filePath", "file_path"),
+            ("oldString", "old_string"),
+            ("newString", "new_string"),
+            ("replaceAll", "replace_all"),
+        ],
+        "apply_patch" => &[("patchText", "command")],
+        "grep" => &[("include", "glob")],
+        _ => &[],
+    }
+}
+
+pub(super) fn common_name(tool: &str) -> &str {
+    let known = TOOLS.iter().find(|(own, _)| *own == tool);
+    known.map_or(tool, |(_, common)| common)
+}
+
+pub(super) fn native_name(tool: &str) -> &str {
+    let known = TOOLS.iter().find(|(_, common)| *common == tool);
+    known.map_or(tool, |(own, _)| own)
+}
+
+/// A tool's arguments under the names that policies know.
+pub(super) fn to_common_input(tool: &str, args: Value) -> Value {
+    renamed(args, argument_names(tool))
+}
+
+/// A rewritten input under the names that AX Code's tool takes.
+pub(super) fn to_native_input(tool: &str, input: Value) -> Value {
+    let names = argument_names(tool).iter();
+    let reversed: Vec<_> = names.map(|&(own, common)| (common, own)).collect();
+    renamed(input, &reversed)
+}
+
+fn renamed(args: Value, names: &[(&str, &str)]) -> Value {
+    let Value::Object(fields) = args else {
+        return args;
+    };
+    let mut result = Map::new();
+    for (key, value) in fields {
+        if let Some((_, new_name)) = names.iter().find(|(old_name, _)| *old_name == key) {
+            result.insert((*new_name).to_owned(), value);
+            continue;
+        }
+        let value = match value {
+            Value::Array(edits) if key == "edits" => {
+                edits.into_iter().map(|edit| renamed(edit, names)).collect()
+            }
+            value => value,
+        };
+        // The tool ignores an argument that already has the new name, so that one must never
+        // replace the real one.
+        result.entry(key).or_insert(value);
+    }
+    result.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn every_translated_name_is_in_the_table_of_tools() {
+        for (_, common) in TOOLS {
+            assert!(crate::protocol::tools::kind(common).is_some(), "{common}");
+        }
+    }
+
+    #[test]
+    fn arguments_go_there_and_back() {
+        let own = json!({"filePath": "a", "edits": [{"filePath": "b", "oldString": "x"}]});
+        let common = json!({"file_path": "a", "edits": [{"file_path": "b", "old_string": "x"}]});
+        assert_eq!(to_common_input("multiedit", own.clone()), common);
+        assert_eq!(to_native_input("multiedit", common), own);
+        assert_eq!(to_common_input("github_get", own.clone()), own);
+    }
+
+    #[test]
+    fn an_argument_that_the_tool_ignores_hides_nothing() {
+        let args = json!({"filePath": ".env", "file_path": "harmless"});
+        assert_eq!(to_common_input("read", args), json!({"file_path": ".env"}));
+        let args = json!({"file_path": "harmless", "filePath": ".env"});
+        assert_eq!(to_common_input("read", args), json!({"file_path": ".env"}));
+    }
+}

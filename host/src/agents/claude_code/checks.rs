@@ -1,0 +1,179 @@
+//! What in Claude Code's settings keeps hookbox's entries from running.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use super::ClaudeCode;
+use super::wire::PROJECT_DIR_VARIABLE;
+use crate::agents::inspection::{
+    Checks, CommandLine, Installation, NativeCommand, NativeHooks, Probe, SettingsFile, problem,
+    reinstall_advice,
+};
+use crate::agents::is_switched_on;
+use crate::agents::settings::{InstalledHook, Scope};
+use crate::diagnostic::{Diagnostic, DiagnosticCode};
+use crate::document::EditableFile;
+use crate::handlers::command::Shell;
+use crate::platform;
+use crate::protocol::{Agent, EventKind};
+use crate::session::Hooks;
+
+impl Checks for ClaudeCode {
+    fn weakness(&self, hook: &InstalledHook) -> Option<String> {
+        hook.weakness_in_group(&["async", "asyncRewake", "if"])
+    }
+
+    fn check(
+        &self,
+        _own: &Hooks,
+        files: &[SettingsFile],
+        installed: &mut [Installation],
+    ) -> NativeHooks {
+        for installation in installed {
+            let Installation {
+                scope,
+                file: path,
+                problems,
+                ..
+            } = installation;
+            problems.extend(
+                files
+                    .iter()
+                    .filter_map(|settings| off_switch(*scope, settings)),
+            );
+            if *scope != Scope::Managed {
+                problems.extend(safe_mode());
+            }
+            let own_file = files.iter().find(|settings| settings.file.path == *path);
+            problems.extend(own_file.and_then(|settings| invalid_guard(&settings.file)));
+        }
+        NativeHooks {
+            commands: files
+                .iter()
+                .flat_map(|settings| commands(&settings.file))
+                .collect(),
+            warnings: Vec::new(),
+        }
+    }
+
+    fn project_dir_variable(&self) -> Option<&'static str> {
+        Some(PROJECT_DIR_VARIABLE)
+    }
+
+    fn runs_identical_handlers_once(&self) -> bool {
+        true
+    }
+
+    fn may_probe_project(&self, _installation: &Installation) -> bool {
+        false
+    }
+
+    fn probe(&self, hook: &InstalledHook, own: &Hooks) -> Probe {
+        let mut command = match CommandLine::of(&hook.handler) {
+            Some(CommandLine::Exec { program, args }) => {
+                let mut command = Command::new(program);
+                command.args(args).current_dir(&own.dir);
+                command
+            }
+            _ => Shell::from_platform(platform::system_shell()).command(&hook.line, &own.dir),
+        };
+        command.env(PROJECT_DIR_VARIABLE, own.dir.as_os_str());
+        Probe::in_codex_shape(command, hook.event)
+    }
+
+    fn fix_for_failed_probe(&self, scope: Scope) -> String {
+        reinstall_advice(Agent::ClaudeCode, scope)
+    }
+}
+
+/// The command hooks in `file`, except hookbox's own.
+fn commands(file: &EditableFile) -> Vec<NativeCommand> {
+    let mut commands = Vec::new();
+    for event in EventKind::ALL {
+        let groups = file.list(&format!("/hooks/{event}")).iter();
+        let handlers = groups
+            .filter_map(|group| group["hooks"].as_array())
+            .flatten();
+        for command in handlers.filter_map(CommandLine::of) {
+            if !command.calls_hookbox() {
+                let file = file.path.clone();
+                commands.push(NativeCommand {
+                    event,
+                    file,
+                    command,
+                });
+            }
+        }
+    }
+    commands
+}
+
+/// A key in `settings` that switches off the hooks of `scope`.
+fn off_switch(scope: Scope, settings: &SettingsFile) -> Option<Diagnostic> {
+    let file = &settings.file;
+    let keys: &[&str] = match (settings.scope, scope) {
+        (Scope::Managed, Scope::User | Scope::Project) => &[
+            "disableAllHooks",
+            "allowManagedHooksOnly",
+            "strictPluginOnlyCustomization",
+        ],
+        (Scope::User | Scope::Project, Scope::Managed) => &[],
+        _ => &["disableAllHooks"],
+    };
+    let key = keys.iter().copied().find(|key| {
+        let pointer = format!("/{key}");
+        file.is_true(&pointer) || file.list(&pointer).contains(&"hooks".into())
+    })?;
+    let install_managed = reinstall_advice(Agent::ClaudeCode, Scope::Managed);
+    let fix = match (settings.scope, key) {
+        (Scope::Managed, "disableAllHooks") => "ask the administrator to remove that key".into(),
+        (Scope::Managed, _) => format!("ask the administrator to {install_managed}"),
+        _ => format!("remove that key, or {install_managed}, which it cannot switch off"),
+    };
+    let message = format!("`{key}` switches hookbox off");
+    Some(problem(DiagnosticCode::HooksSwitchedOff, message, fix).in_file(&file.path))
+}
+
+fn safe_mode() -> Option<Diagnostic> {
+    let variables = ["CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE"];
+    let name = variables.into_iter().find(|name| is_switched_on(name))?;
+    let message = format!("{name} is set, which switches the user's hooks off");
+    Some(problem(
+        DiagnosticCode::HooksSwitchedOff,
+        message,
+        format!("run `unset {name}`"),
+    ))
+}
+
+/// One invalid handler on these two events makes Claude Code ignore the whole file, silently.
+fn invalid_guard(file: &EditableFile) -> Option<Diagnostic> {
+    let (event, error) = ["PreToolUse", "PermissionRequest"]
+        .into_iter()
+        .find_map(|event| {
+            let mut groups = file.list(&format!("/hooks/{event}")).iter();
+            Some((event, groups.find_map(group_error)?))
+        })?;
+    let message = format!("Claude Code ignores this whole file, as under {event} {error}");
+    let fix = "correct or remove it; a `wasm` handler belongs in .hookbox/config.toml";
+    Some(problem(DiagnosticCode::Invalid, message, fix).in_file(&file.path))
+}
+
+fn group_error(group: &Value) -> Option<String> {
+    let Some(handlers) = group["hooks"].as_array() else {
+        return Some(r#"an entry is not a group, {"matcher": ..., "hooks": [...]}"#.into());
+    };
+    handlers.iter().find_map(|handler| {
+        let kind = &handler["type"];
+        match kind.as_str() {
+            Some("command") if !handler["command"].is_string() => {
+                Some("a handler has no `command`".into())
+            }
+            Some("command" | "http" | "mcp_tool" | "prompt" | "agent") => handler
+                .get("timeout")
+                .filter(|timeout| timeout.as_f64().is_none_or(|seconds| seconds <= 0.0))
+                .map(|timeout| format!("`timeout` is {timeout}, not a number above 0")),
+            _ => Some(format!("a handler has the type {kind}")),
+        }
+    })
+}

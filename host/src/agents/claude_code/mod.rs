@@ -1,0 +1,32 @@
+//! Claude Code. It always runs its own hooks itself, so hookbox never loads them.
+
+#[cfg(feature = "cli")]
+mod checks;
+#[cfg(feature = "cli")]
+mod install;
+#[cfg(feature = "cli")]
+mod wire;
+
+use std::path::Path;
+
+use super::Adapter;
+use crate::config::AgentDiscovery;
+use crate::protocol::{Event, EventError, JsonObject};
+use crate::session::AgentHooks;
+
+#[derive(Debug)]
+pub(super) struct ClaudeCode;
+
+impl Adapter for ClaudeCode {
+    fn parse_event(&self, payload: JsonObject, _dir: &Path) -> Result<Event, EventError> {
+        Event::from_object(payload.with_alias("prompt_id", "turn_id"))
+    }
+
+    fn discovery(&self) -> Option<&'static dyn AgentDiscovery> {
+        None
+    }
+
+    fn agent_hooks(&self) -> Option<&'static dyn AgentHooks> {
+        None
+    }
+}

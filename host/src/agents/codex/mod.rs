@@ -1,0 +1,33 @@
+//! Codex. Its events and hooks have the shape that the rest of hookbox uses.
+
+#[cfg(feature = "cli")]
+mod checks;
+mod discovery;
+#[cfg(feature = "cli")]
+mod install;
+#[cfg(feature = "cli")]
+mod wire;
+
+use std::path::Path;
+
+use super::Adapter;
+use crate::config::AgentDiscovery;
+use crate::protocol::{Event, EventError, JsonObject};
+use crate::session::AgentHooks;
+
+#[derive(Debug)]
+pub(super) struct Codex;
+
+impl Adapter for Codex {
+    fn parse_event(&self, payload: JsonObject, _dir: &Path) -> Result<Event, EventError> {
+        Event::from_object(payload)
+    }
+
+    fn discovery(&self) -> Option<&'static dyn AgentDiscovery> {
+        Some(&Self)
+    }
+
+    fn agent_hooks(&self) -> Option<&'static dyn AgentHooks> {
+        None
+    }
+}

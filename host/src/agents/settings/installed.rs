@@ -1,0 +1,145 @@
+//! Finding hookbox's entries in one settings file.
+
+use serde_json::Value;
+
+use crate::config::calls_hookbox;
+use crate::document::EditableFile;
+use crate::protocol::EventKind;
+
+/// How a settings file lists its hooks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// `hooks` has a list of groups for each event, and a group has a matcher and handlers.
+    Grouped,
+    /// `hooks` is one list, in which each handler names its own event and matcher.
+    Flat,
+}
+
+/// A handler that calls `hookbox hook`.
+#[derive(Clone, Debug)]
+pub(crate) struct InstalledHook {
+    pub event: EventKind,
+    pub handler: Value,
+    /// A person wrote it, so `install` and `uninstall` leave it alone.
+    pub by_hand: bool,
+    /// Its command and arguments, as one line.
+    pub line: String,
+    /// Its matcher, unless that matches everything.
+    pub(super) matcher: Option<String>,
+    /// The index of its group. In the flat layout a handler is its own group.
+    pub(super) group: usize,
+    /// Its index among the group's handlers.
+    pub(super) index: usize,
+    /// The number of handlers in its group.
+    pub(super) group_size: usize,
+}
+
+/// What a handler runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum CommandLine {
+    /// Text for a shell.
+    Shell(String),
+    /// A program that is started without a shell.
+    Exec { program: String, args: Vec<String> },
+}
+
+impl Layout {
+    /// The JSON pointer to the list that holds the groups for `event`.
+    pub(super) fn list(self, event: EventKind) -> String {
+        match self {
+            Self::Grouped => format!("/hooks/{event}"),
+            Self::Flat => "/hooks".into(),
+        }
+    }
+
+    /// hookbox's entries for `event`.
+    pub(super) fn find(self, file: &EditableFile, event: EventKind) -> Vec<InstalledHook> {
+        let list = self.list(event);
+        let mut found = Vec::new();
+        for (position, group) in file.list(&list).iter().enumerate() {
+            let handlers = match self {
+                Self::Grouped => file.list(&format!("{list}/{position}/hooks")),
+                Self::Flat if group["event"] == event.name() => std::slice::from_ref(group),
+                Self::Flat => continue,
+            };
+            let matcher = group["matcher"]
+                .as_str()
+                .filter(|text| !matches!(*text, "" | "*"));
+            for (index, handler) in handlers.iter().enumerate() {
+                let line = CommandLine::of(handler).map(|command| command.to_line());
+                let Some(line) = line.filter(|line| calls_hookbox(line)) else {
+                    continue;
+                };
+                found.push(InstalledHook {
+                    event,
+                    handler: handler.clone(),
+                    by_hand: !line.contains(&format!(" --event {event}")),
+                    line,
+                    matcher: matcher.map(str::to_owned),
+                    group: position,
+                    index,
+                    group_size: handlers.len(),
+                });
+            }
+        }
+        found
+    }
+}
+
+impl InstalledHook {
+    pub(super) fn shares_group(&self) -> bool {
+        self.group_size > 1
+    }
+
+    /// Whether the handler has `key`, with any value but `false`.
+    pub fn has(&self, key: &str) -> bool {
+        self.handler.get(key).is_some_and(|value| *value != false)
+    }
+
+    /// Describes the matcher that keeps some events from it, if it has one.
+    pub fn narrowing_matcher(&self) -> Option<String> {
+        let matcher = self.matcher.as_ref()?;
+        Some(format!(
+            "sees only what its matcher {matcher:?} lets through"
+        ))
+    }
+
+    /// Its weakness in the grouped layout: a matcher on an event that uses it, or one of `keys`.
+    pub fn weakness_in_group(&self, keys: &[&str]) -> Option<String> {
+        if self.event.rules().matcher_field.is_some() && self.matcher.is_some() {
+            return self.narrowing_matcher();
+        }
+        let key = keys.iter().find(|key| self.has(key))?;
+        Some(format!("is weakened by `{key}`"))
+    }
+}
+
+impl CommandLine {
+    /// Reads a handler's `command`, and its `args` if it has a list of them.
+    pub fn of(handler: &Value) -> Option<Self> {
+        let command = handler["command"].as_str()?.to_owned();
+        let args = handler["args"].as_array().and_then(|args| {
+            args.iter()
+                .map(|arg| arg.as_str().map(str::to_owned))
+                .collect()
+        });
+        Some(match args {
+            Some(args) => Self::Exec {
+                program: command,
+                args,
+            },
+            None => Self::Shell(command),
+        })
+    }
+
+    pub fn calls_hookbox(&self) -> bool {
+        calls_hookbox(&self.to_line())
+    }
+
+    fn to_line(&self) -> String {
+        match self {
+            Self::Shell(line) => line.clone(),
+            Self::Exec { program, args } => format!("{program} {}", args.join(" ")),
+        }
+    }
+}

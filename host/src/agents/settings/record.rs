@@ -1,0 +1,78 @@
+//! What `install` records about a file, so that `uninstall` can leave it exactly as it was.
+//!
+//! Without a record `uninstall` still removes hookbox's entries, but it may also remove an empty
+//! `"hooks": {}` that was there before.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::digest::Digest;
+use crate::files;
+use crate::files::MIB;
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct InstallRecord {
+    version: u32,
+    /// There was no file.
+    pub created: bool,
+    /// The directories that had to be made, innermost first.
+    pub directories: Vec<PathBuf>,
+    /// `install` added the agent's setting that keeps hooks switched on.
+    #[serde(rename = "pinned")]
+    pub added_switch: bool,
+    /// Kept only if removing the entries would not give back the same bytes.
+    pub original: Option<Original>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Original {
+    /// Any other digest means that someone has edited the file since.
+    #[serde(rename = "bare")]
+    pub digest_without_entries: Digest,
+    #[serde(with = "hex_bytes")]
+    pub bytes: Vec<u8>,
+}
+
+mod hex_bytes {
+    use serde::de::Error as _;
+    use serde::{Deserialize as _, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&hex::encode(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<u8>, D::Error> {
+        hex::decode(String::deserialize(from)?).map_err(D::Error::custom)
+    }
+}
+
+impl InstallRecord {
+    /// Where the record for the settings in `file` is kept.
+    pub fn path(state: &Path, file: &Path) -> PathBuf {
+        let name = Digest::of(file.as_os_str().as_encoded_bytes()).hex();
+        state.join("installs").join(format!("{name:.32}.json"))
+    }
+
+    /// `None` if there is no record.
+    pub fn read(path: &Path) -> io::Result<Option<Self>> {
+        let bytes = match files::read(path, 16 * MIB) {
+            Ok(bytes) => bytes,
+            Err(error) if crate::document::is_absent(&error) => return Ok(None),
+            Err(error) => return Err(error),
+        };
+        let record: Self = serde_json::from_slice(&bytes)?;
+        if record.version != VERSION {
+            return Err(io::Error::other("another version of hookbox wrote it"));
+        }
+        Ok(Some(record))
+    }
+
+    pub fn write(mut self, path: &Path) -> io::Result<()> {
+        self.version = VERSION;
+        files::write_private(path, &serde_json::to_vec(&self)?)
+    }
+}

@@ -1,0 +1,172 @@
+//! The settings of a host.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::{Host, absolute};
+use crate::config::{Layer, Search};
+use crate::dirs::Dirs;
+use crate::handlers::command::Shell;
+use crate::handlers::mcp::{McpConnections, Supplied};
+use crate::protocol::Agent;
+use crate::sandbox::{Sandbox, Usage};
+use crate::session::HostState;
+
+/// The settings of a [`Host`]. By default it finds what Codex would, and hookbox's own layers.
+///
+/// ```
+/// use hookbox::{Host, Layer};
+///
+/// let host = Host::builder()
+///     .discover(false)
+///     .layer(Layer::file("hooks.toml"))
+///     .shell("/bin/zsh", ["-c"])
+///     .cache_dir("/var/cache/my-agent/hooks")
+///     .build();
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct HostBuilder {
+    search: Search,
+    shell: Option<Shell>,
+    usage: Usage,
+    mcp: Option<Supplied>,
+    audit_log: bool,
+}
+
+impl HostBuilder {
+    pub(super) fn new() -> Self {
+        let agent = Agent::default();
+        Self {
+            search: Search {
+                agent,
+                agent_discovery: agent.adapter().discovery(),
+                agents_layers: true,
+                discover: true,
+                layers: Vec::new(),
+                project: None,
+                bypass_trust: false,
+                dirs: Dirs::from_env(),
+            },
+            shell: None,
+            usage: Usage::Resident,
+            mcp: None,
+            audit_log: false,
+        }
+    }
+
+    /// The agent whose files are read beside hookbox's own. Components are told its name.
+    pub fn agent(mut self, agent: Agent) -> Self {
+        self.search.agent = agent;
+        self.search.agent_discovery = agent.adapter().discovery();
+        self
+    }
+
+    /// Whether to look for layers in the usual places. Without it, only supplied layers count.
+    pub fn discover(mut self, discover: bool) -> Self {
+        self.search.discover = discover;
+        self
+    }
+
+    /// Adds a layer after the discovered ones.
+    pub fn layer(mut self, layer: Layer) -> Self {
+        self.search.layers.push(layer);
+        self
+    }
+
+    /// Names the project, which is otherwise found from the directory given to [`Host::load`].
+    pub fn project(mut self, dir: impl AsRef<Path>) -> Self {
+        self.search.project = Some(absolute(dir.as_ref()));
+        self
+    }
+
+    /// The shell for command hooks, which gets the command as its last argument. The default is
+    /// the account's own, as in Codex.
+    pub fn shell(
+        mut self,
+        program: impl Into<PathBuf>,
+        args: impl IntoIterator<Item = impl Into<OsString>>,
+    ) -> Self {
+        self.shell = Some(Shell {
+            program: program.into(),
+            args: args.into_iter().map(Into::into).collect(),
+        });
+        self
+    }
+
+    /// The directory to use in place of `/etc`.
+    pub fn system_dir(mut self, dir: impl AsRef<Path>) -> Self {
+        self.search.dirs.system = absolute(dir.as_ref());
+        self
+    }
+
+    /// Where the trust store and the audit log are. Keep it out of every project.
+    pub fn state_dir(mut self, dir: impl AsRef<Path>) -> Self {
+        self.search.dirs.state = Some(absolute(dir.as_ref()));
+        self
+    }
+
+    /// Where compiled components are kept. They are native code, so only the user may write there.
+    pub fn cache_dir(mut self, dir: impl AsRef<Path>) -> Self {
+        self.search.dirs.cache = Some(absolute(dir.as_ref()));
+        self
+    }
+
+    /// Runs enabled hooks that nobody has approved, a cloned repository's included.
+    pub fn dangerously_bypass_hook_trust(mut self, bypass: bool) -> Self {
+        self.search.bypass_trust = bypass;
+        self
+    }
+
+    /// The agent's own connections, for `mcp_tool` hooks. hookbox then starts no server itself.
+    pub fn mcp_connections(mut self, connections: impl McpConnections) -> Self {
+        self.mcp = Some(Supplied::new(connections));
+        self
+    }
+
+    /// Appends each decision to the user's audit log, unless `[log]` turns that off. A failure to
+    /// log is a warning in the outcome.
+    pub fn audit_log(mut self, keep: bool) -> Self {
+        self.audit_log = keep;
+        self
+    }
+
+    /// For a process that handles one event and exits.
+    pub(crate) fn one_shot(mut self) -> Self {
+        self.usage = Usage::OneShot;
+        self
+    }
+
+    /// For hookbox running as the agent's hook. The agent runs its own hooks, so they are not read.
+    pub(crate) fn inside_agent(mut self) -> Self {
+        self.search.agents_layers = false;
+        self
+    }
+
+    /// Keeps a test away from the real user's files.
+    #[cfg(test)]
+    pub(crate) fn in_scratch_dir(mut self, dir: &Path) -> Self {
+        self.search.dirs = Dirs {
+            home: Some(dir.join("home")),
+            system: dir.join("etc"),
+            config: Some(dir.join("config")),
+            state: Some(dir.join("state")),
+            cache: Some(dir.join("cache")),
+            codex_home: Some(dir.join("home/.codex")),
+        };
+        self
+    }
+
+    /// Makes the host. It reads nothing until [`Host::load`].
+    pub fn build(self) -> Host {
+        Host(Arc::new(HostState {
+            agent_hooks: self.search.agent.adapter().agent_hooks(),
+            sandbox: Sandbox::new(self.search.dirs.cache.clone(), self.usage),
+            shell: self.shell.map(OnceLock::from).unwrap_or_default(),
+            search: self.search,
+            mcp: self.mcp,
+            audit_log: self.audit_log,
+        }))
+    }
+}

@@ -1,0 +1,173 @@
+//! Checks of the hooks in hookbox's own layers.
+
+use super::program::{CannotRun, ProgramFinder};
+use super::report::{Finding, Level, Section};
+use crate::config::{Hook, Mode, WasmHandler};
+use crate::diagnostic::{Diagnostic, DiagnosticCode};
+use crate::handlers::wasm;
+use crate::protocol::{Agent, HandlerKind, SkipReason};
+use crate::sandbox::Contents;
+use crate::session::Hooks;
+use crate::text::shell_word;
+
+/// `installed_in` lists the agents that would call hookbox.
+pub(super) async fn check(own: &Hooks, installed_in: &[Agent]) -> Section {
+    let mut section = Section::new("hooks");
+    for error in own.config.errors() {
+        section.add(Finding::new(Level::Problem, error));
+    }
+    for hook in own.iter() {
+        section.add(match hook.held_back() {
+            Some(reason) => explain_skipped(hook, reason, own),
+            None => check_hook(hook, own, installed_in).await,
+        });
+    }
+    for diagnostic in own.diagnostics() {
+        let level = Level::of(diagnostic.effect());
+        section.add(Finding::from_diagnostic(level, diagnostic));
+    }
+    if section.findings.is_empty() {
+        let message = format!("no hook is set up for {}", own.config.project.display());
+        let fix = "run `hookbox add block-force-push`";
+        section.add(Finding::new(Level::Warning, message).with_fix(fix));
+    }
+    section
+}
+
+/// Reports a hook that is untrusted, modified or disabled.
+fn explain_skipped(hook: &Hook, reason: SkipReason, own: &Hooks) -> Finding {
+    // The user has chosen to disable a hook, so that is only a problem for a guard.
+    let level = Level::problem_if(reason != SkipReason::Disabled || hook.event.rules().guards);
+    let explains_it = |diagnostic: &&Diagnostic| {
+        use DiagnosticCode::{Disabled, Modified, Untrusted};
+        diagnostic.hook() == Some(hook.key())
+            && matches!(diagnostic.code(), Untrusted | Modified | Disabled)
+    };
+    match own.diagnostics().find(explains_it) {
+        Some(diagnostic) => Finding::from_diagnostic(level, diagnostic),
+        None => Finding::new(
+            level,
+            format!("{} will not run, because {reason}", title(hook)),
+        ),
+    }
+}
+
+/// Checks a hook that is trusted and enabled.
+async fn check_hook(hook: &Hook, own: &Hooks, installed_in: &[Agent]) -> Finding {
+    let (name, event, title) = (hook.name(), hook.event, title(hook));
+    let remove = format!("run `hookbox remove {}`", shell_word(hook.key()));
+    let component = match check_handler(hook, own).await {
+        Ok(component) => component,
+        Err(CannotRun { cause, fix }) => {
+            return Finding::new(Level::Problem, format!("{title}: {cause}"))
+                .with_fix(format!("{fix}, or {remove}"));
+        }
+    };
+    if let (Some(contents), Some(wasm)) = (component, hook.wasm())
+        && let Some(mismatch) = contents.doubt(wasm.policy(), event)
+    {
+        return Finding::new(Level::Warning, format!("{title}: {mismatch}"))
+            .with_fix(format!("add it again with `hookbox add`, and {remove}"));
+    }
+    let sends_event = |agent: &Agent| {
+        let sent = agent.adapter().events();
+        sent.iter().any(|&sent| event.runs_on(sent))
+    };
+    if !installed_in.is_empty() && !installed_in.iter().any(sends_event) {
+        let message = format!("{title} never runs: no installed agent sends hookbox {event}");
+        return Finding::new(Level::Warning, message).with_fix(remove);
+    }
+    if hook.wasm().is_some_and(|wasm| wasm.mode == Mode::Observe) {
+        let message = format!("{name} on {event} is in observe mode, so it is only logged");
+        return Finding::new(Level::Note, message);
+    }
+    Finding::new(Level::Ok, format!("{name} on {event}"))
+}
+
+/// Checks that the hook could run, without running it. For a component, returns what it holds.
+async fn check_handler(hook: &Hook, own: &Hooks) -> Result<Option<Contents>, CannotRun> {
+    if let Some(error) = hook.matcher.error() {
+        return Err(CannotRun::new(error, "correct it and run `hookbox trust`"));
+    }
+    if hook.kind() == HandlerKind::McpTool {
+        return Err(CannotRun::new(
+            "it is skipped inside an agent, because only the agent is connected to the MCP server",
+            "move it to the agent's own hooks",
+        ));
+    }
+    if let Some(handler) = hook.wasm() {
+        let fix = "correct its entry or its file and run `hookbox trust`";
+        return match load_component(handler, own).await {
+            Ok(contents) => Ok(Some(contents)),
+            Err(error) => Err(CannotRun::new(error, fix)),
+        };
+    }
+    let finder = ProgramFinder::new(own);
+    match hook.command().and_then(|it| finder.check_shell_line(it)) {
+        Some(fault) => Err(fault),
+        None => Ok(None),
+    }
+}
+
+/// Loads the component, and checks that it has the entry's policy and accepts its settings.
+async fn load_component(handler: &WasmHandler, own: &Hooks) -> anyhow::Result<Contents> {
+    let cache = own.host.search().dirs.cache.as_deref();
+    let code = wasm::code(handler, cache).map_err(anyhow::Error::msg)?;
+    let guest = own.host.sandbox().load(&code).await?;
+    guest.check(handler.policy(), &handler.settings).await?;
+    Ok(guest.describe().await?)
+}
+
+fn title(hook: &Hook) -> String {
+    format!("the hook `{}` ({})", hook.name(), hook.origin)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::config::Layer;
+    use crate::host::Host;
+
+    async fn findings(hooks: Value) -> Vec<Finding> {
+        let dir = tempfile::tempdir().unwrap();
+        let layer = Layer::text("hooks.json", json!({"hooks": hooks}).to_string());
+        let builder = Host::builder().discover(false).state_dir(&dir).layer(layer);
+        let own = builder.build().load(&dir).unwrap();
+        check(&own, &[]).await.findings
+    }
+
+    async fn levels(hooks: Value) -> Vec<Level> {
+        findings(hooks).await.iter().map(|it| it.level).collect()
+    }
+
+    fn command(line: &str) -> Value {
+        json!([{"hooks": [{"type": "command", "command": line}]}])
+    }
+
+    #[tokio::test]
+    async fn a_working_hook_is_ok_and_no_hook_at_all_is_a_warning() {
+        assert_eq!(
+            findings(json!({"Stop": command("exit 0")})).await,
+            [Finding::new(Level::Ok, "exit 0 on Stop")]
+        );
+        assert_eq!(levels(json!({})).await, [Level::Warning]);
+    }
+
+    #[tokio::test]
+    async fn hooks_that_are_skipped_are_a_problem() {
+        let misspelled_event = json!({"PreToolUs": command("exit 2")});
+        assert_eq!(levels(misspelled_event).await, [Level::Problem]);
+    }
+
+    #[tokio::test]
+    async fn the_words_of_a_warning_do_not_decide_its_level() {
+        let mut group = command("exit 0");
+        group[0]["matcher"] = "will not run".into();
+        assert_eq!(
+            levels(json!({"Stop": group})).await,
+            [Level::Ok, Level::Warning]
+        );
+    }
+}

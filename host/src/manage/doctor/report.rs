@@ -1,0 +1,152 @@
+//! What `doctor` found. The JSON of these types is what `doctor --json` prints.
+
+use std::time::SystemTime;
+
+use serde::{Serialize, Serializer};
+
+use crate::diagnostic::{Diagnostic, Effect};
+use crate::protocol::EventKind;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Report {
+    /// Whether there is no [`Level::Problem`].
+    pub ok: bool,
+    pub sections: Vec<Section>,
+}
+
+/// The findings about one agent, or about hookbox's own hooks.
+#[derive(Debug, Serialize)]
+pub(crate) struct Section {
+    pub name: &'static str,
+    pub findings: Vec<Finding>,
+    pub events: Vec<EventStatus>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct Finding {
+    pub level: Level,
+    pub message: String,
+    /// `None` if nothing is wrong, or if the message already says what to do.
+    pub fix: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Level {
+    Ok,
+    Note,
+    Warning,
+    /// A guard would not run, or would block everything.
+    Problem,
+}
+
+/// Whether one of an agent's events reaches hookbox.
+#[derive(Debug, Serialize)]
+pub(crate) struct EventStatus {
+    pub event: EventKind,
+    pub probe: ProbeStatus,
+    /// When the agent last sent the event, according to the log.
+    #[serde(serialize_with = "serialize_time")]
+    pub last_seen: Option<SystemTime>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ProbeStatus {
+    Ok,
+    Failed,
+    /// The command is in a project's file that the user has not trusted, so it was not run.
+    Skipped,
+}
+
+impl Report {
+    pub(super) fn new(sections: Vec<Section>) -> Self {
+        let mut report = Self { ok: true, sections };
+        report.ok = report.problem_count() == 0;
+        report
+    }
+
+    pub fn problem_count(&self) -> usize {
+        let findings = self.sections.iter().flat_map(|section| &section.findings);
+        findings.filter(|it| it.level == Level::Problem).count()
+    }
+}
+
+impl Section {
+    pub(super) fn new(name: &'static str) -> Self {
+        Self {
+            name,
+            findings: Vec::new(),
+            events: Vec::new(),
+        }
+    }
+
+    /// Adds `finding`, unless an earlier one has the same message and the same fix.
+    pub(super) fn add(&mut self, finding: Finding) {
+        let is_same = |it: &Finding| it.message == finding.message && it.fix == finding.fix;
+        if !self.findings.iter().any(is_same) {
+            self.findings.push(finding);
+        }
+    }
+}
+
+impl Finding {
+    pub(super) fn new(level: Level, message: impl ToString) -> Self {
+        Self {
+            level,
+            message: message.to_string(),
+            fix: None,
+        }
+    }
+
+    pub(super) fn with_fix(mut self, fix: impl ToString) -> Self {
+        self.fix = Some(fix.to_string());
+        self
+    }
+
+    pub(super) fn from_diagnostic(level: Level, diagnostic: &Diagnostic) -> Self {
+        let location = match (diagnostic.file(), diagnostic.line()) {
+            (Some(file), Some(line)) => format!("{}:{line}: ", file.display()),
+            (Some(file), None) => format!("{}: ", file.display()),
+            (None, _) => String::new(),
+        };
+        Self {
+            level,
+            message: location + diagnostic.message(),
+            fix: diagnostic.fix().map(str::to_owned),
+        }
+    }
+}
+
+impl Level {
+    /// A problem if `is_serious`, and otherwise a warning.
+    pub(super) fn problem_if(is_serious: bool) -> Self {
+        if is_serious {
+            Self::Problem
+        } else {
+            Self::Warning
+        }
+    }
+
+    pub(super) fn of(effect: Effect) -> Self {
+        match effect {
+            Effect::CallsBlocked | Effect::NoSession | Effect::HooksSkipped => Self::Problem,
+            Effect::ApprovedCopyRuns | Effect::Advisory => Self::Warning,
+        }
+    }
+}
+
+impl ProbeStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Failed => "failed",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+fn serialize_time<S: Serializer>(time: &Option<SystemTime>, to: S) -> Result<S::Ok, S::Error> {
+    time.map(|time| humantime::format_rfc3339_seconds(time).to_string())
+        .serialize(to)
+}

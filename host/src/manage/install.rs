@@ -1,0 +1,220 @@
+//! Installing hookbox into an agent's settings, and taking it out again.
+
+use std::path::{self, Path, PathBuf};
+use std::{env, fs, io};
+
+use anyhow::{Context as _, anyhow, bail, ensure};
+
+use crate::agents::settings::{Change, ChangeKind, InstalledHook, Invocation, Scope, Settings};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
+use crate::handlers::wasm;
+use crate::platform;
+use crate::protocol::Agent;
+use crate::sandbox::Code;
+use crate::session::Hooks;
+
+const NOTHING_CHANGED: &str = "nothing was changed; fix this file and try again";
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Options {
+    /// Edit the administrator's settings.
+    pub managed: bool,
+    /// Report the changes, and write nothing.
+    pub dry_run: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Report {
+    pub scope: Scope,
+    /// An administrator's entries serve this user: all of them after `install`, which then adds
+    /// none, or some of them after `uninstall`.
+    pub covered_by_managed: bool,
+    pub files: Vec<FileReport>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Debug)]
+pub(crate) struct FileReport {
+    pub path: PathBuf,
+    pub change: ChangeKind,
+    /// hookbox's entries in the file after the change.
+    pub entries: Vec<InstalledHook>,
+    pub notes: Vec<Diagnostic>,
+}
+
+pub(crate) fn install(
+    settings: &Settings<'_>,
+    invocation: &Invocation,
+    options: Options,
+) -> anyhow::Result<Report> {
+    let mut report = Report::new(settings, options)?;
+    let events = settings.agent.adapter().events();
+    report.covered_by_managed =
+        report.scope == Scope::User && events.iter().all(|event| settings.is_managed(*event));
+    let changes = if report.covered_by_managed {
+        settings.plan_uninstall(report.scope)
+    } else {
+        settings.plan_install(report.scope, invocation)
+    };
+    report.apply(settings, changes.context(NOTHING_CHANGED)?, options)?;
+    if !options.managed {
+        return Ok(report);
+    }
+
+    // The managed entries serve this user too, so the user's own are not needed.
+    let removed = match settings.plan_uninstall(Scope::User) {
+        Ok(changes) => report.apply(settings, changes, options),
+        Err(error) => Err(error.into()),
+    };
+    if let Err(error) = removed {
+        report.warnings.push(advisory(format!("{error:#}")));
+    }
+    if !platform::is_for_everyone(Path::new(&invocation.program)) {
+        let message = format!(
+            "{} can be replaced by someone other than root, or not every user can run it",
+            invocation.program
+        );
+        let fix = "copy it to /usr/local/bin, and run this command from there";
+        report.warnings.push(advisory(message).with_fix(fix));
+    }
+    Ok(report)
+}
+
+pub(crate) fn uninstall(settings: &Settings<'_>, options: Options) -> anyhow::Result<Report> {
+    let mut report = Report::new(settings, options)?;
+    let changes = settings
+        .plan_uninstall(report.scope)
+        .context(NOTHING_CHANGED)?;
+    report.apply(settings, changes, options)?;
+    let events = settings.agent.adapter().events();
+    report.covered_by_managed =
+        !options.managed && events.iter().any(|event| settings.is_managed(*event));
+    Ok(report)
+}
+
+impl Report {
+    fn new(settings: &Settings<'_>, options: Options) -> anyhow::Result<Self> {
+        let agent = settings.agent;
+        let scope = if options.managed {
+            Scope::Managed
+        } else {
+            agent.adapter().default_scope()
+        };
+        if settings.files(scope).is_empty() {
+            ensure!(
+                !options.managed,
+                "{agent} reads hooks only from each project: leave out --managed"
+            );
+            bail!("there is no home directory to hold the settings: set HOME");
+        }
+        Ok(Self {
+            scope,
+            covered_by_managed: false,
+            files: Vec::new(),
+            warnings: Vec::new(),
+        })
+    }
+
+    fn apply(
+        &mut self,
+        settings: &Settings<'_>,
+        changes: Vec<Change>,
+        options: Options,
+    ) -> anyhow::Result<()> {
+        for change in changes {
+            if !options.dry_run
+                && let Err(error) = change.apply()
+            {
+                let mut message = format!("cannot write {}: {error}", change.file.path.display());
+                if options.managed && error.kind() == io::ErrorKind::PermissionDenied {
+                    message += ": use sudo";
+                }
+                for file in self
+                    .files
+                    .iter()
+                    .filter(|file| file.change != ChangeKind::Unchanged)
+                {
+                    message += &format!(" ({} has already been changed)", file.path.display());
+                }
+                bail!(message);
+            }
+            self.files.push(FileReport {
+                entries: settings.installed_in(&change.file),
+                path: change.file.path,
+                change: change.kind,
+                notes: change.notes,
+            });
+        }
+        Ok(())
+    }
+}
+
+fn advisory(message: String) -> Diagnostic {
+    Diagnostic::new(DiagnosticCode::Installation, Effect::Advisory, message)
+}
+
+/// How `agent` is to call the program that is running now.
+pub(crate) fn this_program(agent: Agent, system_dir: Option<&Path>) -> anyhow::Result<Invocation> {
+    let name = format!("hookbox{}", env::consts::EXE_SUFFIX);
+    let program = program_path(&name).context("cannot tell where this program is")?;
+    ensure!(
+        program.ends_with(&name) || !agent.adapter().uses_absolute_path(),
+        "hookbox recognises its entries by the program's name: rename {} to {name}",
+        program.display()
+    );
+    let system_dir = match system_dir {
+        Some(dir) => Some(into_utf8(path::absolute(dir)?)?),
+        None => None,
+    };
+    Ok(Invocation {
+        program: into_utf8(program)?,
+        system_dir,
+    })
+}
+
+/// Prefers the program's name on `PATH`, or the link that it was started through: a package
+/// manager's link outlives the versioned file behind it.
+fn program_path(name: &str) -> io::Result<PathBuf> {
+    let real = dunce::canonicalize(env::current_exe()?)?;
+    let search_path = env::var_os("PATH").unwrap_or_default();
+    let on_path = env::split_paths(&search_path).map(|dir| dir.join(name));
+    let started_through = env::args_os()
+        .next()
+        .and_then(|program| path::absolute(program).ok())
+        .filter(|program| fs::read_link(program).is_ok());
+    let alias = on_path.chain(started_through).find(|path| {
+        path.is_absolute()
+            && path.ends_with(name)
+            && dunce::canonicalize(path).is_ok_and(|target| target == real)
+    });
+    Ok(alias.unwrap_or(real))
+}
+
+fn into_utf8(path: PathBuf) -> anyhow::Result<String> {
+    path.into_os_string()
+        .into_string()
+        .map_err(|path| anyhow!("{path:?} is not UTF-8, so no settings file can name it"))
+}
+
+/// The components that the agent's first call would have to compile, and the built-in packs.
+pub(crate) fn uncompiled(hooks: &Hooks) -> Vec<Code> {
+    let cache = hooks.host.search().dirs.cache.as_deref();
+    hooks
+        .iter()
+        .filter(|hook| hook.held_back().is_none())
+        .filter_map(|hook| wasm::code(hook.wasm()?, cache).ok())
+        .chain([Code::Packs])
+        .filter(|code| !hooks.host.sandbox().is_compiled(code))
+        .collect()
+}
+
+/// Compiles `components` into the cache, and reports those that are broken.
+pub(crate) async fn compile(hooks: &Hooks, components: &[Code]) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for code in components {
+        if let Err(failure) = hooks.host.sandbox().load(code).await {
+            warnings.push(advisory(format!("a component is broken: {failure}")));
+        }
+    }
+    warnings
+}

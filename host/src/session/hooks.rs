@@ -1,0 +1,101 @@
+//! Loaded hooks, and what they need from the host that loaded them.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::{AgentHooks, Session};
+use crate::config::{Config, Hook, Search};
+use crate::diagnostic::{ConfigError, Diagnostic};
+use crate::handlers::command::Shell;
+use crate::handlers::mcp::Supplied;
+use crate::platform;
+use crate::sandbox::Sandbox;
+
+/// What all the sessions of one host share.
+pub(crate) struct HostState {
+    pub search: Search,
+    /// Finding the user's shell reads the account database, so it waits for the first command.
+    pub shell: OnceLock<Shell>,
+    pub sandbox: Sandbox,
+    pub mcp: Option<Supplied>,
+    pub audit_log: bool,
+    pub agent_hooks: Option<&'static dyn AgentHooks>,
+}
+
+impl HostState {
+    pub fn search(&self) -> &Search {
+        &self.search
+    }
+
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
+    }
+
+    pub fn shell(&self) -> &Shell {
+        self.shell
+            .get_or_init(|| Shell::from_platform(platform::users_shell()))
+    }
+}
+
+impl fmt::Debug for HostState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Host").field(&self.search).finish()
+    }
+}
+
+/// Configuration and trust as they were at one moment. Cloning it is cheap.
+#[derive(Clone, Debug)]
+pub struct Hooks {
+    pub(crate) host: Arc<HostState>,
+    pub(crate) config: Arc<Config>,
+    /// Where commands run.
+    pub(crate) dir: Arc<Path>,
+    /// The diagnostics as text.
+    warnings: Arc<[String]>,
+}
+
+impl Hooks {
+    pub(crate) fn new(host: Arc<HostState>, mut config: Config, dir: PathBuf) -> Self {
+        let errors = config.error_diagnostics();
+        config.diagnostics.splice(0..0, errors);
+        Self {
+            host,
+            warnings: config.diagnostics.iter().map(ToString::to_string).collect(),
+            config: Arc::new(config),
+            dir: dir.into(),
+        }
+    }
+
+    /// Every hook in configuration order, untrusted and disabled ones included.
+    pub fn iter(&self) -> impl Iterator<Item = &Hook> {
+        self.config.hooks.iter()
+    }
+
+    /// What the user should know: what will not run, why, and how to fix it.
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.config.diagnostics.iter()
+    }
+
+    /// The [diagnostics](Self::diagnostics) as text, in the same order.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.warnings.iter().map(String::as_str)
+    }
+
+    /// Opens a session that runs these hooks.
+    ///
+    /// # Errors
+    ///
+    /// A hook that an administrator requires could not be loaded.
+    pub fn open_session(&self) -> Result<Session, ConfigError> {
+        match &self.config.refusal {
+            Some(refusal) => Err(refusal.clone()),
+            None => Ok(Session::new(self.clone())),
+        }
+    }
+
+    /// Whether hookbox runs as the agent's hook, and not as the host of the agent's own hooks.
+    pub(super) fn inside_agent(&self) -> bool {
+        !self.host.search.agents_layers
+    }
+}
