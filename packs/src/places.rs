@@ -32,6 +32,16 @@ pub(crate) fn whole_directory(file: &File) -> Path {
     path.join(&"../".repeat(patterns))
 }
 
+/// Whether `names`, such as `.cargo/bin`, is a run of whole components of `path`.
+pub(crate) fn contains_names(path: &str, names: &str) -> bool {
+    // `contains` is much cheaper to start than `match_indices`.
+    path.contains(names)
+        && path.match_indices(names).any(|(start, _)| {
+            let after = &path[start + names.len()..];
+            path[..start].ends_with('/') && (after.is_empty() || after.starts_with('/'))
+        })
+}
+
 /// Whether `path` names a file: its last part has an extension, or is a usual name such as
 /// `Makefile`. A policy cannot look at the disk, so the name is all that it has.
 pub(crate) fn is_file(path: &Path) -> bool {

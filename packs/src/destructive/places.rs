@@ -5,7 +5,7 @@ use hookbox_sdk::files::{File, Path};
 use hookbox_sdk::shell::UNKNOWN;
 
 use super::Rule;
-use crate::places::{is_file, whole_directory};
+use crate::places::{contains_names, is_file, whole_directory};
 
 /// Directories below the root that belong to the system, with all that is in them.
 const SYSTEM_TREES: &str = "bin boot dev etc lib lib32 lib64 proc root run sbin snap nix sys usr \
@@ -103,7 +103,7 @@ impl<'a> Places<'a> {
                 return None;
             }
         }
-        if self.event.is_temporary(&path) || is_cache(&path) || names_only_files(file) {
+        if self.event.is_temporary(&path) || names_only_files(file) || is_cache(&path) {
             return None;
         }
         if self.is_system(file) {
@@ -204,9 +204,8 @@ fn is_drive(name: &str) -> bool {
 }
 
 fn is_cache(path: &Path) -> bool {
-    let text = format!("{path}/").to_ascii_lowercase();
-    let mut caches = CACHES.split(' ');
-    caches.any(|cache| text.contains(&format!("/{cache}/")))
+    let text = path.as_str().to_ascii_lowercase();
+    CACHES.split(' ').any(|cache| contains_names(&text, cache))
 }
 
 /// People pass `-r` for single files too. A `find` goes through whole directories for them.

@@ -6,6 +6,7 @@ use hookbox_sdk::files::{Access, File, Path};
 use hookbox_sdk::shell::UNKNOWN;
 
 use super::Rule::{self, AgentConfig, HookboxConfig, HookboxState};
+use crate::places::contains_names;
 
 /// Each agent's own directory, and what is protected in it. The rest of it is ordinary.
 const AGENT_DIRECTORIES: [(&str, &str); 3] = [
@@ -112,7 +113,7 @@ impl Places {
         if let Some((_, rule)) = PLACES
             .iter()
             .chain(outside)
-            .find(|(place, _)| contains_place(literal, place))
+            .find(|(place, _)| contains_names(literal, place))
         {
             return Some(*rule);
         }
@@ -145,16 +146,6 @@ impl Places {
         });
         found.map(|(.., rule)| *rule)
     }
-}
-
-/// Whether `place` is a run of whole names in `path`.
-fn contains_place(path: &str, place: &str) -> bool {
-    // `contains` is much cheaper to start than `match_indices`.
-    path.contains(place)
-        && path.match_indices(place).any(|(start, _)| {
-            let after = &path[start + place.len()..];
-            path[..start].ends_with('/') && (after.is_empty() || after.starts_with('/'))
-        })
 }
 
 fn is_in_agent_directory(names: &[&str], file: &File) -> bool {

@@ -66,3 +66,70 @@ fn a_misspelt_setting_or_rule_is_refused() {
         assert!(error.to_string().contains(part), "{error}");
     }
 }
+
+#[test]
+fn a_listed_path_is_protected_through_globs_and_the_directories_above_it() {
+    let settings = json!({"paths": ["~/.aws/credentials", "keys/*.pem"]});
+    let judge = |command| judge::<ProtectEnvFiles>(&settings, command);
+    for command in [
+        "cat ~/.aws/*",
+        "cp -r ~/.aws /tmp/x",
+        "tar czf /tmp/x.tgz -C ~ .aws",
+        "grep -r secret ~/.aws",
+        "mv keys /tmp/keys",
+    ] {
+        judge(command).assert_block("secrets");
+    }
+    judge("cat ~/.aws/config; ls -R ~/.aws; grep -r TODO .; cp -r src /tmp/x").assert_pass();
+}
+
+#[test]
+fn a_team_names_the_arguments_of_its_mcp_tools() {
+    let settings = json!({"tools": {
+        "mcp__box__run": {"command": "script"},
+        "mcp__box__upload": {"read": ["files"], "write": ["log"]},
+    }});
+    let pack = ProtectEnvFiles::from_settings(settings.clone()).unwrap();
+    let judge = |tool, input| pack.judge(&Event::tool(tool, input));
+    judge("mcp__box__run", json!({"script": "cat .env"})).assert_block("read");
+    judge("mcp__box__upload", json!({"files": ["a", ".env"]})).assert_block("read");
+    judge("mcp__box__upload", json!({"log": ".env"})).assert_block("change");
+    judge("mcp__box__upload", json!({"files": "a"})).assert_pass();
+    judge("mcp__box__other", json!({"script": "cat .env"})).assert_pass();
+
+    let unreadable = Event::tool("mcp__box__run", json!({"script": ["rm", "-rf", "/"]}));
+    let verdict = BlockDestructive::from_settings(settings)
+        .unwrap()
+        .judge(&unreadable);
+    assert!(matches!(verdict.decision, Decision::Fail(error) if error.contains("`script`")));
+    assert!(ProtectHooks::from_settings(json!({"tools": {"a": {"comand": "b"}}})).is_err());
+}
+
+#[test]
+fn reasons_say_what_to_do_instead() {
+    let judge = |command| judge::<BlockDestructive>(&json!({}), command);
+    judge("git reset --hard origin/main").assert_block("`git reset --keep`");
+    let verdict = judge("rm -rf \"$OUT\"/*");
+    verdict.assert_block("does not set `$OUT`");
+    assert_eq!(verdict.rule.as_deref(), Some("empty-variable"));
+}
+
+#[test]
+fn a_project_in_a_temporary_directory_is_protected() {
+    let event = |command| {
+        Event::bash(command)
+            .with_project("/tmp/work/app")
+            .with_cwd("/tmp/work/app")
+    };
+    for command in ["git reset --hard", "rm -rf /tmp/work", "rm -rf /tmp/w*"] {
+        assert!(
+            BlockDestructive::default()
+                .judge(&event(command))
+                .is_block(),
+            "{command}"
+        );
+    }
+    ProtectEnvFiles::default()
+        .judge(&event("cat .env"))
+        .assert_block(".env");
+}
