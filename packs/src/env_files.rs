@@ -1,6 +1,7 @@
 //! `protect-env-files`
 
 use hookbox_sdk::files::{Access, File};
+use hookbox_sdk::shell::{Command, Script};
 use hookbox_sdk::{Description, Event, Policy, Verdict, tools};
 
 use crate::guard::{Finding, guard, quoted, reaches, rules};
@@ -31,20 +32,43 @@ impl Policy for ProtectEnvFiles {
 
     fn judge(&self, event: &Event) -> Verdict {
         let guard = self.guard(event);
-        let is_listed = |file: &File| self.paths.iter().any(|it| reaches(event, it, file));
-        let files = guard.files().into_iter();
-        let touched = files.filter(|file| file.access() != Access::Read || file.shows_contents());
-        let protected = touched.filter(|file| {
-            is_env_file(file) && !event.is_temporary(file.path()) || is_listed(file)
-        });
+        let is_protected = |file: &File| {
+            is_env_file(file) && !event.is_temporary(file.path())
+                || self.paths.iter().any(|it| reaches(event, it, file))
+        };
+        let mut files = guard.files();
+        files.retain(is_protected);
+        let is_only_searched =
+            |file: &File| file.access() == Access::Read && !file.shows_contents();
+        let hands_on_names = |script| opens_what_a_search_lists(script, is_protected);
+        if files.iter().any(is_only_searched) && !guard.script.as_ref().is_some_and(hands_on_names)
+        {
+            files.retain(|file| !is_only_searched(file));
+        }
         let mut subjects = vec![".env"];
         subjects.extend(
             self.paths
                 .iter()
                 .filter_map(|it| it.rsplit(['/', '*']).find(|it| !it.is_empty())),
         );
-        guard.verdict(protected.map(|file| finding(&file)), &subjects)
+        guard.verdict(files.iter().map(finding), &subjects)
     }
+}
+
+/// As in `grep -l KEY .env* | xargs cat`, where only the search names the protected files.
+fn opens_what_a_search_lists(script: &Script, is_protected: impl Fn(&File) -> bool) -> bool {
+    let names = script.trace(|command| {
+        command.options("-e").has("-l --files-with-matches")
+            && script.files_of(command).iter().any(&is_protected)
+    });
+    let opens_a_name = |command: &Command| {
+        command.args().iter().any(|arg| names.reaches(arg))
+            && script
+                .files_of(command)
+                .iter()
+                .any(|file| !file.path().is_known())
+    };
+    script.commands().iter().any(opens_a_name)
 }
 
 fn is_env_file(file: &File) -> bool {

@@ -1,5 +1,6 @@
 //! `block-force-push`
 
+use hookbox_sdk::files::Path;
 use hookbox_sdk::shell::{Command, Git, Options};
 use hookbox_sdk::{Description, Event, Policy, Verdict, tools};
 
@@ -21,7 +22,7 @@ rules! {
     Force: Block => PUSH_WITHOUT_FORCE,
     /// A push of a refspec that starts with `+`.
     ForcedRefspec: Block => PUSH_WITHOUT_FORCE,
-    /// `git push --mirror`.
+    /// `git push --mirror`, or a push to a remote that the call sets up as a mirror.
     Mirror: Block => "Push the branches that you mean by name.",
     /// `git push --force-with-lease`, only if `block_force_with_lease` is set.
     ForceWithLease: Block => PUSH_WITHOUT_FORCE,
@@ -37,11 +38,11 @@ impl Policy for BlockForcePush {
     fn judge(&self, event: &Event) -> Verdict {
         let guard = self.guard(event);
         let mut findings = Vec::new();
-        // The remotes that the call has so far added as mirrors.
         let mut mirrors = Vec::new();
         for git in guard.commands().iter().filter_map(Command::git) {
             match git.subcommand() {
                 "remote" => mirrors.extend(added_mirror(&git)),
+                "clone" => mirrors.extend(cloned_mirror(&git)),
                 "push" | "send-pack" => findings.extend(self.findings(&git, &mirrors, event)),
                 _ => {}
             }
@@ -51,7 +52,7 @@ impl Policy for BlockForcePush {
 }
 
 impl BlockForcePush {
-    fn findings(&self, git: &Git<'_>, mirrors: &[&str], event: &Event) -> Vec<Finding<Rule>> {
+    fn findings(&self, git: &Git<'_>, mirrors: &[Mirror<'_>], event: &Event) -> Vec<Finding<Rule>> {
         let options = git.options("-o --push-option --repo --receive-pack --exec");
         let is_dry_run = options.is_on("-n --dr[y-run]", "--no-dry-run");
         if is_dry_run
@@ -78,6 +79,10 @@ impl BlockForcePush {
             .iter()
             .map(|it| it.as_str())
             .chain(configured("push"));
+        let is_pushed_to = |mirror: &Mirror<'_>| {
+            remote.map_or("origin", |name| name.as_str()) == mirror.remote
+                && git.cwd().is_within(&mirror.repository)
+        };
         let rules = [
             (
                 Rule::Force,
@@ -94,9 +99,7 @@ impl BlockForcePush {
                 Rule::Mirror,
                 options.is_on("--m[irror]", "--no-mirror")
                     || configured("mirror").any(is_true)
-                    || mirrors
-                        .iter()
-                        .any(|name| remote.is_some_and(|remote| *remote == *name)),
+                    || mirrors.iter().any(is_pushed_to),
                 "A mirror push overwrites and deletes the remote's branches by force.",
             ),
             (
@@ -116,14 +119,45 @@ impl BlockForcePush {
     }
 }
 
-/// The name of the remote, if this is `git remote add --mirror` for pushing.
-fn added_mirror<'a>(git: &Git<'a>) -> Option<&'a str> {
+/// A remote that the call has set up so that every push to it is a mirror push.
+struct Mirror<'a> {
+    repository: Path,
+    remote: &'a str,
+}
+
+/// Reads `git remote add --mirror`.
+fn added_mirror<'a>(git: &Git<'a>) -> Option<Mirror<'a>> {
     let options = git.options("-t -m");
     let pushes = options.has("--mirror") && options.value("--mirror").is_none_or(|it| it == "push");
     match options.operands() {
-        [add, name, ..] if pushes && *add == "add" => Some(name.as_str()),
+        [add, name, ..] if pushes && *add == "add" => Some(Mirror {
+            repository: git.cwd(),
+            remote: name.as_str(),
+        }),
         _ => None,
     }
+}
+
+/// Reads `git clone --mirror`.
+fn cloned_mirror<'a>(git: &Git<'a>) -> Option<Mirror<'a>> {
+    let options = git.options("-b -c --branch --config --depth --reference");
+    let directory = match options.operands() {
+        _ if !options.has("--mirror") => return None,
+        [_, directory] => directory.to_string(),
+        [url] => {
+            let name = url
+                .as_str()
+                .trim_end_matches('/')
+                .rsplit(['/', ':'])
+                .next()?;
+            format!("{}.git", name.trim_end_matches(".git"))
+        }
+        _ => return None,
+    };
+    Some(Mirror {
+        repository: git.cwd().join(&directory),
+        remote: "origin",
+    })
 }
 
 /// Whether the push names its remote by a path, and that is temporary.

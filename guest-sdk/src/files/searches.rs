@@ -12,6 +12,9 @@ const RIPGREP: &str = "-e -f -A -B -C -m -g -t -T -j -M -E -r -d --regexp --file
     --ignore-file --color --sort --max-columns --max-filesize --after-context --before-context \
     -G --file-search-regex --ignore-dir";
 
+/// The options that select files by name.
+const FILTERS: &str = "--include -g --glob --iglob";
+
 /// The options with which a search prints only names or counts, or nothing.
 pub(super) const PRINTS_NO_LINE: &str = "-q -c -l --quiet --silent --count --count-matches \
     --files-with-matches --files-without-match --files-without-matches --name-only";
@@ -43,13 +46,22 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) {
     if directories.is_empty() || directories.len() > MAX_DIRECTORIES {
         directories = vec!["."];
     }
-    for filter in options.values("--include -g --glob --iglob") {
+    for filter in options.values(FILTERS) {
         for directory in &directories {
             list.add_pattern(Read, directory, filter.as_str());
         }
     }
+    // Given no path, ripgrep searches its input if it has one, and else the directory.
+    let searches_directory = recursive && paths.is_empty() && (is_grep || command.stdin() == "");
+    if searches_directory
+        && !options.has(FILTERS)
+        && !options.has("--version -V --help --type-list")
+    {
+        list.add_tree(Read, &Word::new("."), true);
+    }
     // For ripgrep, `-L` follows links.
-    if options.has(PRINTS_NO_LINE) || program != "rg" && options.has("-L") {
+    let lists_other_files = program != "rg" && options.has("-L");
+    if options.has(PRINTS_NO_LINE) || lists_other_files || command.discards_output {
         list.hide_contents_from(0);
     }
 }

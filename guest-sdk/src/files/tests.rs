@@ -30,6 +30,7 @@ fn commands_list_what_they_do_to_each_file() {
         ("rm -r --help a", &[]),
         ("chmod -R u+w a", &["Permissions /repo/a/..."]),
         ("sed -i s/a/b/ c", &["Write /repo/c"]),
+        ("rg a; date | rg b", &["Read /repo/..."]),
         ("grep -r a b", &["Read /repo/b/..."]),
         (
             "tar -cf a.tar b",
@@ -138,6 +139,9 @@ fn edit_tools_give_the_text_that_they_write() {
 #[test]
 fn commands_give_the_text_that_they_write_where_it_is_known() {
     let cases: &[(&str, &[&str])] = &[
+        ("cat > a <<'END'\none\nEND", &["a: one\n"]),
+        ("echo one >> a 2> errors", &["a: one\n"]),
+        ("echo \"key=$KEY\" > a", &["a: key=\u{fffd}\n"]),
         ("echo one | sudo tee -a a > /dev/null", &["a: one\n"]),
         (
             "git apply <<'END'\n--- a/a\n+++ b/a\n@@\n-old\n+one\nEND",
@@ -157,6 +161,7 @@ fn a_search_that_prints_no_line_does_not_show_contents() {
         ("grep x a 2>/dev/null", true),
         ("rg -L x a", true),
         ("grep -e -q a", true),
+        ("grep x a >/dev/null", false),
         ("grep -qs x < a", false),
         ("rg --count x a", false),
         ("git grep -l x a", false),

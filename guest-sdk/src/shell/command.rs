@@ -39,6 +39,8 @@ pub struct Command {
     pub(crate) redirections: Vec<(Access, Word)>,
     /// Which of the redirections takes its standard output, and the text that goes there.
     pub(crate) redirected_output: Option<(usize, Word)>,
+    /// Its standard output goes to `/dev/null`.
+    pub(crate) discards_output: bool,
     /// Its arguments go to commands that the script lists too.
     pub(crate) delegates: bool,
 }
@@ -59,6 +61,7 @@ impl Command {
             inputs: Vec::new(),
             redirections: Vec::new(),
             redirected_output: None,
+            discards_output: false,
             delegates: false,
         }
     }

@@ -1,6 +1,6 @@
 //! What `find` would visit, and do there.
 
-use super::Word;
+use super::{UNKNOWN, Word};
 
 /// A `find` command.
 #[derive(Default)]
@@ -12,30 +12,51 @@ pub(crate) struct Find<'a> {
     pub deletes: bool,
 }
 
-/// The tests that are joined by "and".
+/// One side of an `-o`: tests and actions that are joined by "and".
 #[derive(Default)]
 struct Alternative {
+    /// The pattern of its first `-name`.
     name: Option<String>,
-    /// It has a test of something other than the name.
+    /// The pattern of its first `-path`, without a leading `./` or `*/`.
+    path: Option<String>,
+    /// It has another test, as of age or size. The names that pass it are unknown.
     narrowed: bool,
     /// It has `-type d`.
     only_directories: bool,
     /// It has `-empty`, or a `-delete`, which fails on a directory that is not empty.
     only_empty: bool,
+    /// It has `-prune`.
     prunes: bool,
+    /// It has `-print`, `-delete` or `-exec`.
     acts: bool,
 }
 
 impl Alternative {
-    /// A pattern for the names that it selects, or `None` for all.
-    fn selected_name(&self) -> Option<&str> {
-        let name = self.name.as_deref().filter(|name| *name != "*");
-        name.or(self.narrowed.then_some(UNKNOWN_NAME))
+    fn add_pattern(&mut self, test: &str, pattern: &str) {
+        let slot = if matches!(test, "-name" | "-iname") {
+            &mut self.name
+        } else {
+            &mut self.path
+        };
+        let pattern = pattern.trim_start_matches("./").trim_start_matches("*/");
+        if slot.is_none() && pattern != "*" {
+            *slot = Some(pattern.to_owned());
+        }
+    }
+
+    /// A pattern for the end of the paths that it selects, or `None` for all.
+    fn selected_name(&self) -> Option<String> {
+        let directory = self
+            .path
+            .as_deref()
+            .and_then(|path| path.strip_suffix("/*"));
+        if let (Some(directory), Some(name)) = (directory, &self.name) {
+            return Some(format!("{directory}/**/{name}"));
+        }
+        let pattern = self.name.as_ref().or(self.path.as_ref()).cloned();
+        pattern.or_else(|| self.narrowed.then(|| UNKNOWN.to_string()))
     }
 }
-
-/// Stands for the names that a test of age, size or content selects.
-const UNKNOWN_NAME: &str = "\u{FFFD}";
 
 /// Beyond this many, starting points and names are not paired.
 const MAX_NAMES: usize = 64;
@@ -62,7 +83,7 @@ impl<'a> Find<'a> {
                 }
                 let text = match (depth, alternative.selected_name()) {
                     (Some("0"), _) => root.to_string(),
-                    (Some("1"), name) => format!("{root}/{}", name.unwrap_or("*")),
+                    (Some("1"), name) => format!("{root}/{}", name.as_deref().unwrap_or("*")),
                     (_, Some(name)) => format!("{root}/**/{name}"),
                     (_, None) => format!("{root}/**"),
                 };
@@ -109,11 +130,10 @@ impl<'a> Find<'a> {
                     current.narrowed |= is_test && rest.len() > 1;
                 }
                 "-maxdepth" => depth = rest.split_off_first().map(Word::as_str),
-                "-name" | "-iname" | "-path" | "-ipath" | "-wholename" => {
+                test @ ("-name" | "-iname" | "-path" | "-ipath" | "-wholename") => {
                     let pattern = rest.split_off_first().map_or("", Word::as_str);
                     if !negated {
-                        let name = pattern.trim_start_matches("./").trim_start_matches("*/");
-                        current.name.get_or_insert_with(|| name.to_owned());
+                        current.add_pattern(test, pattern);
                     }
                 }
                 "-type" => {

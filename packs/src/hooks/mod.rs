@@ -52,7 +52,7 @@ impl Policy for ProtectHooks {
     fn judge(&self, event: &Event) -> Verdict {
         let guard = self.guard(event);
         let of_commands = guard.commands().iter().filter_map(command_finding);
-        let places = LazyCell::new(|| Places::of(event));
+        let places = LazyCell::new(|| Places::of(event, guard.commands()));
         let files = guard.files();
         let changed = files.iter().filter(|file| file.access() != Access::Read);
         let of_files = changed.filter_map(|file| {

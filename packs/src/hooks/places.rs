@@ -3,7 +3,7 @@
 
 use hookbox_sdk::Event;
 use hookbox_sdk::files::{Access, File, Path};
-use hookbox_sdk::shell::UNKNOWN;
+use hookbox_sdk::shell::{Command, UNKNOWN};
 
 use super::Rule::{self, AgentConfig, HookboxConfig, HookboxState};
 use crate::places::contains_names;
@@ -67,18 +67,20 @@ const FINDABLE: [(&str, &str, Rule); 9] = [
     ("settings.json", "settings", AgentConfig),
     ("settings.local.json", "settings", AgentConfig),
     ("hooks.json", "hooks", AgentConfig),
-    ("config.toml", "config", AgentConfig),
+    ("config.toml", "config.toml", AgentConfig),
 ];
 
 pub(super) struct Places {
     project: Path,
     home: Option<Path>,
+    /// The call asks the shell where hookbox is, as with `$(which hookbox)`.
+    looks_up_program: bool,
     /// The protected paths where they usually are. A call can take these without naming them.
     usual: Vec<(Path, Rule)>,
 }
 
 impl Places {
-    pub fn of(event: &Event) -> Self {
+    pub fn of(event: &Event, commands: &[Command]) -> Self {
         let project = Path::new(event.project());
         let home = event.home().map(Path::new);
         let mut usual = vec![(project.join(".hookbox"), HookboxConfig)];
@@ -98,6 +100,7 @@ impl Places {
         Self {
             project,
             home,
+            looks_up_program: commands.iter().any(looks_up_program),
             usual,
         }
     }
@@ -116,6 +119,9 @@ impl Places {
             .find(|(place, _)| contains_names(literal, place))
         {
             return Some(*rule);
+        }
+        if self.looks_up_program && names.last() == Some(&"hookbox") {
+            return Some(HookboxState);
         }
         if is_in_agent_directory(&names, file) {
             return Some(AgentConfig);
@@ -146,6 +152,11 @@ impl Places {
         });
         found.map(|(.., rule)| *rule)
     }
+}
+
+fn looks_up_program(command: &Command) -> bool {
+    matches!(command.program(), "which" | "command" | "type")
+        && matches!(command.args(), [name] | [_, name] if name == "hookbox")
 }
 
 fn is_in_agent_directory(names: &[&str], file: &File) -> bool {

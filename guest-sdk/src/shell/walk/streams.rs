@@ -119,13 +119,17 @@ impl Walker<'_> {
                 None => walk(walker, files),
             })
         };
+        // The first command that `walk` lists is the one with the redirections.
+        let redirecting = self.script.commands.len();
         if sinks.is_empty() && is_discarded {
-            return self.silenced(walk);
+            self.silenced(walk)?;
+            if let Some(command) = self.script.commands.get_mut(redirecting) {
+                command.discards_output = true;
+            }
+            return Ok(());
         } else if sinks.is_empty() && stdout_file.is_none() {
             return walk(self);
         }
-        // The first command that `walk` lists is the one with the redirections.
-        let redirecting = self.script.commands.len();
         let written = self.capture(walk)?;
         for sink in sinks {
             self.with_stdin(written.clone(), |it| it.subshell(|it| it.tokens(&sink)))?;
