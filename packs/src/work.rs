@@ -76,7 +76,7 @@ fn findings(invocation: &Invocation<'_>, event: &Event) -> Vec<Finding<Rule>> {
     let mut findings: Vec<_> = commands::matching(COMMANDS, invocation)
         .map(|row| row.finding(invocation))
         .collect();
-    if !invocation.is_dry_run() {
+    if invocation.matches("git checkout|restore") && !invocation.is_dry_run() {
         findings.extend(overwritten_directories(&git));
     }
     findings.retain(|finding| !is_temporary(invocation, &finding.path, event));
@@ -91,6 +91,8 @@ fn is_temporary(invocation: &Invocation<'_>, path: &Path, event: &Event) -> bool
         remote.is_some_and(|remote| event.is_temporary(&path.join(remote)))
     } else if invocation.matches("git worktree remove") {
         event.is_temporary(&path.join(operand(2).unwrap_or(".")))
+    } else if let Some(repository) = invocation.values("--git-dir --work-tree").pop() {
+        event.is_temporary(&path.join(repository))
     } else {
         event.is_temporary(path)
     }

@@ -15,18 +15,35 @@ pub(super) enum Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     /// `valued` lists the options that take the next word as their value.
-    pub fn single_dash(mut args: &'a [Word], valued: &str) -> Self {
+    pub fn single_dash(args: &'a [Word], valued: &str) -> Self {
+        Self::without_clusters(args, |name, _| is_listed(name, valued))
+    }
+
+    /// Once there is an operand, every option may take a value.
+    pub fn operands_first(args: &'a [Word], valued: &str) -> Self {
+        Self::without_clusters(args, |name, operands| {
+            !operands.is_empty() || is_listed(name, valued)
+        })
+    }
+
+    /// `takes_value` is given an option's name and the operands before it.
+    fn without_clusters(
+        mut args: &'a [Word],
+        takes_value: impl Fn(&str, &[&Word]) -> bool,
+    ) -> Self {
         let (mut options, mut operands) = (Vec::new(), Vec::new());
         while let Some(word) = args.split_off_first() {
             let name = word.as_str().trim_start_matches('-');
-            // SQL that starts with a comment is an operand.
-            let is_option = word.as_str().starts_with('-') && !name.starts_with([' ', '\n']);
-            if !is_option {
+            if !is_option(word) {
                 operands.push(word);
             } else if let Some((name, value)) = name.split_once('=') {
                 options.push((name, Some(value)));
-            } else if is_listed(name, valued) {
-                options.push((name, args.split_off_first().map(Word::as_str)));
+            } else if let [value, rest @ ..] = args
+                && !is_option(value)
+                && takes_value(name, &operands)
+            {
+                options.push((name, Some(value.as_str())));
+                args = rest;
             } else {
                 options.push((name, None));
             }
@@ -61,6 +78,11 @@ impl<'a> Arguments<'a> {
                 .collect(),
         }
     }
+}
+
+/// SQL that starts with a comment is no option.
+fn is_option(word: &Word) -> bool {
+    word.as_str().starts_with('-') && !word.as_str().starts_with("-- ")
 }
 
 fn is_listed(name: &str, list: &str) -> bool {

@@ -128,8 +128,12 @@ fn launched_tool(command: &Command) -> Option<(&'static Tool, &[Word])> {
     if !LAUNCHERS.contains(&command.program().trim_end_matches(is_version)) {
         return None;
     }
-    let script = *command.options(LAUNCHER_OPTIONS).operands().first()?;
-    let path = script.as_str();
+    let path = match *command.options(LAUNCHER_OPTIONS).operands() {
+        // `dotnet tool run dotnet-ef`
+        [first, second, name, ..] if first == "tool" && second == "run" => name.as_str(),
+        [script, ..] => script.as_str(),
+        [] => return None,
+    };
     let tool = tools::find(path.rsplit(['/', '\\']).next()?).or_else(|| {
         let (_, in_package) = path.rsplit_once("node_modules/")?;
         tools::find(in_package.split('/').next()?)
@@ -144,6 +148,7 @@ fn launched_tool(command: &Command) -> Option<(&'static Tool, &[Word])> {
 fn read_arguments<'a>(command: &'a Command, tool: &Tool, args: &'a [Word]) -> Arguments<'a> {
     match tool.syntax {
         Syntax::SingleDash => Arguments::single_dash(args, tool.valued),
+        Syntax::OperandsFirst => Arguments::operands_first(args, tool.valued),
         Syntax::Cmdlet => Arguments::Getopt(command.options(tool.valued)),
         Syntax::Getopt => {
             let options = Options::parse(args, tool.valued);

@@ -20,13 +20,9 @@ pub(super) struct Tool {
 pub(super) enum Syntax {
     Getopt,
     SingleDash,
+    OperandsFirst,
     Cmdlet,
 }
-
-/// A word that comes before the name of a resource in a command that deletes nothing, so that
-/// `gcloud functions describe delete-user` is not taken for a deletion.
-const OTHER_CLOUD_VERB: &str = "* ... describe|list|show|read|tail|create|update|deploy|call|\
-    invoke|execute|ssh|set|add|start|stop|get-* *";
 
 const COMPOSE: &str = "-f -p -t --file --project-name --project-directory --profile --env-file \
     --progress --ansi --parallel --timeout --rmi";
@@ -73,7 +69,7 @@ static TOOLS: &[Tool] = &[
     // Database clients
     tool(&["psql"], "-c -d -f -h -p -U -v -o -P -F -R -L -T --command --dbname --file --host --port --username \
         --set --variable --output --pset --field-separator"),
-    tool(&["dropdb"], "-h -p -U --host --port --username --maintenance-db"),
+    tool(&["dropdb"], "-h -p -U --host --port --username --maintenance-db").dry_runs(&["-V|--version"]),
     tool(&["mysql", "mariadb"], "-e -D -h -P -u -S -p? --execute --database --host --port --user --socket \
         --protocol --init-command --default-character-set"),
     tool(&["mysqladmin", "mariadb-admin"], "-h -P -u -S -p? --host --port --user --socket --protocol"),
@@ -98,10 +94,10 @@ static TOOLS: &[Tool] = &[
         .dry_runs(&["* * help", "--generate-cli-skeleton"]),
     tool(&["gcloud"], "--project --account --configuration --billing-project --impersonate-service-account \
         --verbosity --format --filter --region --zone --location --command")
-        .dry_runs(&[OTHER_CLOUD_VERB]),
+        // Here `delete` is the name of something, and not the operation.
+        .dry_runs(&["... describe|list|read|create|update|call|ssh ... delete"]),
     tool(&["gsutil"], "-h -o -u -i"),
-    tool(&["az"], "-n -g -o -m --name --resource-group --output --query --subscription --method")
-        .dry_runs(&[OTHER_CLOUD_VERB, "--what-if"]),
+    tool(&["az"], "-o --output --query --subscription").operands_first().dry_runs(&["--what-if"]),
     tool(&["kubectl", "oc"], "-n -l -f -k -o -s -v --namespace --context --kubeconfig --cluster --user --server \
         --token --as --as-group --selector --field-selector --filename --output --grace-period --timeout \
         --request-timeout"),
@@ -122,7 +118,8 @@ static TOOLS: &[Tool] = &[
     tool(&["poetry"], "-C -P --directory --project"),
     tool(&["gem"], ""),
 
-    // Password managers
+    // Keys and passwords
+    tool(&["openssl"], "-in -out").single_dash(),
     tool(&["pass", "gopass"], ""),
     tool(&["security"], "-a -c -C -D -G -j -l -s -d -p -P -r -t"),
     tool(&["op"], "-o --out-file --account --session --config --format"),
@@ -152,6 +149,12 @@ impl Tool {
     /// Its long options have one dash, as in `-auto-approve`.
     const fn single_dash(mut self) -> Self {
         self.syntax = Syntax::SingleDash;
+        self
+    }
+
+    /// Its operands come first, so a word after an option is that option's value.
+    const fn operands_first(mut self) -> Self {
+        self.syntax = Syntax::OperandsFirst;
         self
     }
 

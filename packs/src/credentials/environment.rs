@@ -6,8 +6,19 @@ const SECRET_WORDS: [&str; 4] = ["token", "secret", "key", "password"];
 
 /// The command that would put secret variables in the transcript, if there is one.
 pub(super) fn printed_listing(script: &Script) -> Option<&Command> {
-    script.printed_source(lists_secrets, |filter| {
-        keeps_only_names(filter) || selects_harmless_variables(filter, script)
+    script.printed_source(
+        |command| lists_secrets(command) && !has_empty_environment(command, script),
+        |filter| keeps_only_names(filter) || selects_harmless_variables(filter, script),
+    )
+}
+
+/// Whether it is the command that an `env -i` runs.
+fn has_empty_environment(command: &Command, script: &Script) -> bool {
+    script.commands().windows(2).any(|pair| {
+        std::ptr::eq(&pair[1], command)
+            && pair[0].program() == "env"
+            && pair[0].is_wrapper()
+            && pair[0].options("-u -C").has("-i --ignore-environment")
     })
 }
 
@@ -59,13 +70,15 @@ fn keeps_only_names(filter: &Command) -> bool {
                 && !printed.contains("$2")
                 && !printed.contains("$0")
         }
-        "sed" | "gsed" => [
-            "=.*", "=.+", r"=.\+", "=..*", r"=\).*", "=).*", "=).+", r"\)=.*",
-        ]
-        .iter()
-        .any(|value| text.contains(value)),
+        "sed" | "gsed" => {
+            // However it groups them, the script matches all that follows a name or its `=`.
+            let ungrouped = text.replace(['\\', '(', ')'], "");
+            let values = ["=.*", "=.+", "=..*", "[^=]*.*", "[^=]+.*"];
+            values.iter().any(|value| ungrouped.contains(value))
+        }
         "grep" | "egrep" | "rg" => {
-            let matches_value = text.contains('.') || text.contains(r"\S");
+            let matches_value =
+                (text.contains('.') || text.contains(r"\S")) && !text.contains("(?==)");
             filter.options("-e").has("-o --only-matching") && !matches_value
         }
         "jq" => text.contains("keys"),

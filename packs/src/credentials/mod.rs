@@ -64,24 +64,38 @@ impl Policy for ProtectCredentials {
         let mut findings = Vec::new();
         if let Some(script) = &guard.script {
             for command in script.commands() {
-                let files = script.files_of(command).into_iter();
-                let revealed = files
-                    .filter(|file| self.is_protected_read(file, event))
-                    .filter(|file| readers::reveals(command, file, script));
-                findings.extend(revealed.map(|file| file_finding(&file)));
+                let mut files = self.protected_reads(&script.files_of(command), event);
+                files.retain(|file| readers::reveals(command, file, script));
+                findings.extend(files.iter().map(file_finding));
             }
             findings.extend(printed_secret(script));
             findings.extend(environment::printed_listing(script).map(environment_finding));
         } else {
-            let files = guard.files().into_iter();
-            let revealed = files.filter(|file| self.is_protected_read(file, event));
-            findings.extend(revealed.map(|file| file_finding(&file)));
+            let files = self.protected_reads(&guard.files(), event);
+            findings.extend(files.iter().map(file_finding));
         }
         guard.verdict(findings.into_iter(), SUBJECTS)
     }
 }
 
 impl ProtectCredentials {
+    /// Those of one command's or one tool's files that it must not show.
+    fn protected_reads(&self, files: &[File], event: &Event) -> Vec<File> {
+        // A search of a directory with a filter on names reads only what the filter selects.
+        let is_narrowed = |directory: &File| {
+            let is_filter = |file: &File| {
+                let rest = file.path().below(directory.path());
+                file.is_glob() && rest.is_some_and(|rest| rest.starts_with("**/"))
+            };
+            files.iter().any(is_filter)
+        };
+        files
+            .iter()
+            .filter(|file| self.is_protected_read(file, event) && !is_narrowed(file))
+            .cloned()
+            .collect()
+    }
+
     fn is_protected_read(&self, file: &File, event: &Event) -> bool {
         if !file.shows_contents() {
             return false;

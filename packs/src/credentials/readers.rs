@@ -3,7 +3,7 @@
 //! Countless programs take a key in order to use it, and few print, copy or upload a file. So the
 //! lists here name the latter, and an unknown program passes.
 
-use hookbox_sdk::files::File;
+use hookbox_sdk::files::{Access, File};
 use hookbox_sdk::shell::{Command, Script};
 
 use crate::commands::Invocation;
@@ -13,7 +13,7 @@ const REVEALING: &str = "cat bat batcat tac nl head tail less more most view zca
     hexdump base64 base32 basenc rev cut paste sort uniq shuf fold fmt pr column expand comm join \
     diff sdiff colordiff delta iconv tr tee envsubst dd pv sed gsed awk gawk mawk grep egrep fgrep \
     ggrep zgrep rg ag ack findstr jq yq gojq jaq xq tomlq dasel json.tool json_pp plutil sqlite3 \
-    openssl gpg certutil cp gcp install ditto rsync scp rclone tar gtar bsdtar zip 7z 7za gzip \
+    perl gpg certutil cp gcp install ditto rsync scp rclone tar gtar bsdtar zip 7z 7za gzip \
     bzip2 xz zstd xcopy robocopy curl wget http https xh nc mail pbcopy xclip xsel wl-copy clip \
     get-content select-string copy-item compress-archive format-hex import-csv invoke-webrequest \
     invoke-restmethod";
@@ -29,7 +29,11 @@ const REVEALING_COMMANDS: &[&str] = &[
     "az storage ... upload*",
     "docker ... cp",
     "kubectl cp|create",
+    "openssl rsa|pkey|ec|pkcs8|base64|enc",
 ];
+
+/// Exceptions to that list.
+const USING_COMMANDS: &[&str] = &["openssl -pubout", "openssl -noout -check|-modulus"];
 
 /// Programs that may be given a credential on standard input, because they do not pass it on.
 const USING: &str = "ssh-add ssh-keygen wc cksum md5 md5sum shasum sha1sum sha256sum sha512sum \
@@ -37,18 +41,23 @@ const USING: &str = "ssh-add ssh-keygen wc cksum md5 md5sum shasum sha1sum sha25
 
 /// Options whose value is a credential for the program's own use.
 const USING_OPTIONS: &str = "--kubeconfig --netrc-file --key --ssh-key-file --sftp-key-file \
-    --config -K -sign -inkey -key";
+    --config -K";
 
 pub(super) fn reveals(command: &Command, file: &File, script: &Script) -> bool {
     if is_option_for_own_use(command, file) {
         return false;
     }
     let program = command.program();
-    if program == "cat" && is_piped_to_user(command, script) {
+    if program == "cat" && pipe_reader(command, script).is_some_and(only_uses_input) {
         return false;
     }
-    let is_revealing_command =
-        |invocation: Invocation<'_>| REVEALING_COMMANDS.iter().any(|it| invocation.matches(it));
+    if is_search(command) && is_output_discarded(command, script) {
+        return false;
+    }
+    let is_revealing_command = |invocation: Invocation<'_>| {
+        let matches = |pattern: &&str| invocation.matches(pattern);
+        REVEALING_COMMANDS.iter().any(matches) && !USING_COMMANDS.iter().any(matches)
+    };
     is_listed(program, REVEALING)
         || Invocation::of(command).is_some_and(is_revealing_command)
         || is_opened_by_code(command, file)
@@ -84,15 +93,32 @@ fn is_redirected(command: &Command, file: &File) -> bool {
     !file.is_glob() && !file.is_recursive() && !args.any(|arg| arg.as_str().contains(name))
 }
 
+fn is_search(command: &Command) -> bool {
+    matches!(command.program(), "grep" | "egrep" | "fgrep" | "rg")
+}
+
+/// Whether its output goes to `/dev/null`, and so not to the transcript, a file or a pipe.
+fn is_output_discarded(command: &Command, script: &Script) -> bool {
+    let is_command = |it: &Command| std::ptr::eq(it, command);
+    let files = script.files_of(command);
+    let mut written = files
+        .iter()
+        .filter(|it| it.access() == Access::Write)
+        .peekable();
+    written.peek().is_some()
+        && written.all(|file| file.path().as_str() == "/dev/null")
+        && script.printed_source(is_command, |_| false).is_none()
+        && pipe_reader(command, script).is_none()
+}
+
 fn only_uses_input(command: &Command) -> bool {
-    let is_quiet_search = matches!(command.program(), "grep" | "egrep" | "rg")
-        && command.options("-e").has("-q -c --quiet --count");
+    let is_quiet_search = is_search(command) && command.options("-e").has("-q -c --quiet --count");
     is_quiet_search || is_listed(command.program(), USING)
 }
 
-fn is_piped_to_user(command: &Command, script: &Script) -> bool {
+/// The command that reads this one's output on standard input.
+fn pipe_reader<'a>(command: &Command, script: &'a Script) -> Option<&'a Command> {
     let output = script.trace(|it| std::ptr::eq(it, command));
     let mut commands = script.commands().iter();
-    let reader = commands.find(|it| !it.is_wrapper() && output.reaches(it.stdin()));
-    reader.is_some_and(only_uses_input)
+    commands.find(|it| !it.is_wrapper() && output.reaches(it.stdin()))
 }

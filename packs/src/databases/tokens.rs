@@ -83,7 +83,12 @@ fn next_token(text: &str, language: Language, starts_statement: bool) -> Option<
         return Some((Token::ClientCommand(line), rest));
     }
     let (contents, rest) = match first {
-        '\'' | '"' | '`' => quoted(after_first, first, language),
+        '\'' | '"' | '`' => {
+            let has_escapes = matches!(language, Language::MySql | Language::JavaScript);
+            quoted(after_first, first, has_escapes)
+        }
+        // PostgreSQL's string with escapes.
+        'E' | 'e' if after_first.starts_with('\'') => quoted(&after_first[1..], '\'', true),
         '[' if language == Language::TransactSql => split_at_end(after_first, "]"),
         '$' if language == Language::Sql => match dollar_quote(text) {
             Some(quote) => split_at_end(&text[quote.len()..], quote),
@@ -105,8 +110,7 @@ fn is_word_character(character: char) -> bool {
 
 /// The text before the closing `quote`, and the text after it. A doubled quote needs no care: it
 /// reads as two strings in a row.
-fn quoted(text: &str, quote: char, language: Language) -> (&str, &str) {
-    let has_escapes = matches!(language, Language::MySql | Language::JavaScript);
+fn quoted(text: &str, quote: char, has_escapes: bool) -> (&str, &str) {
     let mut characters = text.char_indices();
     while let Some((index, character)) = characters.next() {
         if character == quote {
