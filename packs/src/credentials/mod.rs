@@ -10,7 +10,7 @@ use hookbox_sdk::{Description, Event, Policy, Verdict, tools};
 
 use self::Rule::PrintSecret;
 use crate::commands::{self, Invocation, Row, row};
-use crate::guard::{Finding, covers, guard, quoted, rules};
+use crate::guard::{Finding, guard, quoted, reaches, rules};
 
 guard! {
     /// Keeps keys, tokens and passwords out of the transcript.
@@ -70,10 +70,13 @@ impl Policy for ProtectCredentials {
             }
             findings.extend(printed_secret(script));
             findings.extend(environment::printed_listing(script).map(environment_finding));
-        } else {
-            let files = self.protected_reads(&guard.files(), event);
-            findings.extend(files.iter().map(file_finding));
         }
+        let tool_files = match &guard.script {
+            Some(_) => guard.named_files.iter().flatten().cloned().collect(),
+            None => guard.files(),
+        };
+        let tool_files = self.protected_reads(&tool_files, event);
+        findings.extend(tool_files.iter().map(file_finding));
         guard.verdict(findings.into_iter(), SUBJECTS)
     }
 }
@@ -102,7 +105,7 @@ impl ProtectCredentials {
         }
         let home = event.home().map(Path::new);
         files::holds_credentials(file, home.as_ref()) && !event.is_temporary(file.path())
-            || self.paths.iter().any(|it| covers(event, it, file.path()))
+            || self.paths.iter().any(|it| reaches(event, it, file))
     }
 }
 

@@ -58,6 +58,7 @@ fn a_team_adds_and_exempts_credential_files() {
     let judge = |command| judge::<ProtectCredentials>(&settings, command);
     judge("cat .envrc").assert_pass();
     judge("cat ~/.vault-token").assert_block("/home/dev/.vault-token");
+    judge("cat ~/.vault-*").assert_block("/home/dev/.vault-*");
 }
 
 #[test]
