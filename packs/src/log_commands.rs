@@ -1,6 +1,6 @@
 //! `log-bash-commands`
 
-use hookbox_sdk::{Description, Event, Policy, Verdict, tools};
+use hookbox_sdk::{Description, Event, Policy, Verdict};
 
 use crate::catalog::pack;
 
@@ -24,7 +24,7 @@ impl Policy for LogBashCommands {
         "log-bash-commands",
         "Puts each shell command in the audit log",
     )
-    .matcher(tools::SHELLS);
+    .matcher("Bash|PowerShell");
 
     fn judge(&self, event: &Event) -> Verdict {
         let call = event.tool_call().filter(|call| call.is_shell());
