@@ -2,15 +2,19 @@
 
 use crate::text::unknown_name;
 
-pub(crate) const PACKS: [&str; 9] = [
+pub(crate) const PACKS: [&str; 13] = [
     "block-destructive",
     "block-force-push",
     "block-pipe-to-shell",
     "block-secrets",
     "format-after-edit",
     "log-bash-commands",
+    "protect-credentials",
+    "protect-databases",
     "protect-env-files",
     "protect-hooks",
+    "protect-infrastructure",
+    "protect-work",
     "require-tests-on-stop",
 ];
 
