@@ -27,7 +27,8 @@ const REVEALING_COMMANDS: &[&str] = &[
     "gcloud ... cp|scp|rsync",
     "gsutil cp|rsync",
     "az storage ... upload*",
-    "docker ... cp",
+    "docker cp",
+    "docker compose|container cp",
     "kubectl cp|create",
     "openssl rsa|pkey|ec|pkcs8|base64|enc",
 ];
