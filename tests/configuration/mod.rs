@@ -1,9 +1,10 @@
 //! Finding and reading hooks, beyond the cases that were recorded from Codex.
 
 mod codex;
+mod debug_log;
 mod layers;
+mod mistakes;
 mod saved_files;
-mod slips;
 
 use serde_json::{Value, json};
 

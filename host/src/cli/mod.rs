@@ -5,6 +5,7 @@ mod add;
 mod build;
 mod completions;
 mod confirm;
+mod debug_log;
 mod disable;
 mod dispatch;
 mod doctor;
@@ -124,6 +125,7 @@ impl Command {
 
 /// Runs the program. An error always exits with 1, because agents read exit code 2 as "block".
 pub fn main() -> ExitCode {
+    debug_log::start();
     let mut args = std::env::args_os().skip(1).peekable();
     let result = match args.peek() {
         Some(command) if command == "hook" => hook::main(args),

@@ -1,4 +1,4 @@
-//! A slip in a file that holds guards is an error that says where it is and how to mend it.
+//! A mistake in a file that holds guards is an error that says where it is and how to fix it.
 
 use serde_json::json;
 
@@ -8,12 +8,12 @@ use crate::support::{assert_has, bash, hooks};
 const DIGEST: &str = "sha256:e858b0fa107866bd5702cb2dffd866040cad81f83f76ff7697d1c7fad904b5e5";
 
 #[test]
-fn each_slip_around_a_component_names_its_line_and_the_fix() {
+fn each_mistake_around_a_component_names_its_line_and_the_fix() {
     let with = |line: &str| group(&format!("{PACK}\n{line}"));
     let source = |line: &str| group(&format!("type = 'wasm'\n{line}"));
     let replaced = |from, to| group(PACK).replace(from, to);
     let in_group = |line: &str| group(PACK).replacen('\n', &format!("\n{line}\n"), 1);
-    let slips = [
+    let mistakes = [
         (with("onFalure = 'block'"), 5, "did you mean `onFailure`?"),
         (
             with("grants = { aprove = true }"),
@@ -71,7 +71,7 @@ fn each_slip_around_a_component_names_its_line_and_the_fix() {
         ),
     ];
     let scratch = Scratch::new();
-    for (text, line, fix) in slips {
+    for (text, line, fix) in mistakes {
         let file = scratch.write(PROJECT, &text);
         for args in [&["list"][..], &["list", "--config", file.to_str().unwrap()]] {
             let error = scratch.run(args).error();
@@ -99,7 +99,7 @@ fn a_command_is_checked_strictly_only_in_hookboxs_own_files() {
 }
 
 #[test]
-fn one_slip_leaves_the_files_other_hooks_in_place() {
+fn one_mistake_leaves_the_files_other_hooks_in_place() {
     let scratch = Scratch::new();
     scratch.write(
         USER,
@@ -166,4 +166,19 @@ fn the_largest_numbers_are_harmless() {
     let handler = json!({"type": "command", "command": "echo no >&2; exit 2", "timeout": u64::MAX, "additionalContextLimit": u64::MAX});
     let outcome = Scratch::new().dispatch_with(&hooks("PreToolUse", json!([handler])), &bash("ls"));
     assert_eq!(outcome["reason"], "no");
+}
+
+#[test]
+fn a_name_that_is_not_close_to_any_gets_the_list_and_no_guess() {
+    let scratch = Scratch::new();
+    scratch.write(
+        PROJECT,
+        command("true").replace("PreToolUse", "Notification"),
+    );
+    let error = scratch.run(&["list"]).error();
+    assert_has(
+        &error,
+        "unknown event `Notification`: expected one of `PreToolUse`",
+    );
+    assert!(!error.contains("did you mean"), "{error}");
 }
