@@ -26,23 +26,25 @@ impl Digest {
     /// result is kept in `cache` until the file's metadata changes.
     pub fn of_component(path: &Path, cache: Option<&Path>) -> io::Result<Self> {
         let stamp = || fs::metadata(path).map(|metadata| platform::change_stamp(&metadata));
-        let before = stamp()?;
-        let memo = cache.zip(before.as_ref()).map(|(cache, stamp)| {
-            let name = Self::of(path.as_os_str().as_encoded_bytes()).hex();
-            (cache.join("digests").join(name), format!("{stamp} "))
-        });
-        if let Some((file, prefix)) = &memo
-            && let Ok(line) = fs::read_to_string(file)
-            && let Some(Ok(digest)) = line.strip_prefix(prefix).map(str::parse)
+        let hash = || files::read(path, MAX_COMPONENT_BYTES).map(Self::of);
+        let (Some(cache), Some(before)) = (cache, stamp()?) else {
+            return hash();
+        };
+        // A cache entry is the file's stamp, a space, and its digest.
+        let name = Self::of(path.as_os_str().as_encoded_bytes()).hex();
+        let entry = cache.join("digests").join(name);
+        let prefix = format!("{before} ");
+        if let Ok(line) = fs::read_to_string(&entry)
+            && let Some(Ok(digest)) = line.strip_prefix(&prefix).map(str::parse)
         {
+            tracing::debug!(file = ?path, %digest, "found the component's digest in the cache");
             return Ok(digest);
         }
-        let digest = Self::of(files::read(path, MAX_COMPONENT_BYTES)?);
-        if let Some((file, prefix)) = memo
-            && stamp()? == before
-        {
-            // Without the memo the next call is slower, and no less right.
-            let _ = files::write_private(&file, format!("{prefix}{digest}").as_bytes());
+        let digest = hash()?;
+        tracing::debug!(file = ?path, %digest, "hashed the component");
+        if stamp()? == Some(before) {
+            // If this fails, the next call only has to hash the file again.
+            let _ = files::write_private(&entry, format!("{prefix}{digest}").as_bytes());
         }
         Ok(digest)
     }
@@ -93,5 +95,31 @@ impl From<Sha256> for Digest {
 impl From<Digest> for String {
     fn from(digest: Digest) -> Self {
         digest.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_digest_parses_with_or_without_its_prefix() {
+        let digest = Digest::of("text");
+        assert_eq!(digest.to_string().parse(), Ok(digest));
+        assert_eq!(digest.hex().to_uppercase().parse(), Ok(digest));
+        assert!(digest.hex()[2..].parse::<Digest>().is_err());
+    }
+
+    #[test]
+    fn the_cache_does_not_hide_a_change_of_the_same_size() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("a.wasm");
+        for bytes in ["one", "two"] {
+            fs::write(&path, bytes).unwrap();
+            assert_eq!(
+                Digest::of_component(&path, Some(dir.path())).unwrap(),
+                Digest::of(bytes)
+            );
+        }
     }
 }

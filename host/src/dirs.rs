@@ -26,21 +26,28 @@ pub(crate) struct Dirs {
 impl Dirs {
     pub fn from_env() -> Self {
         let base = etcetera::choose_base_strategy().ok();
-        // A relative directory would put the trust store wherever the agent stands: in a project.
+        // A relative directory would put the trust store in the agent's working directory,
+        // where a project could write to it.
         let absolute = |path: Option<PathBuf>| path.filter(|path| path.is_absolute());
         let ours = |variable: &str, default: Option<PathBuf>| {
             let dir = absolute(env::var_os(variable).map(PathBuf::from)).or(absolute(default))?;
             Some(dir.join("hookbox"))
         };
         let home = absolute(base.as_ref().map(|base| base.home_dir().to_owned()));
-        let state = (base.as_ref()).map(|base| base.state_dir().unwrap_or_else(|| base.data_dir()));
+        let state = base
+            .as_ref()
+            .map(|base| base.state_dir().unwrap_or_else(|| base.data_dir()));
         let codex_home = env::var_os("CODEX_HOME").filter(|dir| !dir.is_empty());
         Self {
             system: platform::system_dir(),
-            config: ours("XDG_CONFIG_HOME", base.as_ref().map(|it| it.config_dir())),
+            config: ours(
+                "XDG_CONFIG_HOME",
+                base.as_ref().map(|base| base.config_dir()),
+            ),
             state: ours("XDG_STATE_HOME", state),
-            cache: ours("XDG_CACHE_HOME", base.as_ref().map(|it| it.cache_dir())),
-            codex_home: (codex_home.map(PathBuf::from))
+            cache: ours("XDG_CACHE_HOME", base.as_ref().map(|base| base.cache_dir())),
+            codex_home: codex_home
+                .map(PathBuf::from)
                 .or_else(|| Some(home.as_ref()?.join(".codex"))),
             home,
         }

@@ -1,4 +1,4 @@
-//! Reading within a limit, and writing all or nothing.
+//! Reading files within a size limit, and replacing them atomically.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -55,12 +55,11 @@ pub(crate) fn write_users_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
         Ok(old) => replace(&path, bytes, &builder, |new| {
             platform::copy_access(&old, new)
         }),
-        Err(_) => replace(
-            &path,
-            bytes,
-            platform::as_umask_allows(&mut builder),
-            |_| Ok(()),
-        ),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            let builder = platform::as_umask_allows(&mut builder);
+            replace(&path, bytes, builder, |_| Ok(()))
+        }
+        Err(error) => Err(error),
     }
 }
 
@@ -71,9 +70,9 @@ pub(crate) fn for_everyone<E: From<io::Error>>(
     path: &Path,
     write: impl FnOnce() -> Result<(), E>,
 ) -> Result<(), E> {
-    let missing: Vec<_> = path.ancestors().take_while(|it| !it.exists()).collect();
+    let missing: Vec<_> = path.ancestors().take_while(|part| !part.exists()).collect();
     let written = write();
-    let mut created = missing.into_iter().filter(|it| it.exists());
+    let mut created = missing.into_iter().filter(|part| part.exists());
     created.try_for_each(platform::open_to_all)?;
     written
 }
@@ -109,4 +108,27 @@ fn replace(
 fn parent(path: &Path) -> &Path {
     let parent = path.parent().filter(|dir| !dir.as_os_str().is_empty());
     parent.unwrap_or(Path::new("."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_may_reach_the_limit_but_not_pass_it() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("new").join("file");
+        write_private(&path, b"four").unwrap();
+        assert_eq!(read(&path, 4).unwrap(), b"four");
+        assert_eq!(
+            read(&path, 3).unwrap_err().kind(),
+            io::ErrorKind::FileTooLarge
+        );
+    }
+
+    #[test]
+    fn an_endless_stream_is_refused() {
+        let error = read_to_limit(io::repeat(0), MIB, 0).unwrap_err();
+        assert_eq!(error.to_string(), "it is over the limit of 1 MiB");
+    }
 }

@@ -1,4 +1,4 @@
-//! Small jobs on text: decoding it, finding a near miss, and quoting it for a person.
+//! Small jobs on text: decoding it, suggesting the name that was meant, and quoting it for a person.
 
 use std::borrow::Cow;
 
@@ -12,8 +12,8 @@ pub(crate) struct NotText {
 pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, NotText> {
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, true) => {
-            let sound = text.split(char::REPLACEMENT_CHARACTER).next();
-            let line = sound.unwrap_or_default().split('\n').count();
+            let valid_part = text.split(char::REPLACEMENT_CHARACTER).next();
+            let line = valid_part.unwrap_or_default().split('\n').count();
             Err(NotText { line })
         }
         // An event can be 64 MiB, so the usual case keeps its buffer.
@@ -98,5 +98,68 @@ pub(crate) fn excerpt(text: &str, max_chars: usize) -> String {
 
 /// `word` as a person would type it into a shell, for the commands that messages suggest.
 pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
+    // Only a word with a NUL cannot be quoted. The user has to fill that one in.
     shlex::try_quote(word).unwrap_or(Cow::Borrowed("KEY"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NAMES: &[&str] = &[
+        "PreToolUse",
+        "PostToolUse",
+        "PostCompact",
+        "SessionStart",
+        "Stop",
+        "timeout",
+        "onFailure",
+        "env",
+    ];
+
+    #[test]
+    fn a_close_name_is_suggested() {
+        for (typed, meant) in [
+            ("pre_tool_use", "PreToolUse"),
+            ("PosToolUse", "PostToolUse"),
+            ("Sotp", "Stop"),
+            ("onFalure", "onFailure"),
+            ("timeoutSec", "timeout"),
+            ("envs", "env"),
+        ] {
+            assert_eq!(did_you_mean(typed, NAMES.iter().copied()), Some(meant));
+        }
+    }
+
+    #[test]
+    fn another_word_is_not_taken_for_a_misspelling() {
+        for typed in [
+            "Notification",
+            "SessionStop",
+            "Setup",
+            "StopFailure",
+            "if",
+            "url",
+            "",
+        ] {
+            assert_eq!(did_you_mean(typed, NAMES.iter().copied()), None, "{typed}");
+        }
+        assert_eq!(
+            unknown_name("key", "shell", &["env", "timeout"]),
+            "unknown key `shell`: expected one of `env`, `timeout`"
+        );
+    }
+
+    #[test]
+    fn a_byte_order_mark_is_followed_and_bad_bytes_name_their_line() {
+        assert_eq!(decode(b"\xef\xbb\xbfa".into()).unwrap(), "a");
+        assert_eq!(decode(b"\xff\xfea\0".into()).unwrap(), "a");
+        assert_eq!(decode(b"a\nb\n\xe9".into()).unwrap_err().line, 3);
+    }
+
+    #[test]
+    fn an_excerpt_counts_characters() {
+        assert_eq!(excerpt("日本語", 2), "日本…");
+        assert_eq!(excerpt("日本語", 3), "日本語");
+    }
 }

@@ -162,10 +162,10 @@ fn a_project_can_only_add_hooks() {
     for (setting, complaint) in [
         ("[features]\nhooks = false", "hookbox disable"),
         ("[hooks.state.x]\nenabled = false", "hookbox disable"),
-        ("[log]\npath = 'here'", "not a project's to set"),
+        ("[log]\npath = 'here'", "cannot be set by a project"),
         (
             "allow_managed_hooks_only = true",
-            "an administrator's to set",
+            "can be set only by an administrator",
         ),
     ] {
         scratch.write(PROJECT, setting);
@@ -198,7 +198,7 @@ fn an_administrator_limits_what_runs() {
         let listing = list(&scratch);
         assert_has(
             &listing["warnings"],
-            "`echo user` will not run, as an administrator",
+            "`echo user` will not run, because an administrator",
         );
         each(&listing, "name")
     };
@@ -292,7 +292,7 @@ fn a_misnamed_file_directory_or_event_gets_a_warning() {
     assert_has(&list(&scratch)["warnings"], "name the file `config.toml`");
 
     let listing = scratch.run(&["list", "--json", "--project", "typo"]).json();
-    assert_has(&listing["warnings"], "typo is no directory");
+    assert_has(&listing["warnings"], "typo: this is not a directory");
     let added = scratch.run(&["add", "block-force-push", "--project", "typo"]);
     assert_has(added.error(), "typo is not a directory");
 

@@ -178,7 +178,7 @@ fn a_name_that_is_not_close_to_any_gets_the_list_and_no_guess() {
     let error = scratch.run(&["list"]).error();
     assert_has(
         &error,
-        "unknown event `Notification`: expected one of `PreToolUse`",
+        "unknown event `Notification`: expected one of `PreModelRequest`, ",
     );
     assert!(!error.contains("did you mean"), "{error}");
 }

@@ -9,13 +9,13 @@ use crate::protocol::{Decision, HandlerKind, Run};
 
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Comparison<'a> {
-    /// The decision or the input that the tool would run with.
+    /// The decision has changed, or the input that the tool would run with.
     pub decision_changed: bool,
     /// The components that have something to show.
     pub hooks: Vec<Change<'a>>,
 }
 
-/// One component's run, then and now. A side is absent where the component did not run.
+/// One component's logged run and its new one. A side is absent where the component did not run.
 #[derive(Debug, Serialize)]
 pub(crate) struct Change<'a> {
     pub name: &'a str,
@@ -29,81 +29,129 @@ pub(crate) struct Change<'a> {
 
 impl<'a> Comparison<'a> {
     pub fn new(before: &'a Record, after: &'a Record) -> Self {
-        let is_component = |run: &&HookRun| run.kind == HandlerKind::Wasm;
-        let mut earlier: Vec<_> = before.runs.iter().filter(is_component).collect();
-        let later = after.runs.iter().filter(is_component);
-        let mut pairs: Vec<_> = later.map(|run| (None, Some(run))).collect();
-        // A candidate's keys are its own, so a name has to do.
-        let identities: [fn(&HookRun) -> &str; 2] = [|run| &run.key, |run| &run.name];
-        for identity in identities {
-            for pair in &mut pairs {
-                if let (None, Some(now)) = *pair {
-                    let same = |it: &&HookRun| {
-                        identity(it) == identity(now) && it.rejudged == now.rejudged
-                    };
-                    pair.0 = (earlier.iter().position(same)).map(|place| earlier.remove(place));
-                }
-            }
-        }
-        pairs.extend(earlier.into_iter().map(|run| (Some(run), None)));
-        let changes = pairs
+        let changes = pair_components(before, after)
             .into_iter()
             .filter_map(|pair| Change::new(pair, after));
         Self {
-            decision_changed: ruling(&before.decision, &before.updated_input)
-                != ruling(&after.decision, &after.updated_input),
+            decision_changed: before.decision != after.decision
+                || !same_input(
+                    before.updated_input.as_deref(),
+                    after.updated_input.as_deref(),
+                ),
             hooks: changes.collect(),
         }
     }
 }
 
+/// A component's logged run and its new one.
+#[derive(Clone, Copy)]
+struct Pair<'a> {
+    before: Option<&'a HookRun>,
+    after: Option<&'a HookRun>,
+}
+
+/// Pairs runs by key, and what is left by name, because a candidate policy has keys of its own.
+fn pair_components<'a>(before: &'a Record, after: &'a Record) -> Vec<Pair<'a>> {
+    let is_component = |run: &&HookRun| run.kind == HandlerKind::Wasm;
+    let mut unpaired: Vec<_> = before.runs.iter().filter(is_component).collect();
+    let mut pairs: Vec<_> = after
+        .runs
+        .iter()
+        .filter(is_component)
+        .map(|run| Pair {
+            before: None,
+            after: Some(run),
+        })
+        .collect();
+
+    let identities: [fn(&HookRun) -> &str; 2] = [|run| &run.key, |run| &run.name];
+    for identity in identities {
+        for pair in &mut pairs {
+            let (None, Some(new)) = (pair.before, pair.after) else {
+                continue;
+            };
+            let is_same =
+                |old: &&HookRun| identity(old) == identity(new) && old.rejudged == new.rejudged;
+            if let Some(index) = unpaired.iter().position(is_same) {
+                pair.before = Some(unpaired.remove(index));
+            }
+        }
+    }
+    pairs.extend(unpaired.into_iter().map(|run| Pair {
+        before: Some(run),
+        after: None,
+    }));
+    pairs
+}
+
 impl<'a> Change<'a> {
-    fn new(
-        (before, after): (Option<&'a HookRun>, Option<&'a HookRun>),
-        now: &Record,
-    ) -> Option<Self> {
-        // Not running is as good as passing.
-        let verdict = |run: Option<&'a HookRun>| {
-            run.map_or(("pass", None), |run| ruling(run.word(), &run.updated_input))
-        };
+    /// `None` if there is nothing to show. `record` holds the new run.
+    fn new(Pair { before, after }: Pair<'a>, record: &Record) -> Option<Self> {
+        // A component that did not run counts as having passed.
+        let word = |run: Option<&'a HookRun>| run.map_or("pass", HookRun::word);
+        let input = |run: Option<&'a HookRun>| run?.updated_input.as_deref();
         let fuel = |run: Option<&HookRun>| run?.fuel;
-        let refused = matches!(&*now.decision, "block" | "stop");
-        let acts = |run: &HookRun| !refused && run.verdict != "none" && run.verdict != now.decision;
+        let refused = matches!(&*record.decision, "block" | "stop");
+        let would_act = |run: &HookRun| {
+            run.observed && !refused && run.verdict != "none" && run.verdict != record.decision
+        };
         let change = Self {
             name: &after.or(before)?.name,
             before,
             after,
-            verdict_changed: verdict(before) != verdict(after),
+            verdict_changed: word(before) != word(after)
+                || !same_input(input(before), input(after)),
             fuel_changed: fuel(before).zip(fuel(after)).is_some_and(|(a, b)| a != b),
-            would_act: after.is_some_and(|run| run.observed && acts(run)),
+            would_act: after.is_some_and(would_act),
         };
         (change.verdict_changed || change.fuel_changed || change.would_act).then_some(change)
     }
 }
 
-fn ruling<'a>(word: &'a str, input: &Option<Box<RawValue>>) -> (&'a str, Option<Value>) {
-    (word, parsed(input))
+/// Compares two rewritten inputs as values, or as text if one is nested too deeply to parse.
+fn same_input(a: Option<&RawValue>, b: Option<&RawValue>) -> bool {
+    let (Some(a), Some(b)) = (a, b) else {
+        return a.is_none() && b.is_none();
+    };
+    match (parse(a), parse(b)) {
+        (Ok(a), Ok(b)) => a == b,
+        _ => a.get() == b.get(),
+    }
 }
 
-fn parsed(input: &Option<Box<RawValue>>) -> Option<Value> {
-    serde_json::from_str(input.as_ref()?.get()).ok()
+fn parse(input: &RawValue) -> serde_json::Result<Value> {
+    serde_json::from_str(input.get())
 }
 
 impl Record {
-    /// What the native hooks answered, in the order in which they finished. A replay takes their
-    /// word for it, as running them again could do harm.
+    /// What the command and MCP hooks answered, in the order in which they finished. A replay
+    /// reuses these answers, because running the hooks again could do harm.
     pub fn native_runs(&self) -> Vec<Run> {
         let native = self.runs.iter().filter(|run| run.kind != HandlerKind::Wasm);
         let mut runs: Vec<_> = native.map(HookRun::restore).collect();
         runs.sort_by_key(|run| run.duration);
         runs
     }
+
+    /// Whether every rewritten input can be read back. If not, a replay would lose the rewrite.
+    pub(super) fn rewrites_are_readable(&self) -> bool {
+        let mut inputs = self
+            .runs
+            .iter()
+            .filter_map(|run| run.updated_input.as_deref());
+        inputs.all(|input| parse(input).is_ok())
+    }
 }
 
 impl HookRun {
+    /// [`Record::restore`] has checked that the rewritten input parses.
     fn restore(&self) -> Run {
         let reason = self.reason.clone();
-        let decision = match (&*self.verdict, parsed(&self.updated_input)) {
+        let input = self
+            .updated_input
+            .as_deref()
+            .and_then(|input| parse(input).ok());
+        let decision = match (&*self.verdict, input) {
             ("allow", updated_input) => Decision::Allow { updated_input },
             ("rewrite", Some(updated_input)) => Decision::Rewrite { updated_input },
             ("ask", updated_input) => Decision::Ask {
@@ -129,5 +177,56 @@ impl HookRun {
             observed: false,
             unrepeatable: false,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn run(key: &str, name: &str, verdict: &str) -> Value {
+        json!({"key": key, "name": name, "type": "wasm", "status": "completed",
+            "verdict": verdict, "fuel": 1, "duration_us": 1})
+    }
+
+    fn line(runs: &[Value]) -> String {
+        let record = json!({"version": 1, "time": "2025-01-01T00:00:00Z", "agent": "codex",
+            "role": "hook", "project": "/p", "session": null, "event": "Stop", "decision": "none",
+            "runs": runs, "incomplete": false, "payload": {"hook_event_name": "Stop"}});
+        record.to_string()
+    }
+
+    fn record(runs: &[Value]) -> Record {
+        serde_json::from_str(&line(runs)).unwrap()
+    }
+
+    #[test]
+    fn runs_are_paired_by_key_before_name() {
+        let before = record(&[run("1", "a", "none"), run("2", "a", "ask")]);
+        let after = record(&[run("new", "a", "none"), run("2", "a", "ask")]);
+        assert!(Comparison::new(&before, &after).hooks.is_empty());
+    }
+
+    #[test]
+    fn a_component_that_is_gone_shows_only_if_it_had_a_verdict() {
+        let before = record(&[run("1", "passed", "none"), run("2", "asked", "ask")]);
+        let after = record(&[]);
+        let changes = Comparison::new(&before, &after).hooks;
+        let names: Vec<_> = changes.iter().map(|change| change.name).collect();
+        assert_eq!(names, ["asked"]);
+    }
+
+    #[test]
+    fn a_rewrite_that_cannot_be_parsed_is_not_taken_for_none() {
+        let mut rewriting = run("1", "a", "allow");
+        rewriting["updated_input"] = "DEEP".into();
+        let deep = format!("{}{}", "[".repeat(200), "]".repeat(200));
+        let text = line(&[rewriting]).replace("\"DEEP\"", &deep);
+        let before: Record = serde_json::from_str(&text).unwrap();
+        let after = record(&[run("1", "a", "allow")]);
+        assert!(Comparison::new(&before, &after).hooks[0].verdict_changed);
+        assert!(before.restore().is_none() && after.restore().is_some());
     }
 }

@@ -4,6 +4,7 @@
 //! So writers take no lock, and a stopped process cannot hold up a decision. One that has the file
 //! open while it is rotated adds its line to the end of `.1`.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read as _, Seek as _, SeekFrom, Write as _};
 use std::path::{Path, PathBuf};
@@ -28,7 +29,7 @@ impl LogFile<'_> {
             (file, size) = self.open()?;
         }
         if size > 0 && !ends_with_newline(&mut file)? {
-            // A full disk or a crash cut the last line, which must not take this one with it.
+            // A full disk or a crash cut the last line short. This one starts a line of its own.
             line.insert(0, b'\n');
         }
         // Writing past that limit would raise a signal, and the decision would be lost.
@@ -72,9 +73,10 @@ impl LogFile<'_> {
         };
         let files = (0..).take_while(|&number| numbered(number).exists());
         for number in (0..=files.last().unwrap_or_default()).rev() {
-            match number < self.keep {
-                true => fs::rename(numbered(number), numbered(number + 1))?,
-                false => fs::remove_file(numbered(number))?,
+            if number < self.keep {
+                fs::rename(numbered(number), numbered(number + 1))?;
+            } else {
+                fs::remove_file(numbered(number))?;
             }
         }
         Ok(())
@@ -87,20 +89,31 @@ pub(super) fn open_all(path: &Path) -> io::Result<Vec<File>> {
     if let Ok(lock) = &lock {
         lock.lock_shared()?;
     }
-    let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty());
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let entries = fs::read_dir(dir.unwrap_or(Path::new(".")));
-    let numbers = entries.into_iter().flatten().filter_map(|entry| {
-        let entry = entry.ok()?.file_name();
-        let entry = entry.to_string_lossy();
-        entry.strip_prefix(&*name)?.strip_prefix('.')?.parse().ok()
-    });
-    let numbers: std::collections::BTreeSet<u32> = numbers.collect();
-    let paths = numbers.iter().rev().map(|number| sibling(path, number));
-    (paths.chain([path.to_owned()]))
+    let numbers = rotated_numbers(path)?;
+    let rotated = numbers.iter().rev().map(|number| sibling(path, number));
+    rotated
+        .chain([path.to_owned()])
         .map(|path| platform::open_without_waiting(&path))
         .filter(|opened| !matches!(opened, Err(error) if error.kind() == io::ErrorKind::NotFound))
         .collect()
+}
+
+/// The `N` of each file `PATH.N`.
+fn rotated_numbers(path: &Path) -> io::Result<BTreeSet<u32>> {
+    let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty());
+    let entries = match fs::read_dir(dir.unwrap_or(Path::new("."))) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(BTreeSet::new()),
+        entries => entries?,
+    };
+    let prefix = format!("{}.", path.file_name().unwrap_or_default().display());
+    let mut numbers = BTreeSet::new();
+    for entry in entries {
+        let name = entry?.file_name();
+        if let Some(Ok(number)) = name.to_string_lossy().strip_prefix(&prefix).map(str::parse) {
+            numbers.insert(number);
+        }
+    }
+    Ok(numbers)
 }
 
 fn ends_with_newline(file: &mut File) -> io::Result<bool> {
@@ -112,4 +125,46 @@ fn ends_with_newline(file: &mut File) -> io::Result<bool> {
 
 fn sibling(path: &Path, suffix: impl ToString) -> PathBuf {
     path.with_added_extension(suffix.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn contents(path: &Path) -> Vec<String> {
+        let files = open_all(path).unwrap().into_iter();
+        files
+            .map(|file| io::read_to_string(file).unwrap())
+            .collect()
+    }
+
+    #[test]
+    fn rotation_keeps_the_newest_files_and_they_are_read_oldest_first() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = &dir.path().join("new").join("audit.jsonl");
+        assert!(contents(path).is_empty());
+        let log = LogFile {
+            path,
+            max_bytes: 4,
+            keep: 2,
+        };
+        for number in 1..=7 {
+            log.append(format!("{number}\n").into()).unwrap();
+        }
+        assert_eq!(contents(path), ["3\n4\n", "5\n6\n", "7\n"]);
+    }
+
+    #[test]
+    fn a_line_that_was_cut_short_does_not_spoil_the_next() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = &dir.path().join("audit.jsonl");
+        fs::write(path, "cut").unwrap();
+        let log = LogFile {
+            path,
+            max_bytes: 100,
+            keep: 0,
+        };
+        log.append("whole\n".into()).unwrap();
+        assert_eq!(contents(path), ["cut\nwhole\n"]);
+    }
 }

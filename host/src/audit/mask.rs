@@ -8,45 +8,15 @@ use std::ops::Range;
 
 pub(super) const MASK: &str = "[masked]";
 
-/// What keys start with, and how many characters follow at least.
-const PREFIXES: &[(&str, usize)] = &[
-    ("AGE-SECRET-KEY-", 40),
-    ("AIza", 30),
-    ("AKIA", 16),
-    ("ASIA", 16),
-    ("SG.", 40),
-    ("dckr_pat_", 20),
-    ("dop_v1_", 40),
-    ("gho_", 20),
-    ("ghp_", 20),
-    ("ghr_", 20),
-    ("ghs_", 20),
-    ("ghu_", 20),
-    ("github_pat_", 20),
-    ("glpat-", 16),
-    ("gsk_", 30),
-    ("hf_", 30),
-    ("hvs.", 20),
-    ("npm_", 30),
-    ("pypi-", 40),
-    ("rk_live_", 16),
-    ("shpat_", 20),
-    ("sk-", 20),
-    ("sk_live_", 16),
-    ("sk_test_", 16),
-    ("whsec_", 20),
-    ("xai-", 40),
-    ("xapp-", 16),
-    ("xoxa-", 10),
-    ("xoxb-", 10),
-    ("xoxp-", 10),
-    ("xoxr-", 10),
-    ("xoxs-", 10),
-    ("ya29.", 20),
-];
+/// How well-known keys start. Masking uses the first two columns: the prefix, and how many
+/// characters follow it at least.
+const KEY_PREFIXES: &[(&str, usize, usize, &str)] = include!("../../assets/key_prefixes.rs");
+
+/// How far past the start of a word the search looks before it decides.
+const LOOKAHEAD_BYTES: usize = 256;
 
 /// How the names of variables, flags and fields end when their values are secret.
-const SECRET_NAMES: [&str; 9] = [
+const SECRET_NAMES: [&str; 10] = [
     "accesskey",
     "accountkey",
     "apikey",
@@ -55,6 +25,7 @@ const SECRET_NAMES: [&str; 9] = [
     "password",
     "privatekey",
     "secret",
+    "secretkey",
     "token",
 ];
 
@@ -66,10 +37,10 @@ pub(super) fn secrets(text: &str) -> Cow<'_, str> {
         if !byte.is_ascii_alphanumeric() {
             // The letter of an escape, as in `printf`, is no part of the next word.
             let escape = byte == b'\\' && matches!(bytes.get(at + 1), Some(b'n' | b'r' | b't'));
-            at += 1 + usize::from(escape);
+            at += if escape { 2 } else { 1 };
             continue;
         }
-        let word = at..at + span(&bytes[at..], |byte| byte.is_ascii_alphanumeric());
+        let word = at..at + count_leading(&bytes[at..], |byte| byte.is_ascii_alphanumeric());
         at = match secret_at(bytes, word.clone()) {
             Some(secret) => {
                 masked += &text[copied..secret.start];
@@ -86,23 +57,25 @@ pub(super) fn secrets(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// Whether `name` ends as a secret's does, in any case and however its words are joined.
-pub(super) fn names_secret(name: &[u8]) -> bool {
+/// Whether `name` ends like one of [`SECRET_NAMES`], in any case and however its words are joined.
+pub(super) fn is_secret_name(name: &[u8]) -> bool {
     let ends_with = |ending: &str| {
         let mut letters = name.iter().rev().take(16).filter(|c| !b"_-".contains(c));
         let mut wanted = ending.bytes().rev();
         wanted.all(|wanted| letters.next().map(u8::to_ascii_lowercase) == Some(wanted))
     };
-    matches!(
-        name.last().map(u8::to_ascii_lowercase),
-        Some(b'y' | b'e' | b'd' | b't' | b'n')
-    ) && (SECRET_NAMES.into_iter().any(ends_with) || ends_with("secretkey"))
+    // Most words are ruled out by their last letter, which is much quicker to check.
+    let last = name.last().map(u8::to_ascii_lowercase);
+    SECRET_NAMES
+        .into_iter()
+        .any(|ending| ending.bytes().last() == last && ends_with(ending))
 }
 
-/// The secret that starts with `word`, or that `word` announces. Its ends fall on ASCII.
+/// The secret that starts with `word`, or that follows it as its value. The range starts and ends
+/// on character boundaries.
 fn secret_at(text: &[u8], word: Range<usize>) -> Option<Range<usize>> {
     let (before, rest) = text.split_at(word.end);
-    if let Some(length) = key(&text[word.start..]) {
+    if let Some(length) = known_key_length(&text[word.start..]) {
         return Some(word.start..word.start + length);
     }
     let found = match &text[word.clone()] {
@@ -111,58 +84,60 @@ fn secret_at(text: &[u8], word: Range<usize>) -> Option<Range<usize>> {
         b"token" if before.ends_with(b": token") => credentials(rest),
         b"PRIVATE" => private_key(rest),
         b"u" | b"user" if before[..word.start].ends_with(b"-") => login_password(rest),
-        _ if names_secret(before) => assigned_value(rest, before[..word.start].ends_with(b"-")),
+        _ if is_secret_name(before) => assigned_value(rest, before[..word.start].ends_with(b"-")),
         _ => None,
     }?;
     (!found.is_empty()).then(|| word.end + found.start..word.end + found.end)
 }
 
-/// The length of a key whose issuer can be told from its start.
-fn key(text: &[u8]) -> Option<usize> {
-    let ahead = &text[..text.len().min(256)];
+/// The length of the JSON web token, or the key with a well-known prefix, that `text` starts with.
+fn known_key_length(text: &[u8]) -> Option<usize> {
+    let ahead = &text[..text.len().min(LOOKAHEAD_BYTES)];
     let dotted = |byte| is_key_byte(byte) || byte == b'.';
     if text.starts_with(b"eyJ") {
-        let mut web_token = ahead[..span(ahead, dotted)].windows(4);
-        return (web_token.any(|part| part == b".eyJ")).then(|| span(text, dotted));
+        let mut web_token = ahead[..count_leading(ahead, dotted)].windows(4);
+        return web_token
+            .any(|part| part == b".eyJ")
+            .then(|| count_leading(text, dotted));
     }
-    let (prefix, least) = (PREFIXES.iter()).find(|(prefix, _)| {
+    let (prefix, min_length, ..) = KEY_PREFIXES.iter().find(|(prefix, ..)| {
         prefix.as_bytes()[0] == text[0] && text.starts_with(prefix.as_bytes())
     })?;
     let allowed = |byte| is_key_byte(byte) || byte == b'.' && prefix.ends_with('.');
     let tail = &ahead[prefix.len()..];
-    let tail = &tail[..span(tail, allowed)];
+    let tail = &tail[..count_leading(tail, allowed)];
     // `npm_config_registry_for_this_project` and `sk-learn-pipeline-examples` are only names.
     let is_name = tail
         .iter()
         .all(|c| c.is_ascii_lowercase() || b"_-".contains(c))
         && tail.iter().any(|c| b"_-".contains(c));
-    (tail.len() >= *least && !is_name).then(|| span(text, allowed))
+    (tail.len() >= *min_length && !is_name).then(|| count_leading(text, allowed))
 }
 
-/// In `://user:password@host`.
+/// The password in `://user:password@host`.
 fn url_password(text: &[u8]) -> Option<Range<usize>> {
     let in_authority = |byte| is_literal(byte) && !b"/?#".contains(&byte);
-    let authority = &text[..3 + span(&text[3..], in_authority)];
+    let authority = &text[..3 + count_leading(&text[3..], in_authority)];
     let end = authority.iter().rposition(|&byte| byte == b'@')?;
     let colon = 3 + authority[3..end].iter().position(|&byte| byte == b':')?;
     Some(colon + 1..end)
 }
 
-/// In `curl -u user:password`, but not in `docker run -u 1000:1000` or `-u root:root`.
+/// The password in `curl -u user:password`, but not in `docker run -u 1000:1000` or `-u root:root`.
 fn login_password(text: &[u8]) -> Option<Range<usize>> {
-    let start = span(text, |byte| b" =\"'".contains(&byte));
-    let login = &text[start..text.len().min(start + 256)];
-    let login = &login[..span(login, is_literal)];
+    let start = count_leading(text, |byte| b" =\"'".contains(&byte));
+    let login = &text[start..text.len().min(start + LOOKAHEAD_BYTES)];
+    let login = &login[..count_leading(login, is_literal)];
     let colon = login.iter().position(|&byte| byte == b':')?;
     let password = start + colon + 1;
     (start > 0 && looks_random(&login[colon + 1..], 6) && login[colon + 1] != b'/')
-        .then(|| password..password + span(&text[password..], is_literal))
+        .then(|| password..password + count_leading(&text[password..], is_literal))
 }
 
-/// After the scheme of an `Authorization` header.
+/// The value after the scheme in an `Authorization` header.
 fn credentials(text: &[u8]) -> Option<Range<usize>> {
     let value = text.strip_prefix(b" ")?;
-    let length = span(value, |byte| is_key_byte(byte) || b".~+/=".contains(&byte));
+    let length = count_leading(value, |byte| is_key_byte(byte) || b".~+/=".contains(&byte));
     looks_random(&value[..length], 8).then_some(1..1 + length)
 }
 
@@ -171,24 +146,29 @@ fn private_key(text: &[u8]) -> Option<Range<usize>> {
     let markers = [b" KEY-----".as_slice(), b" KEY BLOCK-----"];
     let body = markers.iter().find_map(|it| text.strip_prefix(*it))?;
     let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=\\".contains(&byte);
-    let length = span(body, |byte| is_base64(byte) || byte.is_ascii_whitespace());
+    let length = count_leading(body, |byte| is_base64(byte) || byte.is_ascii_whitespace());
     let start = text.len() - body.len();
     let mut lines = body[..length].split(u8::is_ascii_whitespace);
-    (lines.any(|line| line.len() >= 16)).then_some(start..start + length)
+    lines
+        .any(|line| line.len() >= 16)
+        .then_some(start..start + length)
 }
 
-/// After a secret's name: `=value`, `": "value"`, or a flag's ` value`.
+/// The value after a secret's name: `=value`, `": "value"`, or a flag's ` value`.
 fn assigned_value(text: &[u8], is_flag: bool) -> Option<Range<usize>> {
-    let start = span(text, |byte| b"\\\"' =:".contains(&byte));
-    let (joint, value) = text.split_at(start);
-    if !(joint.contains(&b'=') || joint.contains(&b':') || is_flag && joint.starts_with(b" ")) {
+    let start = count_leading(text, |byte| b"\\\"' =:".contains(&byte));
+    let (separator, value) = text.split_at(start);
+    if !(separator.contains(&b'=')
+        || separator.contains(&b':')
+        || is_flag && separator.starts_with(b" "))
+    {
         return None;
     }
-    let length = match joint.last()? {
+    let length = match separator.last()? {
         quote @ (b'"' | b'\'') => {
-            let length = span(value, |byte| byte != *quote && !b"\\\n`".contains(&byte));
+            let length = count_leading(value, |byte| byte != *quote && !b"\\\n`".contains(&byte));
             let expands = *quote == b'"' && value[..length].contains(&b'$');
-            // `grep "password=" file` closes a quotation rather than opening one.
+            // `grep "password=" file` has a closing quote here, not an opening one.
             if expands || value.get(length).is_none_or(|end| b"\n`".contains(end)) {
                 return None;
             }
@@ -196,23 +176,24 @@ fn assigned_value(text: &[u8], is_flag: bool) -> Option<Range<usize>> {
         }
         _ => {
             // Without quotes, code (`token = next`) and prose look like assignments too.
-            let ahead = &value[..span(&value[..value.len().min(256)], is_literal)];
-            let plain = joint == b"=" || is_flag && joint == b" ";
+            let ahead =
+                &value[..count_leading(&value[..value.len().min(LOOKAHEAD_BYTES)], is_literal)];
+            let plain = separator == b"=" || is_flag && separator == b" ";
             let is_value = ahead.len() >= 4 && !b"-./~".contains(&ahead[0]);
             if !(plain && is_value || looks_random(ahead, 8)) {
                 return None;
             }
-            span(value, is_literal)
+            count_leading(value, is_literal)
         }
     };
     Some(start..start + length)
 }
 
 /// Long enough, and neither a word nor a number.
-fn looks_random(text: &[u8], least: usize) -> bool {
+fn looks_random(text: &[u8], min_length: usize) -> bool {
     let later = text.get(1..).unwrap_or_default();
     let mixed_case = later.iter().any(u8::is_ascii_uppercase) && !text.contains(&b'_');
-    text.len() >= least
+    text.len() >= min_length
         && text.iter().any(u8::is_ascii_alphabetic)
         && (mixed_case || text.iter().any(u8::is_ascii_digit))
 }
@@ -221,13 +202,16 @@ fn is_key_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
 }
 
-/// A byte that a shell takes as it stands.
+/// A byte that has no special meaning to a shell.
 fn is_literal(byte: u8) -> bool {
     byte > b' ' && !b"\"'`$\\;&|<>()".contains(&byte)
 }
 
-fn span(text: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
-    (text.iter().position(|&byte| !belongs(byte))).unwrap_or(text.len())
+/// How many bytes at the start of `text` satisfy `belongs`.
+fn count_leading(text: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
+    text.iter()
+        .position(|&byte| !belongs(byte))
+        .unwrap_or(text.len())
 }
 
 #[cfg(test)]
@@ -236,8 +220,8 @@ mod tests {
 
     #[test]
     fn masks_each_issuers_keys() {
-        for (prefix, least) in PREFIXES {
-            let key = format!("{prefix}{}", &"A1b2".repeat(20)[..*least]);
+        for (prefix, min_length, ..) in KEY_PREFIXES {
+            let key = format!("{prefix}{}", &"A1b2".repeat(20)[..*min_length]);
             let text = format!("é '{key}' a\\n{key}");
             assert_eq!(secrets(&text), "é '[masked]' a\\n[masked]");
         }

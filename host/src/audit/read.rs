@@ -54,7 +54,10 @@ impl Reader {
 
     /// Goes back to the first of the same records.
     pub fn rewind(&mut self) -> io::Result<()> {
-        (self.current, self.read_bytes, self.unreadable, self.newer) = (0, 0, 0, 0);
+        self.current = 0;
+        self.read_bytes = 0;
+        self.unreadable = 0;
+        self.newer = 0;
         self.files.iter_mut().try_for_each(BufReader::rewind)
     }
 
@@ -81,7 +84,9 @@ impl Reader {
     fn next_line(&mut self) -> io::Result<bool> {
         self.line.clear();
         while let Some(file) = self.files.get_mut(self.current) {
-            let mut read = (file.take(MAX_LINE_BYTES)).read_until(b'\n', &mut self.line)? as u64;
+            let mut read = file
+                .take(MAX_LINE_BYTES)
+                .read_until(b'\n', &mut self.line)? as u64;
             if read == MAX_LINE_BYTES {
                 read += file.skip_until(b'\n')? as u64;
             }
@@ -97,7 +102,8 @@ impl Reader {
 
 /// When each agent last called `hookbox hook` with each event, by the event's name.
 pub(crate) fn last_seen(path: &Path) -> io::Result<HashMap<(Agent, String), SystemTime>> {
-    let (mut reader, mut seen) = (Reader::open(path)?, HashMap::new());
+    let mut reader = Reader::open(path)?;
+    let mut seen = HashMap::new();
     while let Some(record) = reader.next_record()? {
         if record.role == Role::Hook {
             seen.insert((record.agent, record.event), record.time);

@@ -53,7 +53,7 @@ pub(crate) struct Record {
     pub runs: Vec<HookRun>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<Skips>,
-    /// The payload or a rewrite of it lost something.
+    /// Something was masked or left out of the payload, or of a rewritten input.
     pub incomplete: bool,
     payload: Box<RawValue>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -117,12 +117,17 @@ impl Record {
         let mut incomplete = matches!(kept, std::borrow::Cow::Owned(_));
         let (payload, spacing) = payload::fold(&kept)?;
         let mut rewrite_of = |decision: &Decision| {
-            let (json, lost) = redact::input(event, detail, decision.updated_input()?);
+            let Some(input) = decision.updated_input() else {
+                return Ok(None);
+            };
+            let (json, lost) = redact::input(event, detail, input);
             incomplete |= lost;
-            RawValue::from_string(json).ok()
+            RawValue::from_string(json).map(Some)
         };
-        let runs = outcome.runs.iter();
-        let runs = runs.map(|run| HookRun::new(run, rewrite_of(&run.decision)));
+        let mut runs = Vec::with_capacity(outcome.runs.len());
+        for run in &outcome.runs {
+            runs.push(HookRun::new(run, rewrite_of(&run.decision)?));
+        }
         Ok(Self {
             version: VERSION,
             time: SystemTime::now(),
@@ -133,9 +138,9 @@ impl Record {
             event: redact::text(&outcome.event),
             decision: outcome.decision.name().into(),
             reason: outcome.decision.reason().map(redact::text),
-            runs: runs.collect(),
-            updated_input: rewrite_of(&outcome.decision),
-            skipped: group(&outcome.skipped),
+            runs,
+            updated_input: rewrite_of(&outcome.decision)?,
+            skipped: group_by_reason(&outcome.skipped),
             incomplete,
             payload,
             spacing: if incomplete { Vec::new() } else { spacing },
@@ -144,6 +149,9 @@ impl Record {
 
     /// The event as it was kept, or `None` if the line has been damaged.
     pub fn restore(&self) -> Option<Event> {
+        if !self.rewrites_are_readable() {
+            return None;
+        }
         Event::parse(payload::unfold(&self.payload, &self.spacing)?).ok()
     }
 
@@ -178,7 +186,7 @@ impl HookRun {
         }
     }
 
-    /// The verdict in one word for a person. A failure is told apart from what it led to.
+    /// The verdict in one word. A hook that failed is `failed`, or `broken` if that blocked the call.
     pub fn word(&self) -> &str {
         match (&self.error, &*self.verdict) {
             (Some(_), "none") => "failed",
@@ -189,11 +197,11 @@ impl HookRun {
     }
 }
 
-fn group(skipped: &[Skipped]) -> Vec<Skips> {
+fn group_by_reason(skipped: &[Skipped]) -> Vec<Skips> {
     let mut groups: Vec<Skips> = Vec::new();
     for hook in skipped {
-        let place = groups.iter().position(|group| group.reason == hook.reason);
-        let place = place.unwrap_or_else(|| {
+        let index = groups.iter().position(|group| group.reason == hook.reason);
+        let index = index.unwrap_or_else(|| {
             groups.push(Skips {
                 reason: hook.reason,
                 count: 0,
@@ -201,13 +209,15 @@ fn group(skipped: &[Skipped]) -> Vec<Skips> {
             });
             groups.len() - 1
         });
-        let group = &mut groups[place];
+        let group = &mut groups[index];
         group.count += 1;
         if group.count <= NAMED_SKIPS {
             let matcher = hook.matcher.as_deref();
             group.hooks.push(SkippedHook {
                 name: redact::text(&hook.name),
-                matcher: (matcher.filter(|_| hook.reason == SkipReason::NoMatch)).map(redact::text),
+                matcher: matcher
+                    .filter(|_| hook.reason == SkipReason::NoMatch)
+                    .map(redact::text),
             });
         }
     }

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::mask;
 use crate::files::MIB;
+use crate::protocol::tools::{self, ToolKind};
 use crate::protocol::{Event, JsonObject, lossy_string};
 use crate::text::excerpt;
 
@@ -16,7 +17,7 @@ use crate::text::excerpt;
 const MAX_KEPT_BYTES: usize = 2 * MIB;
 const MAX_TEXT_CHARS: usize = 4096;
 
-/// Fields that say who, where and what kind.
+/// Fields that identify the event: its session, its directory and its kind.
 const IDENTITY: &[&str] = &[
     "agent_id",
     "agent_transcript_path",
@@ -41,8 +42,9 @@ const IDENTITY: &[&str] = &[
     "trigger",
     "turn_id",
 ];
+/// Fields that hold what a person, the model or a tool wrote.
 const CONTENT: &[&str] = &["error", "last_assistant_message", "prompt", "tool_response"];
-const SHELLS: &[&str] = &["Bash", "Monitor", "PowerShell"];
+/// A key with one of these endings, or one of the names below, holds a path.
 const PATH_ENDINGS: &[&str] = &[
     "path",
     "paths",
@@ -83,7 +85,7 @@ enum Keep {
 
 /// The event's payload. It is borrowed exactly when nothing was lost.
 pub(super) fn payload(event: &Event, detail: Detail) -> Cow<'_, str> {
-    let input = keep_of_input(event, detail);
+    let input = what_to_keep_of_input(event, detail);
     let fields = event.fields().map(|(name, json)| {
         let keep = match name {
             _ if detail == Detail::Full || IDENTITY.contains(&name) => Keep::All,
@@ -95,15 +97,20 @@ pub(super) fn payload(event: &Event, detail: Detail) -> Cow<'_, str> {
         (mask::secrets(name), value(name, json, keep))
     });
     let mut fields: Vec<_> = fields.collect();
-    let is_whole = |text: &Cow<'_, str>| matches!(text, Cow::Borrowed(_));
-    let whole = (fields.iter()).all(|(name, json)| is_whole(name) && is_whole(json));
-    let size = match whole {
-        true => event.payload().len(),
-        false => fields.iter().map(|it| it.0.len() + it.1.len()).sum(),
+    let unchanged = fields
+        .iter()
+        .all(|field| matches!(field, (Cow::Borrowed(_), Cow::Borrowed(_))));
+    let size = if unchanged {
+        event.payload().len()
+    } else {
+        fields
+            .iter()
+            .map(|(name, json)| name.len() + json.len())
+            .sum()
     };
     if detail == Detail::Usual && size > MAX_KEPT_BYTES {
         fields = outline(fields);
-    } else if whole {
+    } else if unchanged {
         return event.payload().into();
     }
     JsonObject::from_iter(fields).into_text().into()
@@ -112,22 +119,25 @@ pub(super) fn payload(event: &Event, detail: Detail) -> Cow<'_, str> {
 /// A rewritten input of the event's tool, as JSON. The flag is set if anything was lost.
 pub(super) fn input(event: &Event, detail: Detail, input: &Value) -> (String, bool) {
     let json = input.to_string();
-    match value("tool_input", &json, keep_of_input(event, detail)) {
+    match value("tool_input", &json, what_to_keep_of_input(event, detail)) {
         kept if detail == Detail::Usual && kept.len() > MAX_KEPT_BYTES => (start_of(&kept), true),
         Cow::Owned(kept) => (kept, true),
         Cow::Borrowed(_) => (json, false),
     }
 }
 
-/// A hook's own words. They are masked before they are cut, so that no key is left in half.
+/// Text that a hook wrote. It is masked before it is shortened, so that half a key is never kept.
 pub(super) fn text(text: &str) -> String {
     excerpt(&mask::secrets(text), MAX_TEXT_CHARS)
 }
 
-fn keep_of_input(event: &Event, detail: Detail) -> Keep {
-    match &*event.text("tool_name").unwrap_or_default() {
-        tool if detail == Detail::Full || SHELLS.contains(&tool) => Keep::All,
-        "apply_patch" => Keep::PatchHeaders,
+fn what_to_keep_of_input(event: &Event, detail: Detail) -> Keep {
+    if detail == Detail::Full {
+        return Keep::All;
+    }
+    match event.text("tool_name").and_then(|tool| tools::kind(&tool)) {
+        Some(ToolKind::Shell) => Keep::All,
+        Some(ToolKind::Patch) => Keep::PatchHeaders,
         _ => Keep::Paths,
     }
 }
@@ -138,9 +148,12 @@ type Field<'a> = (Cow<'a, str>, Cow<'a, str>);
 fn outline(fields: Vec<Field<'_>>) -> Vec<Field<'_>> {
     let last = |wanted: &&str| fields.iter().rfind(|(name, _)| name == wanted);
     let kept = IDENTITY.iter().chain(&["tool_input"]).filter_map(last);
-    kept.map(|(name, json)| match json.len() > MAX_TEXT_CHARS {
-        true => (name.clone(), start_of(json).into()),
-        false => (name.clone(), json.clone()),
+    kept.map(|(name, json)| {
+        if json.len() > MAX_TEXT_CHARS {
+            (name.clone(), start_of(json).into())
+        } else {
+            (name.clone(), json.clone())
+        }
     })
     .collect()
 }
@@ -155,7 +168,7 @@ fn value<'a>(name: &str, json: &'a str, keep: Keep) -> Cow<'a, str> {
         return quoted(&omitted(json.len())).into();
     }
     let (mut result, mut copied, mut at) = (String::new(), 0, 0);
-    // A string goes by the nearest key, so the items of an array share one.
+    // The key that is in force at each depth. The items of an array share the array's key.
     let mut keys = vec![Label::of(name)];
     while let Some(found) = json[at..].find(['"', '{', '}']) {
         let start = at + found;
@@ -165,7 +178,10 @@ fn value<'a>(name: &str, json: &'a str, keep: Keep) -> Cow<'a, str> {
             b'}' => drop(keys.pop()),
             _ => {
                 at += string_length(&json.as_bytes()[at..]);
-                let text = lossy_string(&json[start..at]).unwrap_or_default();
+                let Some(text) = lossy_string(&json[start..at]) else {
+                    // Text that cannot be checked for secrets is not kept.
+                    return quoted(&omitted(json.len())).into();
+                };
                 let kept = match keys.last_mut() {
                     Some(label) if json[at..].trim_start().starts_with(':') => {
                         *label = Label::of(&text);
@@ -199,14 +215,17 @@ impl Label {
     fn of(key: &str) -> Self {
         let lowercase = key.to_ascii_lowercase();
         let is_path = PATH_ENDINGS.iter().any(|it| lowercase.ends_with(it));
-        match is_path || PATH_NAMES.contains(&&*lowercase) {
-            true => Self::Path,
-            false if mask::names_secret(key.as_bytes()) => Self::Secret,
-            false => Self::Other,
+        if is_path || PATH_NAMES.contains(&lowercase.as_str()) {
+            Self::Path
+        } else if mask::is_secret_name(key.as_bytes()) {
+            Self::Secret
+        } else {
+            Self::Other
         }
     }
 }
 
+/// What the log keeps of one string.
 fn string(text: &str, label: Label, keep: Keep) -> Cow<'_, str> {
     let is_path = || label == Label::Path && text.len() <= MAX_TEXT_CHARS && !text.contains('\n');
     match keep {
@@ -223,9 +242,10 @@ fn string(text: &str, label: Label, keep: Keep) -> Cow<'_, str> {
 fn patch_headers(patch: &str) -> Cow<'_, str> {
     let is_header = |line: &&str| PATCH_HEADERS.iter().any(|it| line.trim().starts_with(it));
     let headers: String = patch.split_inclusive('\n').filter(is_header).collect();
-    match headers == patch {
-        true => mask::secrets(patch),
-        false => mask::secrets(&headers).into_owned().into(),
+    if headers == patch {
+        mask::secrets(patch)
+    } else {
+        mask::secrets(&headers).into_owned().into()
     }
 }
 

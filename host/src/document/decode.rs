@@ -1,4 +1,4 @@
-//! From a tree to typed values, with errors that name the key, its place and what belongs there.
+//! From a tree to typed values, with errors that name the key, its line and what belongs there.
 
 use std::cell::RefCell;
 use std::fmt::Display;
@@ -10,7 +10,7 @@ use super::tree::{Field, Node, Shape, SpannedError};
 use crate::text;
 use crate::text::excerpt;
 
-/// A key that its table has no use for. Whether that matters is the caller's to say.
+/// A key that its table does not have. The caller decides whether that is an error.
 pub(crate) struct UnknownKey<'n> {
     pub field: &'n Field<'n>,
     pub valid: &'static [&'static str],
@@ -28,19 +28,19 @@ impl UnknownKey<'_> {
     }
 }
 
-/// Reads `node`, which is the value of `key`. Unknown keys go to `strays`.
+/// Reads `node`, which is the value of `key`. Unknown keys go to `unknown_keys`.
 pub(crate) fn decode<'n, T: DeserializeOwned>(
     key: &'n str,
     node: &'n Node<'n>,
-    strays: &mut Vec<UnknownKey<'n>>,
+    unknown_keys: &mut Vec<UnknownKey<'n>>,
 ) -> Result<T, SpannedError> {
-    let strays = RefCell::new(strays);
+    let unknown_keys = RefCell::new(unknown_keys);
     let decoder = Decoder {
         key,
         node,
-        strays: &strays,
+        unknown_keys: &unknown_keys,
     };
-    decoder.placed(T::deserialize(decoder))
+    decoder.with_position(T::deserialize(decoder))
 }
 
 /// Reads `node` and ignores unknown keys, as Codex does.
@@ -50,10 +50,12 @@ pub(crate) fn lenient<T: DeserializeOwned>(key: &str, node: &Node<'_>) -> Result
 
 /// Reads `node` and refuses unknown keys.
 pub(crate) fn strict<T: DeserializeOwned>(key: &str, node: &Node<'_>) -> Result<T, SpannedError> {
-    let mut strays = Vec::new();
-    let value = decode(key, node, &mut strays);
-    // A misspelt key explains a missing one.
-    strays.first().map_or(value, |stray| Err(stray.error()))
+    let mut unknown_keys = Vec::new();
+    let value = decode(key, node, &mut unknown_keys);
+    // A misspelled key explains a missing one.
+    unknown_keys
+        .first()
+        .map_or(value, |unknown| Err(unknown.error()))
 }
 
 /// Says that the value of `key` is not what `expected` describes.
@@ -73,15 +75,15 @@ pub(crate) fn mismatch(key: &str, node: &Node<'_>, expected: &str) -> SpannedErr
 struct Decoder<'n, 's, 'v> {
     key: &'n str,
     node: &'n Node<'n>,
-    strays: &'s RefCell<&'v mut Vec<UnknownKey<'n>>>,
+    unknown_keys: &'s RefCell<&'v mut Vec<UnknownKey<'n>>>,
 }
 
 impl<'n> Decoder<'n, '_, '_> {
-    /// Gives this node's place to an error that has none yet.
-    fn placed<T>(self, result: Result<T, SpannedError>) -> Result<T, SpannedError> {
-        result.map_err(|fault| SpannedError {
-            at: fault.at.or(Some(self.node.at)),
-            ..fault
+    /// Gives this node's position to an error that has none yet.
+    fn with_position<T>(self, result: Result<T, SpannedError>) -> Result<T, SpannedError> {
+        result.map_err(|error| SpannedError {
+            at: error.at.or(Some(self.node.at)),
+            ..error
         })
     }
 
@@ -108,7 +110,7 @@ impl<'n> Decoder<'n, '_, '_> {
             let (key, node) = (&*field.name, &field.node);
             (key, Self { key, node, ..self })
         });
-        self.placed(visitor.visit_map(MapDeserializer::new(fields)))
+        self.with_position(visitor.visit_map(MapDeserializer::new(fields)))
     }
 }
 
@@ -116,7 +118,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'_, '_, '_> {
     type Error = SpannedError;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SpannedError> {
-        self.placed(match &self.node.value {
+        self.with_position(match &self.node.value {
             Shape::Null => visitor.visit_unit(),
             Shape::Bool(flag) => visitor.visit_bool(*flag),
             Shape::Text(text) => visitor.visit_str(text),
@@ -144,7 +146,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'_, '_, '_> {
     fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SpannedError> {
         let number = self.number();
         let number = number.ok_or_else(|| self.mismatch("a whole number from 0 up"))?;
-        self.placed(visitor.visit_u64(number))
+        self.with_position(visitor.visit_u64(number))
     }
 
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SpannedError> {
@@ -158,7 +160,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'_, '_, '_> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SpannedError> {
-        self.placed(match self.node.value {
+        self.with_position(match self.node.value {
             Shape::Null => visitor.visit_none(),
             _ => visitor.visit_some(self),
         })
@@ -169,7 +171,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'_, '_, '_> {
             return Err(self.mismatch("a list"));
         };
         let items = items.iter().map(|node| Self { node, ..self });
-        self.placed(visitor.visit_seq(SeqDeserializer::new(items)))
+        self.with_position(visitor.visit_seq(SeqDeserializer::new(items)))
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, SpannedError> {
@@ -183,8 +185,10 @@ impl<'de> de::Deserializer<'de> for Decoder<'_, '_, '_> {
         visitor: V,
     ) -> Result<V::Value, SpannedError> {
         let known = |field: &Field<'_>| valid.contains(&&*field.name);
-        let strays = self.node.fields().iter().filter(|field| !known(field));
-        (self.strays.borrow_mut()).extend(strays.map(|field| UnknownKey { field, valid }));
+        let unknown_keys = self.node.fields().iter().filter(|field| !known(field));
+        self.unknown_keys
+            .borrow_mut()
+            .extend(unknown_keys.map(|field| UnknownKey { field, valid }));
         self.table(known, visitor)
     }
 

@@ -1,4 +1,4 @@
-//! A configuration file's text.
+//! A configuration file, read and decoded.
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -26,16 +26,20 @@ impl Document {
     pub fn read(path: &Path, format: Format) -> Result<Option<Self>, ConfigError> {
         let bytes = match files::read(path, MAX_CONFIG_BYTES) {
             Ok(bytes) => bytes,
-            Err(error) if is_absent(&error) => return Ok(None),
+            Err(error) if is_absent(&error) => {
+                tracing::debug!(file = ?path, "no such file");
+                return Ok(None);
+            }
             Err(error) => return Err(ConfigError::unreadable(path, error)),
         };
+        tracing::debug!(file = ?path, bytes = bytes.len(), "read a file");
         let text = text::decode(bytes)
             .map_err(|error| ConfigError::unreadable(path, format_args!("the file {error}")))?;
         Ok(Some(Self::new(path.to_owned(), text, format)))
     }
 
-    /// TOML keeps a CRLF inside a multi-line string, where it would break a script. Codex's own
-    /// files have to keep it, as their hashes do.
+    /// Turns CRLF into LF. TOML keeps a CRLF inside a multi-line string, where it would break a
+    /// script. This is not for an agent's files, because the agent hashes the text as it is.
     pub fn with_plain_line_ends(self) -> Self {
         let text = self.origin.text();
         if !text.contains('\r') {
@@ -48,7 +52,7 @@ impl Document {
         self.origin.file()
     }
 
-    /// The table at the top.
+    /// Parses the text into its top-level table.
     pub fn parse(&self) -> Result<Node<'_>, ConfigError> {
         let root = syntax::parse(self.origin.text(), self.format)
             .map_err(|error| self.error(error).with_kind(ConfigErrorKind::Syntax))?;
@@ -59,10 +63,10 @@ impl Document {
         Ok(root)
     }
 
-    pub fn error(&self, fault: SpannedError) -> ConfigError {
-        match fault.at {
-            Some(at) => self.origin.at(at).error(fault.message),
-            None => self.origin.error(fault.message),
+    pub fn error(&self, error: SpannedError) -> ConfigError {
+        match error.at {
+            Some(at) => self.origin.at(at).error(error.message),
+            None => self.origin.error(error.message),
         }
     }
 }

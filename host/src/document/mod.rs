@@ -6,6 +6,8 @@ pub(crate) mod decode;
 mod edit;
 mod file;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub(crate) use decode::UnknownKey;

@@ -10,19 +10,19 @@ use toml::de::{DeTable, DeValue};
 
 use super::tree::{Field, Format, Node, Shape, SpannedError};
 
-/// Under the 128 levels of serde_json, with room for what the trust store wraps around an entry.
+/// Below serde_json's limit of 128 levels, so that an entry still parses inside the trust store.
 const MAX_DEPTH: usize = 100;
 
-const FENCE: &str = " (the line has a Markdown code fence)";
+const CODE_FENCE_HINT: &str = " (the line has a Markdown code fence)";
 
 pub(crate) fn parse(text: &str, format: Format) -> Result<Node<'_>, SpannedError> {
     match format {
         Format::Json => {
-            let raw = serde_json::from_str(text).map_err(|it| json_fault(text, text, &it))?;
+            let raw = serde_json::from_str(text).map_err(|error| json_error(text, text, &error))?;
             from_json(text, raw, 0)
         }
         Format::Toml => {
-            let table = DeTable::parse(text).map_err(|error| toml_fault(text, &error))?;
+            let table = DeTable::parse(text).map_err(|error| toml_error(text, &error))?;
             from_toml(Spanned::new(0..0, DeValue::Table(table.into_inner())), 0)
         }
     }
@@ -50,7 +50,7 @@ fn from_toml(value: Spanned<DeValue<'_>>, depth: usize) -> Result<Node<'_>, Span
         }
         DeValue::Float(number) => {
             let number: f64 = number.as_str().parse().map_err(|_| out_of_range())?;
-            let finite = serde_json::Number::from_f64(number).map(|it| it.to_string());
+            let finite = serde_json::Number::from_f64(number).map(|number| number.to_string());
             Shape::Number(finite.unwrap_or_else(|| number.to_string()).into())
         }
         DeValue::Array(items) => {
@@ -71,15 +71,15 @@ fn from_toml(value: Spanned<DeValue<'_>>, depth: usize) -> Result<Node<'_>, Span
     Ok(Node { at, value })
 }
 
-/// serde_json keeps no positions, but a raw value is a slice of the text, which is as good.
+/// serde_json keeps no positions, but a raw value is a slice of the text, so its address gives one.
 fn from_json<'a>(text: &'a str, raw: &'a RawValue, depth: usize) -> Result<Node<'a>, SpannedError> {
     let part = raw.get();
     let at = offset(text, part);
     check_depth(at, depth)?;
-    let fault = |error| json_fault(text, part, &error);
+    let error = |error| json_error(text, part, &error);
     let value = match part.as_bytes().first() {
         Some(b'{') => {
-            let Members(members) = serde_json::from_str(part).map_err(fault)?;
+            let Members(members) = serde_json::from_str(part).map_err(error)?;
             let fields = members.into_iter().map(|(name, value)| {
                 Ok(Field {
                     at: offset(text, name.get()),
@@ -90,8 +90,10 @@ fn from_json<'a>(text: &'a str, raw: &'a RawValue, depth: usize) -> Result<Node<
             Shape::Table(fields.collect::<Result<_, _>>()?)
         }
         Some(b'[') => {
-            let items: Vec<&RawValue> = serde_json::from_str(part).map_err(fault)?;
-            let items = items.into_iter().map(|it| from_json(text, it, depth + 1));
+            let items: Vec<&RawValue> = serde_json::from_str(part).map_err(error)?;
+            let items = items
+                .into_iter()
+                .map(|item| from_json(text, item, depth + 1));
             Shape::List(items.collect::<Result<_, _>>()?)
         }
         Some(b'"') => Shape::Text(json_string(text, part)?),
@@ -107,7 +109,7 @@ fn json_string<'a>(text: &str, quoted: &'a str) -> Result<Cow<'a, str>, SpannedE
     if !quoted.contains('\\') {
         return Ok(quoted.trim_matches('"').into());
     }
-    serde_json::from_str(quoted).map_err(|error| json_fault(text, quoted, &error))
+    serde_json::from_str(quoted).map_err(|error| json_error(text, quoted, &error))
 }
 
 /// Where `part`, which is a slice of `text`, starts in it.
@@ -115,8 +117,8 @@ pub(super) fn offset(text: &str, part: &str) -> usize {
     part.as_ptr().addr() - text.as_ptr().addr()
 }
 
-/// Places an error from parsing `part`, and names the slips that people make in JSON.
-fn json_fault(text: &str, part: &str, error: &serde_json::Error) -> SpannedError {
+/// Finds the position of an error from parsing `part`, and adds a hint for common mistakes.
+fn json_error(text: &str, part: &str, error: &serde_json::Error) -> SpannedError {
     if text.trim().is_empty() {
         return SpannedError::new(0, "the file is empty, and JSON needs at least `{}`");
     }
@@ -133,30 +135,34 @@ fn json_fault(text: &str, part: &str, error: &serde_json::Error) -> SpannedError
         _ if error.is_eof() => " (the file seems cut short)",
         _ if cause == "invalid escape" => " (write a backslash as `\\\\`)",
         Some('/' | '#') => " (JSON has no comments)",
-        Some('`') => FENCE,
+        Some('`') => CODE_FENCE_HINT,
         Some('\'') => " (JSON needs double quotes)",
-        next => next.and_then(lookalike).unwrap_or_default(),
+        next => next.and_then(pasted_character_hint).unwrap_or_default(),
     };
     let message = format!("not valid JSON: {cause}{hint}");
     SpannedError::new(offset(text, part) + within, message)
 }
 
-fn toml_fault(text: &str, error: &toml::de::Error) -> SpannedError {
+fn toml_error(text: &str, error: &toml::de::Error) -> SpannedError {
     let at = error.span().map(|span| span.start);
     let line = at.and_then(|at| {
         let start = text.get(..at)?.rfind('\n').map_or(0, |end| end + 1);
         text[start..].lines().next()
     });
     let hint = line.and_then(|line| {
-        (line.starts_with("```").then_some(FENCE)).or_else(|| line.chars().find_map(lookalike))
+        if line.starts_with("```") {
+            Some(CODE_FENCE_HINT)
+        } else {
+            line.chars().find_map(pasted_character_hint)
+        }
     });
     let (cause, hint) = (error.message(), hint.unwrap_or_default());
     let message = format!("not valid TOML: {cause}{hint}");
     SpannedError { at, message }
 }
 
-/// What comes along when text is pasted from a web page or a word processor.
-fn lookalike(character: char) -> Option<&'static str> {
+/// A hint for a character that comes from pasting out of a web page or a word processor.
+fn pasted_character_hint(character: char) -> Option<&'static str> {
     match character {
         '“' | '”' | '‘' | '’' => Some(" (the line has curly quotes)"),
         '\u{a0}' => Some(" (the line has a no-break space)"),

@@ -1,4 +1,4 @@
-//! JSON and TOML as one kind of tree, in which everything knows its place in the text.
+//! JSON and TOML as one kind of tree, in which everything knows its position in the text.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -20,7 +20,7 @@ pub(crate) struct Node<'a> {
 pub(crate) enum Shape<'a> {
     Null,
     Bool(bool),
-    /// As JSON spelt it, or for TOML in its shortest form.
+    /// As the JSON has it, or for TOML in its shortest form.
     Number(Cow<'a, str>),
     Text(Cow<'a, str>),
     List(Vec<Node<'a>>),
@@ -35,7 +35,7 @@ pub(crate) struct Field<'a> {
     pub node: Node<'a>,
 }
 
-/// What is wrong at an offset of the text.
+/// An error at a byte offset of the text. [`Document::error`](super::Document::error) adds the file.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub(crate) struct SpannedError {
@@ -81,17 +81,19 @@ impl<'a> Node<'a> {
         field.map(|field| &field.node)
     }
 
-    /// The first answer that `test` gives for this node or one inside it.
+    /// The first `Some` that `test` returns, for this node or one inside it.
     pub fn find<'n, T>(&'n self, test: &impl Fn(&'n Self) -> Option<T>) -> Option<T> {
         let values = self.fields().iter().map(|field| &field.node);
         test(self).or_else(|| values.chain(self.items()).find_map(|node| node.find(test)))
     }
 
-    /// A key that this table has twice, which only JSON lets through.
+    /// A key that this table has twice, which only JSON allows.
     pub fn repeated_key(&self) -> Option<SpannedError> {
         let mut seen = HashSet::new();
         let mut fields = self.fields().iter();
-        (fields.find(|field| !seen.insert(&field.name))).map(Field::repeated)
+        fields
+            .find(|field| !seen.insert(&field.name))
+            .map(Field::repeated)
     }
 }
 

@@ -11,7 +11,7 @@ use nix::fcntl::OFlag;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, User, geteuid};
 
-/// What an MCP server inherits without asking.
+/// The environment variables that every MCP server inherits.
 pub(crate) const BASIC_VARIABLES: &[&str] = &[
     "HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER",
 ];
@@ -23,14 +23,17 @@ pub(crate) fn system_dir() -> PathBuf {
 /// The account's own shell if it speaks POSIX, as in Codex, which ignores `$SHELL`.
 pub(crate) fn users_shell() -> (PathBuf, &'static [&'static str]) {
     let account = User::from_uid(geteuid()).ok().flatten();
-    let own = account.map(|user| user.shell);
-    let own = own.filter(|shell| {
+    let is_posix = |shell: &PathBuf| {
         ["bash", "zsh", "sh"]
             .iter()
             .any(|name| shell.ends_with(name))
-    });
-    let mut shells = own.into_iter().chain(["/bin/bash".into()]);
-    (shells.find(|shell| shell.is_file())).map_or_else(system_shell, |shell| (shell, &["-c"]))
+    };
+    let own = account.map(|user| user.shell).filter(is_posix);
+    let mut candidates = own.into_iter().chain(["/bin/bash".into()]);
+    match candidates.find(|shell| shell.is_file()) {
+        Some(shell) => (shell, &["-c"]),
+        None => system_shell(),
+    }
 }
 
 pub(crate) fn system_shell() -> (PathBuf, &'static [&'static str]) {
@@ -143,7 +146,7 @@ pub(crate) fn as_umask_allows<'a, 'b, 'c>(
     builder.permissions(PermissionsExt::from_mode(0o666))
 }
 
-/// Text that changes whenever the file does. It rests on the status-change time, which no program
+/// Text that changes whenever the file does. It is based on the status-change time, which no program
 /// can set back. `None` while a further write could still fall in the same tick of the clock.
 pub(crate) fn change_stamp(metadata: &Metadata) -> Option<String> {
     let (seconds, nanos) = (metadata.ctime(), metadata.ctime_nsec());
@@ -182,9 +185,10 @@ pub(crate) fn file_size_limit() -> u64 {
 /// Where Claude Code looks for an administrator's settings.
 #[cfg(feature = "cli")]
 pub(crate) fn claude_code_managed_dir() -> PathBuf {
-    match cfg!(target_os = "macos") {
-        true => "/Library/Application Support/ClaudeCode".into(),
-        false => "/etc/claude-code".into(),
+    if cfg!(target_os = "macos") {
+        "/Library/Application Support/ClaudeCode".into()
+    } else {
+        "/etc/claude-code".into()
     }
 }
 
@@ -198,10 +202,13 @@ pub(crate) fn open_to_all(path: &Path) -> io::Result<()> {
 /// Whether every user can run a program, and only root can replace it.
 #[cfg(feature = "cli")]
 pub(crate) fn is_for_everyone(program: &Path) -> bool {
-    let is_sound = |it: Metadata| it.uid() == 0 && it.mode() & 0o003 == 0o001;
-    let real = fs::canonicalize(program).unwrap_or_default();
+    // Owned by root, and others may execute it but not write to it.
+    let is_safe = |metadata: Metadata| metadata.uid() == 0 && metadata.mode() & 0o003 == 0o001;
+    let Ok(real) = fs::canonicalize(program) else {
+        return false;
+    };
     let mut parts = program.ancestors().chain(real.ancestors());
-    parts.all(|part| fs::metadata(part).is_ok_and(is_sound))
+    parts.all(|part| fs::metadata(part).is_ok_and(is_safe))
 }
 
 #[cfg(feature = "cli")]

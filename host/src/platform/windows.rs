@@ -1,4 +1,4 @@
-//! Privacy rests on the access lists of the user's profile, which new files inherit.
+//! Files are kept private by the access lists of the user's profile, which new files inherit.
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::os::windows::fs::MetadataExt;
@@ -117,7 +117,11 @@ pub(crate) fn change_stamp(metadata: &Metadata) -> Option<String> {
 }
 
 pub(crate) fn open_private_log(path: &Path) -> io::Result<(File, u64)> {
-    let file = (private_file().read(true).append(true).create(true)).open(path)?;
+    let file = private_file()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(path)?;
     let size = file.metadata()?.len();
     Ok((file, size))
 }

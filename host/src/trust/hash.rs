@@ -29,7 +29,7 @@ pub(crate) fn declaration(hook: &Hook) -> Option<Digest> {
             fields.insert("command".into(), entry.for_this_platform().into());
         }
         HandlerEntry::McpTool(entry) => {
-            if let Some(input) = &entry.spelt_input {
+            if let Some(input) = &entry.hashed_input {
                 fields.insert("input".into(), input.clone());
             }
         }

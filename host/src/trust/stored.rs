@@ -116,7 +116,7 @@ fn mcp_tool(entry: &McpEntry) -> Fields {
         status_message,
         additional_context_limit,
         // Only the hash uses it.
-        spelt_input: _,
+        hashed_input: _,
         project_server,
     } = entry;
     let project_server = project_server

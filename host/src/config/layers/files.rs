@@ -1,4 +1,5 @@
-//! Reading hookbox's own layers. Each slip is an error, and whatever is well formed still loads.
+//! Reading hookbox's own layers. Every mistake is an error, but the hooks that are well formed
+//! still load.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -42,14 +43,15 @@ pub(crate) fn load(
             allowed: config.allowed,
             log: LogEntry::default(),
             servers: ServerEntries::default(),
-            found: Vec::new(),
+            parsed: Vec::new(),
             errors: Vec::new(),
             misnamed: Vec::new(),
         };
         loader.read_files();
-        log = log.over(loader.log.clone());
+        log = log.merged_over(loader.log.clone());
         if !search.discover {
-            // Naming a file replaces the hooks, and must not undo a choice to keep no log.
+            // `--config` replaces the hooks, but must not turn on a log that is switched off.
+            tracing::debug!(dir = ?layer.dir, "skipped the layer's hooks, because discovery is off");
             continue;
         }
         config.allowed = loader.allowed;
@@ -60,11 +62,16 @@ pub(crate) fn load(
         for (name, server) in loader.finish_servers() {
             servers.entry(name).or_insert(server);
         }
-        loader.found.into_iter().for_each(|it| config.add(it));
+        tracing::debug!(
+layer = layer.source.name(), dir = ?layer.dir, hooks = loader.parsed.iter().map(|file| file.hooks.len()).sum::<usize>(), errors = loader.errors.len(), "looked in a layer");
+        for file in loader.parsed {
+            config.add(file);
+        }
         config.diagnostics.extend(loader.misnamed);
         let mut errors = loader.errors.into_iter();
         if managed && let Some(error) = errors.next() {
-            (config.lockdown, config.allowed) = (Some(error), Allowed::Unknown);
+            config.lockdown = Some(error);
+            config.allowed = Allowed::Unknown;
         }
         config.broken.extend(errors);
     }
@@ -72,13 +79,14 @@ pub(crate) fn load(
     config.mcp_servers.extend(servers);
 }
 
+/// Collects what the files of one layer say.
 struct Loader<'a> {
     layer: &'a Arc<HookboxLayer>,
     home: Option<&'a Path>,
     allowed: Allowed,
     log: LogEntry,
     servers: ServerEntries,
-    found: Vec<ParsedHooks>,
+    parsed: Vec<ParsedHooks>,
     errors: Vec<ConfigError>,
     /// Warnings about files that look like a layer's, and are not read.
     misnamed: Vec<Diagnostic>,
@@ -90,7 +98,9 @@ impl Loader<'_> {
         match dir.symlink_metadata() {
             Err(error) if is_absent(&error) => return,
             Ok(metadata) if !metadata.is_dir() && !dir.is_dir() => {
-                return (self.errors).push(ConfigError::unreadable(dir, "it is not a directory"));
+                self.errors
+                    .push(ConfigError::unreadable(dir, "it is not a directory"));
+                return;
             }
             _ => {}
         }
@@ -125,13 +135,23 @@ impl Loader<'_> {
 
     fn read_file(&mut self, document: &Document) -> Result<(), ConfigError> {
         let root = document.parse()?;
-        let faults = root.repeated_key().into_iter();
-        let faults = faults.chain((root.fields().iter()).filter_map(|it| self.setting(it).err()));
-        let errors: Vec<_> = (faults.take(MAX_ERRORS).map(|it| document.error(it))).collect();
+        let repeated = root.repeated_key();
+        let invalid = root
+            .fields()
+            .iter()
+            .filter_map(|field| self.read_setting(field).err());
+        let errors: Vec<_> = repeated
+            .into_iter()
+            .chain(invalid)
+            .take(MAX_ERRORS)
+            .map(|error| document.error(error))
+            .collect();
         self.errors.extend(errors);
-        let mut found = self.hooks(document, &root);
-        (self.errors).extend(found.errors.drain(..).map(|(_, error)| error));
-        self.found.push(found);
+
+        let mut parsed = self.hooks(document, &root);
+        self.errors
+            .extend(parsed.errors.drain(..).map(|(_, error)| error));
+        self.parsed.push(parsed);
         self.servers.read(document, &root, Strictness::Strict)
     }
 
@@ -146,7 +166,8 @@ impl Loader<'_> {
         reader.read(root)
     }
 
-    fn setting(&mut self, field: &Field<'_>) -> Result<(), SpannedError> {
+    /// Reads one top-level key.
+    fn read_setting(&mut self, field: &Field<'_>) -> Result<(), SpannedError> {
         let (name, node, source) = (&*field.name, &field.node, self.layer.source);
         let refuse =
             |message: &str| Err(SpannedError::new(field.at, format!("`{name}` {message}")));
@@ -154,16 +175,18 @@ impl Loader<'_> {
             "hooks" | "mcp_servers" => {}
             "description" | "$schema" => drop(strict::<Option<String>>(name, node)?),
             "log" if source == Source::Project => {
-                return refuse("is not a project's to set: move it to your own configuration");
+                return refuse("cannot be set by a project: move it to your own configuration");
             }
             "log" => {
+                // If the table has a mistake, the log stays off.
                 let earlier = std::mem::replace(&mut self.log, LogEntry::off());
                 let entry = strict::<LogEntry>(name, node)?.checked(&self.layer.dir, self.home);
-                self.log =
-                    (entry.map_err(|cause| SpannedError::new(field.at, cause))?).over(earlier);
+                self.log = entry
+                    .map_err(|cause| SpannedError::new(field.at, cause))?
+                    .merged_over(earlier);
             }
             ONLY_MANAGED | ONLY_COMPONENTS if source != Source::Managed => {
-                return refuse("is an administrator's to set, in the managed layer");
+                return refuse("can be set only by an administrator, in the managed layer");
             }
             ONLY_MANAGED if strict(name, node)? => self.allowed = Allowed::Managed,
             ONLY_COMPONENTS if strict(name, node)? => {
@@ -192,7 +215,7 @@ impl Loader<'_> {
             return servers.into_iter().collect();
         }
         let private = |name: &str| format!("{name}@{}", self.layer.dir.display());
-        for hook in self.found.iter_mut().flat_map(|found| &mut found.hooks) {
+        for hook in self.parsed.iter_mut().flat_map(|parsed| &mut parsed.hooks) {
             if let Hook {
                 handler: Handler::Mcp(handler),
                 definition:
@@ -208,7 +231,8 @@ impl Loader<'_> {
                 handler.server_key = private(&entry.server);
             }
         }
-        (servers.into_iter())
+        servers
+            .into_iter()
             .map(|(name, server)| (private(&name), server))
             .collect()
     }

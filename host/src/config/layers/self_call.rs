@@ -1,4 +1,4 @@
-//! Recognising the line that `hookbox install` writes into an agent's settings.
+//! Recognizing the line that `hookbox install` writes into an agent's settings.
 
 /// Whether `command` runs `hookbox hook --agent `, however the program is quoted and whatever
 /// surrounds it.

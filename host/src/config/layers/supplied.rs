@@ -64,10 +64,14 @@ impl Layer {
     pub(crate) fn load(&self, config: &mut Config) -> Result<(), ConfigError> {
         let document = self.document()?;
         let root = document.parse()?;
-        if let Some(fault) = root.repeated_key() {
-            return Err(document.error(fault));
+        if let Some(error) = root.repeated_key() {
+            return Err(document.error(error));
         }
-        for field in (root.fields().iter()).filter(|field| !KEYS.contains(&&*field.name)) {
+        for field in root
+            .fields()
+            .iter()
+            .filter(|field| !KEYS.contains(&&*field.name))
+        {
             // A TOML file may be a whole `config.toml` of Codex's.
             if document.format == Format::Json || holds_wasm(&field.node) {
                 let valid = &KEYS;
@@ -77,7 +81,7 @@ impl Layer {
                 .diagnostics
                 .extend(top_level::misplaced_hooks(&document, field));
         }
-        let mut found = HooksReader {
+        let mut parsed = HooksReader {
             document: &document,
             strictness: Strictness::StrictForWasm,
             source: self.source,
@@ -85,13 +89,14 @@ impl Layer {
             key_origin: self.path.display().to_string(),
         }
         .read(&root);
-        if let Some((_, error)) = found.errors.drain(..).next() {
+        if let Some((_, error)) = parsed.errors.drain(..).next() {
             return Err(error);
         }
         let mut servers = ServerEntries::default();
         servers.read(&document, &root, Strictness::StrictForWasm)?;
         config.mcp_servers.extend(servers.finish()?);
-        config.add(found);
+        tracing::debug!(file = ?self.path, hooks = parsed.hooks.len(), "loaded a supplied layer");
+        config.add(parsed);
         Ok(())
     }
 
@@ -109,7 +114,10 @@ impl Layer {
                 .ok_or_else(|| ConfigError::unreadable(&self.path, "there is no such file"))?,
         };
         // No TOML file starts with a brace.
-        let named_json = (self.path.extension()).is_some_and(|it| it.eq_ignore_ascii_case("json"));
+        let named_json = self
+            .path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
         if named_json || document.origin.text().trim_start().starts_with('{') {
             document.format = Format::Json;
         }

@@ -84,9 +84,9 @@ pub(crate) struct McpEntry {
     /// Tokens of context past which the text goes to a file. The default is 2500; 10000 at most.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub additional_context_limit: Option<usize>,
-    /// `input` with its numbers as they were spelt, which Codex's hash depends on.
+    /// `input` with its numbers as they were written, which Codex's hash depends on.
     #[serde(skip)]
-    pub spelt_input: Option<Value>,
+    pub hashed_input: Option<Value>,
     /// The server, where the hook's own project defines it. It is approved with the hook.
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, schemars(skip))]
@@ -147,7 +147,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 impl Definition {
     /// What makes two versions of a component hook the same hook within a layer: the event, the
     /// matcher, the source (for a registry, without tag or digest) and the policy. `None` for a
-    /// native hook.
+    /// command or MCP hook.
     pub fn identity(&self) -> Option<Digest> {
         let HandlerEntry::Wasm(wasm) = &self.handler else {
             return None;
@@ -159,7 +159,10 @@ impl Definition {
                 component.trim_start_matches("./")
             }
         });
-        let matcher = (self.matcher.as_deref()).filter(|text| !matches!(*text, "" | "*"));
+        let matcher = self
+            .matcher
+            .as_deref()
+            .filter(|text| !matches!(*text, "" | "*"));
         let parts = (self.event, matcher, component, &wasm.pack, &wasm.policy);
         serde_json::to_vec(&parts).ok().map(Digest::of)
     }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::config::{Hook, Trust};
 use crate::files::MIB;
 
-/// The `[log]` table. An administrator's keys win over the user's, and a project has no say.
+/// The `[log]` table. An administrator's keys win over the user's, and a project cannot set it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct LogSettings {
     pub enabled: bool,
@@ -39,22 +39,26 @@ pub(crate) struct LogEntry {
 }
 
 impl LogEntry {
-    /// With its path made absolute.
+    /// Checks the values, and makes the path absolute.
     pub fn checked(mut self, dir: &Path, home: Option<&Path>) -> Result<Self, &'static str> {
         if self.max_size.is_some_and(|size| size <= 0.0) {
             return Err("`max_size` must be a number of MiB above 0");
         }
         if let Some(path) = &mut self.path {
+            if path.file_name().is_none() {
+                return Err("`path` must name a file");
+            }
             *path = match path.strip_prefix("~") {
-                _ if path.file_name().is_none() => return Err("`path` must name a file"),
-                Ok(rest) => (home.ok_or("`path` has a `~`, but there is no home")?).join(rest),
+                Ok(rest) => home
+                    .ok_or("`path` starts with `~`, but there is no home directory")?
+                    .join(rest),
                 Err(_) => dir.join(&path),
             };
         }
         Ok(self)
     }
 
-    /// For a table with a mistake, which may have been meant to turn the log off.
+    /// Stands in for a table that has a mistake, because it may have been meant to turn the log off.
     pub fn off() -> Self {
         Self {
             enabled: Some(false),
@@ -62,7 +66,8 @@ impl LogEntry {
         }
     }
 
-    pub fn over(self, weaker: Self) -> Self {
+    /// Takes from `weaker` the keys that are not set here.
+    pub fn merged_over(self, weaker: Self) -> Self {
         Self {
             enabled: self.enabled.or(weaker.enabled),
             path: self.path.or(weaker.path),
@@ -110,5 +115,38 @@ impl Allowed {
             Self::ManagedAndComponents => hook.wasm().is_some(),
             Self::Managed | Self::Unknown => false,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn entry(toml: &str) -> Result<LogEntry, &'static str> {
+        let entry: LogEntry = toml::from_str(toml).unwrap();
+        entry.checked(Path::new("/layer"), Some(Path::new("/home")))
+    }
+
+    #[test]
+    fn a_path_is_relative_to_the_layer_or_the_home() {
+        for (written, resolved) in [("a.log", "/layer/a.log"), ("~/a.log", "/home/a.log")] {
+            let path = entry(&format!("path = '{written}'")).unwrap().path;
+            assert_eq!(path.unwrap(), Path::new(resolved));
+        }
+        assert!(entry("path = '..'").is_err() && entry("max_size = 0.0").is_err());
+    }
+
+    #[test]
+    fn the_stronger_layer_wins_key_by_key() {
+        let managed = entry("enabled = true").unwrap();
+        let user = entry("enabled = false\nkeep = 9").unwrap();
+        let merged = LogSettings::from(managed.merged_over(user));
+        assert_eq!(
+            merged,
+            LogSettings {
+                keep: 9,
+                ..LogSettings::default()
+            }
+        );
     }
 }

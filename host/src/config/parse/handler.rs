@@ -16,7 +16,7 @@ pub(crate) const WASM_BELONGS: &str = "Codex does not know `wasm` handlers: move
 pub(crate) fn read<'n>(
     node: &'n Node<'n>,
     takes_wasm: bool,
-    strays: &mut Vec<UnknownKey<'n>>,
+    unknown_keys: &mut Vec<UnknownKey<'n>>,
 ) -> Result<Option<HandlerEntry>, SpannedError> {
     if !matches!(node.value, Shape::Table(_)) {
         return Err(mismatch("hooks", node, "a list of handlers, each a table"));
@@ -35,9 +35,9 @@ pub(crate) fn read<'n>(
         return Err(second.repeated());
     }
     let entry = match tag.node.text() {
-        Some("command") => decode("hooks", node, strays).map(HandlerEntry::Command),
-        Some("mcp_tool") => mcp(node, strays).map(HandlerEntry::McpTool),
-        Some("wasm") if takes_wasm => decode("hooks", node, strays).map(HandlerEntry::Wasm),
+        Some("command") => decode("hooks", node, unknown_keys).map(HandlerEntry::Command),
+        Some("mcp_tool") => mcp(node, unknown_keys).map(HandlerEntry::McpTool),
+        Some("wasm") if takes_wasm => decode("hooks", node, unknown_keys).map(HandlerEntry::Wasm),
         Some("wasm") => Err(SpannedError::new(tag.at, WASM_BELONGS)),
         Some("prompt" | "agent") => return Ok(None),
         Some(other) => {
@@ -46,7 +46,7 @@ pub(crate) fn read<'n>(
         }
         None => Err(mismatch("type", &tag.node, "text in quotes")),
     };
-    strays.retain(|stray| !std::ptr::eq(stray.field, tag));
+    unknown_keys.retain(|unknown| !std::ptr::eq(unknown.field, tag));
     entry.map(Some)
 }
 
@@ -56,24 +56,27 @@ pub(crate) fn holds_wasm(node: &Node<'_>) -> bool {
     node.find(&is_wasm).is_some()
 }
 
-fn mcp<'n>(node: &'n Node<'n>, strays: &mut Vec<UnknownKey<'n>>) -> Result<McpEntry, SpannedError> {
-    let entry = decode("hooks", node, strays)?;
-    let spelt_input = node.get("input").map(as_codex_hashes).transpose()?;
+fn mcp<'n>(
+    node: &'n Node<'n>,
+    unknown_keys: &mut Vec<UnknownKey<'n>>,
+) -> Result<McpEntry, SpannedError> {
+    let entry = decode("hooks", node, unknown_keys)?;
+    let hashed_input = node.get("input").map(as_codex_hashes).transpose()?;
     Ok(McpEntry {
-        spelt_input,
+        hashed_input,
         ..entry
     })
 }
 
-/// Codex passes `input` through TOML, which has no null and no larger integer, and in which its
-/// JSON library's private wrapper for a number shows.
+/// `input` in the form that Codex hashes. Codex converts it to TOML first, so it cannot hold null or
+/// an integer over 64 bits, and each number turns into serde_json's private wrapper around its text.
 fn as_codex_hashes(node: &Node<'_>) -> Result<Value, SpannedError> {
     Ok(match &node.value {
         Shape::Null => return Err(SpannedError::new(node.at, "`input` cannot hold null")),
         Shape::Bool(flag) => (*flag).into(),
         Shape::Text(text) => (**text).into(),
         Shape::Number(number) => {
-            let spelt = match number.split_once(['e', 'E']) {
+            let text = match number.split_once(['e', 'E']) {
                 Some((digits, power)) if power.starts_with(['+', '-']) => {
                     format!("{digits}e{power}")
                 }
@@ -81,13 +84,14 @@ fn as_codex_hashes(node: &Node<'_>) -> Result<Value, SpannedError> {
                 None if number.contains('.') || number.parse::<i64>().is_ok() => number.to_string(),
                 None => return Err(mismatch("input", node, "free of integers over 64 bits")),
             };
-            json!({"$serde_json::private::Number": spelt})
+            json!({"$serde_json::private::Number": text})
         }
         Shape::List(items) => items
             .iter()
             .map(as_codex_hashes)
             .collect::<Result<_, _>>()?,
-        Shape::Table(fields) => (fields.iter())
+        Shape::Table(fields) => fields
+            .iter()
             .map(|field| Ok((&*field.name, as_codex_hashes(&field.node)?)))
             .collect::<Result<_, SpannedError>>()?,
     })

@@ -26,13 +26,13 @@ pub(crate) enum Strictness {
     Strict,
 }
 
-/// How to read one file's hooks.
+/// Reads one file's hooks.
 pub(crate) struct HooksReader<'a> {
     pub document: &'a Document,
     pub strictness: Strictness,
     pub source: Source,
     pub owner: Owner,
-    /// What the keys of its native hooks start with.
+    /// What the keys of its command and MCP hooks start with.
     pub key_origin: String,
 }
 
@@ -46,59 +46,65 @@ struct Group {
 impl HooksReader<'_> {
     /// Reads the `hooks` of the table `root`.
     pub fn read(&self, root: &Node<'_>) -> ParsedHooks {
-        let mut found = ParsedHooks::default();
+        let mut parsed = ParsedHooks::default();
         let Some(table) = root.get("hooks") else {
-            return found;
+            return parsed;
         };
         if !matches!(table.value, Shape::Table(_)) {
-            let fault = mismatch("hooks", table, "a table of events");
-            self.fail(&mut found, None, fault);
+            let error = mismatch("hooks", table, "a table of events");
+            self.fail(&mut parsed, None, error);
         }
         let mut events = Vec::new();
         for field in table.fields() {
             match self.events().find(|event| event.name() == field.name) {
-                Some(event) if found.events.contains(&event) => {
-                    self.fail(&mut found, Some(event), field.repeated());
+                Some(event) if parsed.events.contains(&event) => {
+                    self.fail(&mut parsed, Some(event), field.repeated());
                 }
                 Some(event) => {
-                    found.events.push(event);
+                    parsed.events.push(event);
                     events.push((event, &field.node));
                 }
-                None => self.unknown_event(&mut found, field),
+                None => self.unknown_event(&mut parsed, field),
             }
         }
         events.sort_by_key(|(event, _)| *event);
         for (event, groups) in events {
             if !matches!(groups.value, Shape::List(_)) {
-                let fault = mismatch(event.name(), groups, "a list of matcher groups");
-                self.fail(&mut found, Some(event), self.with_shape(fault, event));
+                let error = mismatch(event.name(), groups, "a list of matcher groups");
+                self.fail(&mut parsed, Some(event), self.with_example(error, event));
             }
             for (index, node) in groups.items().iter().enumerate() {
-                found.has_group = true;
-                if let Err(fault) = self.group(&mut found, event, index, node) {
-                    self.fail(&mut found, Some(event), fault);
+                parsed.has_group = true;
+                if let Err(error) = self.group(&mut parsed, event, index, node) {
+                    self.fail(&mut parsed, Some(event), error);
                 }
             }
         }
-        found
+        parsed
     }
 
     fn events(&self) -> impl Iterator<Item = EventKind> {
+        // Codex does not know `PostToolUseFailure`.
         let all = self.strictness != Strictness::Lenient;
-        (EventKind::ALL.into_iter()).filter(move |it| all || *it != EventKind::PostToolUseFailure)
+        EventKind::ALL
+            .into_iter()
+            .filter(move |event| all || *event != EventKind::PostToolUseFailure)
     }
 
     fn is_strict(&self, node: &Node<'_>) -> bool {
-        self.strictness == Strictness::Strict
-            || self.strictness == Strictness::StrictForWasm && holds_wasm(node)
+        match self.strictness {
+            Strictness::Lenient => false,
+            Strictness::StrictForWasm => holds_wasm(node),
+            Strictness::Strict => true,
+        }
     }
 
-    fn unknown_event(&self, found: &mut ParsedHooks, field: &Field<'_>) {
+    fn unknown_event(&self, parsed: &mut ParsedHooks, field: &Field<'_>) {
         let name = &*field.name;
         let is_codex_setting = CODEX_SETTINGS.contains(&name);
         let events: Vec<_> = self.events().map(EventKind::name).collect();
         if self.is_strict(&field.node) {
-            if found.too_many_errors() {
+            if parsed.too_many_errors() {
                 return;
             }
             let message = if is_codex_setting {
@@ -108,8 +114,8 @@ impl HooksReader<'_> {
             } else {
                 text::unknown_name("event", name, &events)
             };
-            self.fail(found, None, SpannedError::new(field.at, message));
-        } else if !is_codex_setting && found.count_unknown_name() {
+            self.fail(parsed, None, SpannedError::new(field.at, message));
+        } else if !is_codex_setting && parsed.count_unknown_name() {
             let warning = if holds_wasm(&field.node) {
                 self.will_not_run(DiagnosticCode::Misplaced, field.at, handler::WASM_BELONGS)
             } else {
@@ -120,66 +126,76 @@ impl HooksReader<'_> {
                 self.will_not_run(DiagnosticCode::UnknownEvent, field.at, &message)
                     .with_fix(text::suggest(name, &events))
             };
-            found.notes.push(warning);
+            parsed.notes.push(warning);
         }
     }
 
     fn group(
         &self,
-        found: &mut ParsedHooks,
+        parsed: &mut ParsedHooks,
         event: EventKind,
         index: usize,
         node: &Node<'_>,
     ) -> Result<(), SpannedError> {
         if !matches!(node.value, Shape::Table(_)) {
-            let fault = mismatch(event.name(), node, "a list of matcher groups");
-            return Err(self.with_shape(fault, event));
+            let error = mismatch(event.name(), node, "a list of matcher groups");
+            return Err(self.with_example(error, event));
         }
         let strict = self.is_strict(node);
         for key in GROUP_KEYS {
             let mut given = node.fields().iter().filter(|field| field.name == key);
-            given.nth(1).map_or(Ok(()), |again| Err(again.repeated()))?;
+            if let Some(second) = given.nth(1) {
+                return Err(second.repeated());
+            }
         }
-        let text = (node.get("matcher")).map_or(Ok(None), |node| lenient("matcher", node))?;
-        let text: Option<String> = text;
+        let text: Option<String> = match node.get("matcher") {
+            Some(matcher) => lenient("matcher", matcher)?,
+            None => None,
+        };
         let is_handler =
             |field: &Field<'_>| matches!(&*field.name, "type" | "command" | "pack" | "component");
         if node.get("hooks").is_none() && node.fields().iter().any(is_handler) {
-            let message = "this handler will not run, as it stands where a matcher group belongs";
-            let fault = self.with_shape(SpannedError::new(node.at, message), event);
+            let message =
+                "this handler will not run, because it is written where a matcher group belongs";
+            let error = self.with_example(SpannedError::new(node.at, message), event);
             if strict {
-                return Err(fault);
+                return Err(error);
             }
-            found
-                .notes
-                .push(self.will_not_run(DiagnosticCode::Misplaced, node.at, &fault.message));
+            parsed.notes.push(self.will_not_run(
+                DiagnosticCode::Misplaced,
+                node.at,
+                &error.message,
+            ));
             return Ok(());
         }
-        let strays = (node.fields().iter()).filter(|field| !GROUP_KEYS.contains(&&*field.name));
+        let unknown_keys = node
+            .fields()
+            .iter()
+            .filter(|field| !GROUP_KEYS.contains(&&*field.name));
         let valid = &GROUP_KEYS;
         self.check_unknown_keys(
-            found,
+            parsed,
             strict,
-            strays.map(|field| UnknownKey { field, valid }),
+            unknown_keys.map(|field| UnknownKey { field, valid }),
         )?;
         let handlers = match node.get("hooks") {
             Some(list) if !matches!(list.value, Shape::List(_)) => {
-                let fault = mismatch("hooks", list, "a list of handlers");
-                return Err(self.with_shape(fault, event));
+                let error = mismatch("hooks", list, "a list of handlers");
+                return Err(self.with_example(error, event));
             }
             list => list.map_or(&[][..], Node::items),
         };
 
         let matcher_at = node.get("matcher").unwrap_or(node).at;
-        let (matcher, doubt) = matcher_for(event, text.as_deref(), strict);
-        if let Some(message) = doubt {
-            found
+        let (matcher, warning) = matcher_for(event, text.as_deref(), strict);
+        if let Some(message) = warning {
+            parsed
                 .notes
                 .push(self.advise(DiagnosticCode::SuspiciousMatcher, matcher_at, &message));
         }
         let invalid = matcher.error();
         if let Some(cause) = &invalid {
-            self.skip(found, strict, matcher_at, "this group", cause)?;
+            self.skip(parsed, strict, matcher_at, "this group", cause)?;
         }
         let group = Group {
             event,
@@ -189,8 +205,8 @@ impl HooksReader<'_> {
         for (position, node) in handlers.iter().enumerate() {
             // The handlers of a skipped group still have to be well formed.
             let group = Some(&group).filter(|_| invalid.is_none());
-            if let Err(fault) = self.handler(found, group, position, node) {
-                self.fail(found, Some(event), fault);
+            if let Err(error) = self.handler(parsed, group, position, node) {
+                self.fail(parsed, Some(event), error);
             }
         }
         Ok(())
@@ -198,30 +214,37 @@ impl HooksReader<'_> {
 
     fn handler(
         &self,
-        found: &mut ParsedHooks,
+        parsed: &mut ParsedHooks,
         group: Option<&Group>,
         position: usize,
         node: &Node<'_>,
     ) -> Result<(), SpannedError> {
-        if found.too_many_errors() {
+        if parsed.too_many_errors() {
             return Ok(());
         }
         let is_wasm = node.get("type").and_then(Node::text) == Some("wasm");
         let strict = self.strictness == Strictness::Strict || is_wasm;
-        let mut strays = Vec::new();
-        let entry = handler::read(node, self.strictness != Strictness::Lenient, &mut strays);
-        self.check_unknown_keys(found, strict, strays)?;
+        let mut unknown_keys = Vec::new();
+        let entry = handler::read(
+            node,
+            self.strictness != Strictness::Lenient,
+            &mut unknown_keys,
+        );
+        self.check_unknown_keys(parsed, strict, unknown_keys)?;
         let (entry, Some(group)) = (entry?, group) else {
             return Ok(());
         };
         let Some(handler) = entry else {
             let cause = "`prompt` and `agent` handlers are not supported: use a command";
-            return self.skip(found, strict, node.at, "this hook", cause);
+            return self.skip(parsed, strict, node.at, "this hook", cause);
         };
-        if strict && self.document.format == Format::Json {
-            node.find(&Node::repeated_key).map_or(Ok(()), Err)?;
+        if strict
+            && self.document.format == Format::Json
+            && let Some(error) = node.find(&Node::repeated_key)
+        {
+            return Err(error);
         }
-        if !found.count_matcher(group.matcher.text().unwrap_or_default()) {
+        if !parsed.count_matcher(group.matcher.text().unwrap_or_default()) {
             let message =
                 "the matchers, counted once for each handler, are over the limit of 4 MiB";
             return Err(SpannedError::new(node.at, message));
@@ -236,7 +259,7 @@ impl HooksReader<'_> {
         match resolve(definition, matcher, origin, self.source, owner) {
             Ok(Resolved { mut hook, notes }) => {
                 hook.key = match hook.component_key() {
-                    Some(key) => found.unique_key(key),
+                    Some(key) => parsed.unique_key(key),
                     None => {
                         let (origin, event) = (&self.key_origin, group.event.rules().snake_name);
                         format!("{origin}:{event}:{}:{position}", group.index)
@@ -244,19 +267,19 @@ impl HooksReader<'_> {
                 };
                 for note in notes {
                     let warning = self.advise(DiagnosticCode::SettingAdjusted, node.at, &note);
-                    found.notes.push(warning.for_hook(&hook.key));
+                    parsed.notes.push(warning.for_hook(&hook.key));
                 }
-                found.hooks.push(hook);
+                parsed.hooks.push(hook);
                 Ok(())
             }
-            Err(cause) => self.skip(found, strict, node.at, "this hook", &cause),
+            Err(cause) => self.skip(parsed, strict, node.at, "this hook", &cause),
         }
     }
 
-    /// Refuses the first unknown key if `strict`. Otherwise warns of those that look misspelt.
+    /// Refuses the first unknown key if `strict`. Otherwise warns of those that look misspelled.
     fn check_unknown_keys<'n>(
         &self,
-        found: &mut ParsedHooks,
+        parsed: &mut ParsedHooks,
         strict: bool,
         keys: impl IntoIterator<Item = UnknownKey<'n>>,
     ) -> Result<(), SpannedError> {
@@ -264,13 +287,13 @@ impl HooksReader<'_> {
             if strict {
                 return Err(key.error());
             }
-            if !found.count_unknown_name() {
+            if !parsed.count_unknown_name() {
                 break;
             }
             if let Some(meant) = key.suggestion() {
                 let message = format!("`{}` is ignored", excerpt(&key.field.name, 64));
                 let warning = self.advise(DiagnosticCode::UnknownKey, key.field.at, &message);
-                found
+                parsed
                     .notes
                     .push(warning.with_fix(format_args!("did you mean `{meant}`?")));
             }
@@ -289,7 +312,7 @@ impl HooksReader<'_> {
     /// Refuses a group or hook that cannot run if `strict`. Otherwise skips it with a warning.
     fn skip(
         &self,
-        found: &mut ParsedHooks,
+        parsed: &mut ParsedHooks,
         strict: bool,
         at: usize,
         what: &str,
@@ -299,20 +322,21 @@ impl HooksReader<'_> {
             return Err(SpannedError::new(at, cause));
         }
         let message = format!("{what} will not run: {cause}");
-        found
+        parsed
             .skipped
             .push(self.will_not_run(DiagnosticCode::Invalid, at, &message));
         Ok(())
     }
 
-    fn fail(&self, found: &mut ParsedHooks, event: Option<EventKind>, fault: SpannedError) {
-        if !found.too_many_errors() {
-            found.errors.push((event, self.document.error(fault)));
+    fn fail(&self, parsed: &mut ParsedHooks, event: Option<EventKind>, error: SpannedError) {
+        if !parsed.too_many_errors() {
+            parsed.errors.push((event, self.document.error(error)));
         }
     }
 
-    fn with_shape(&self, mut fault: SpannedError, event: EventKind) -> SpannedError {
-        fault.message += &match self.document.format {
+    /// Adds to the message how hooks are written in this format.
+    fn with_example(&self, mut error: SpannedError, event: EventKind) -> SpannedError {
+        error.message += &match self.document.format {
             Format::Json => {
                 format!(r#": write "{event}": [{{"hooks": [{{"type": "command", ...}}]}}]"#)
             }
@@ -320,18 +344,19 @@ impl HooksReader<'_> {
                 ": write [[hooks.{event}]], and then each handler under [[hooks.{event}.hooks]]"
             ),
         };
-        fault
+        error
     }
 }
 
-/// The matcher in force, and why it may not do what its author thinks.
+/// The matcher that applies, and a warning if it may not do what its author meant.
 fn matcher_for(event: EventKind, text: Option<&str>, strict: bool) -> (Matcher, Option<String>) {
     if event.rules().matcher_field.is_none() {
         let narrows = strict && !matches!(text, None | Some("" | "*"));
-        let doubt = narrows.then(|| format!("{event} ignores matchers, so these hooks always run"));
-        return (Matcher::default(), doubt);
+        let warning =
+            narrows.then(|| format!("{event} ignores matchers, so these hooks always run"));
+        return (Matcher::default(), warning);
     }
     let matcher = Matcher::new(text);
-    let doubt = matcher.doubt(event);
-    (matcher, doubt)
+    let warning = matcher.doubt(event);
+    (matcher, warning)
 }

@@ -66,12 +66,12 @@ enum Variable {
     Table { name: String },
 }
 
-/// Servers by name, each with the place that last spoke of it.
+/// Servers by name, each with the last place that sets one of its keys.
 #[derive(Default)]
 pub(crate) struct ServerEntries(BTreeMap<String, (ServerEntry, Origin)>);
 
 impl ServerEntries {
-    /// Lays the `mcp_servers` of `root` over what is here, key by key, as Codex does.
+    /// Merges in the `mcp_servers` of `root`. As in Codex, a later file overrides key by key.
     pub fn read(
         &mut self,
         document: &Document,
@@ -95,9 +95,9 @@ impl ServerEntries {
                     lenient(&field.name, &field.node)
                 }
             };
-            let entry = entry.map_err(|fault| document.error(fault))?;
+            let entry = entry.map_err(|error| document.error(error))?;
             let earlier = self.0.remove(&*field.name).map(|(entry, _)| entry);
-            let merged = entry.over(earlier.unwrap_or_default());
+            let merged = entry.merged_over(earlier.unwrap_or_default());
             let origin = document.origin.at(field.at);
             self.0.insert(field.name.to_string(), (merged, origin));
         }
@@ -119,7 +119,7 @@ impl ServerEntries {
 }
 
 impl ServerEntry {
-    fn over(self, earlier: Self) -> Self {
+    fn merged_over(self, earlier: Self) -> Self {
         let merged = |earlier: Strings, later| earlier.into_iter().chain(later).collect();
         Self {
             command: self.command.or(earlier.command),
@@ -163,7 +163,10 @@ impl ServerEntry {
                 args: self.args.unwrap_or_default(),
                 cwd: self.cwd.map(PathBuf::from),
                 env: self.env,
-                env_vars: (self.env_vars.into_iter().flatten())
+                env_vars: self
+                    .env_vars
+                    .into_iter()
+                    .flatten()
                     .map(|(Variable::Name(name) | Variable::Table { name })| name)
                     .collect(),
             }),
@@ -176,8 +179,9 @@ impl ServerEntry {
         };
         let duration =
             |seconds| Duration::try_from_secs_f64(seconds).or(Err("has a timeout out of range"));
-        let startup =
-            (self.startup_timeout_sec).or(self.startup_timeout_ms.map(|ms| ms as f64 / 1e3));
+        let startup = self
+            .startup_timeout_sec
+            .or(self.startup_timeout_ms.map(|ms| ms as f64 / 1e3));
         Ok(McpServer {
             transport,
             startup_timeout: duration(startup.unwrap_or(STARTUP_SECONDS))?,

@@ -19,7 +19,6 @@ const TOML_FILES: &[&str] = &[
     "# only a comment",
     "a = 1\r\nb = 2\n\r\n\n",
     "\u{feff}a = 'é'\r\n[features]\nother = true # why\r\n# the end",
-    "[features.nested]\nx = 1\n",
     "features.other = true\nhooks.Stop = [{ a = 1 }]\nz = 1\n",
     "features = { other = true }\nhooks = { Stop = [{ a = 1 }] }",
     "features = { nested.x = 1 }\n",
@@ -72,6 +71,13 @@ fn new_json_follows_the_indentation_and_line_ends_around_it() {
         file.text,
         "{\n\t\"a\": 1,\r\n\t\"b\": [\r\n\t\t{\r\n\t\t\t\"c\": [\"d\", \"e\"]\r\n\t\t}\r\n\t]\r\n}\n"
     );
+}
+
+#[test]
+fn a_table_that_has_only_subtables_gets_a_header() {
+    let mut file = open("a.toml", "[a.b]\nx = 1\n");
+    file.set("/a/y", &json!(true)).unwrap();
+    assert_eq!(file.text, "[a.b]\nx = 1\n\n[a]\ny = true\n");
 }
 
 #[test]
