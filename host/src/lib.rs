@@ -36,9 +36,9 @@
 //!
 //! # Compatibility
 //!
-//! The documented API follows semantic versioning. Two things exist only for the `hookbox` program,
-//! and are outside that promise: `cli::main`, and the `clap` traits that some types implement when
-//! the `cli` feature is on.
+//! The documented API follows semantic versioning. These exist only for hookbox's own use, and are
+//! outside that promise: `cli::main`, the `clap` traits that some types implement when the `cli`
+//! feature is on, and the `fuzzing` feature.
 
 // Parts of the crate serve only the program.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
@@ -56,6 +56,9 @@ mod document;
 #[cfg(feature = "cli")]
 mod escape;
 mod files;
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod handlers;
 #[cfg(feature = "cli")]
 mod hook;

@@ -57,6 +57,19 @@ pub(crate) trait Integration {}
 #[cfg(not(feature = "cli"))]
 impl<T> Integration for T {}
 
+/// Runs every reader of hooks' replies that an agent has of its own, for the fuzz target.
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) fn fuzz_reply_readers(
+    kind: crate::protocol::EventKind,
+    process: &crate::protocol::process::Finished,
+) {
+    let rules = ax_code::reply::EntryRules {
+        block_on_failure: true,
+        protocol: true,
+    };
+    ax_code::reply::ReplyReader::new(kind).judge(rules, process);
+}
+
 impl Event {
     /// Reads a payload as `agent` writes it, and puts it into Codex's shape.
     ///

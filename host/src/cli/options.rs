@@ -3,8 +3,13 @@
 use std::env;
 use std::path::PathBuf;
 
+use super::terminal;
+use crate::config::Layer;
+use crate::diagnostic::ConfigError;
+use crate::host::{Host, HostBuilder};
 use crate::manage::hooks::LoadedHooks;
-use crate::{Agent, ConfigError, Hooks, Host, HostBuilder, Layer};
+use crate::protocol::Agent;
+use crate::session::Hooks;
 
 /// The flags that every command takes.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -77,7 +82,7 @@ impl LoadArgs {
 /// Which agent's hooks a command manages.
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub(super) struct AgentArg {
-    /// The agent whose hooks count beside hookbox's own
+    /// The agent whose hook files are loaded, together with hookbox's own
     #[arg(long, value_enum, default_value_t)]
     pub agent: Agent,
 }
@@ -87,7 +92,7 @@ impl AgentArg {
         let host = global.builder().agent(self.agent).one_shot().build();
         let loaded = LoadedHooks::load(&host, &global.start_dir())?;
         if let Some(error) = &loaded.agent_error {
-            super::terminal::warn(format_args!("the agent's own hooks are left out: {error}"));
+            terminal::warn(format_args!("the agent's own hooks are left out: {error}"));
         }
         Ok(loaded)
     }

@@ -36,22 +36,17 @@ fn write_line(mut line: String) -> anyhow::Result<()> {
 
 /// Prints `error: MESSAGE` on stderr.
 pub(super) fn error(message: impl Display) {
-    complain("error", message);
+    print_to_stderr(&format!("error: {message}"));
 }
 
 /// Prints `warning: MESSAGE` on stderr.
 pub(super) fn warn(message: impl Display) {
-    complain("warning", message);
+    print_to_stderr(&format!("warning: {message}"));
 }
 
 /// Prints `note: MESSAGE` on stderr.
 pub(super) fn note(message: impl Display) {
-    complain("note", message);
-}
-
-/// Prints `LABEL: MESSAGE` on stderr.
-pub(super) fn complain(label: &str, message: impl Display) {
-    print_to_stderr(&format!("{label}: {message}"));
+    print_to_stderr(&format!("note: {message}"));
 }
 
 pub(super) fn print_to_stderr(text: &str) {

@@ -23,7 +23,7 @@ impl Contents {
     }
 
     /// Why an entry for `policy` on `event` may guard nothing.
-    pub fn doubt(&self, policy: Option<&str>, event: EventKind) -> Option<String> {
+    pub fn event_mismatch(&self, policy: Option<&str>, event: EventKind) -> Option<String> {
         let Description { name, events, .. } = self.description(policy)?;
         let mut described = events.iter().filter_map(|name| EventKind::from_name(name));
         (!events.is_empty() && !described.any(|it| it.runs_on(event) || event.runs_on(it)))

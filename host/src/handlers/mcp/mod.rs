@@ -3,7 +3,7 @@
 #[cfg(feature = "mcp-client")]
 mod client;
 mod connections;
-mod template;
+pub(crate) mod template;
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -64,7 +64,7 @@ async fn check_hook(hook: &Hook, own: &Hooks, installed_in: &[Agent]) -> Finding
         }
     };
     if let (Some(contents), Some(wasm)) = (component, hook.wasm())
-        && let Some(mismatch) = contents.doubt(wasm.policy(), event)
+        && let Some(mismatch) = contents.event_mismatch(wasm.policy(), event)
     {
         return Finding::new(Level::Warning, format!("{title}: {mismatch}"))
             .with_fix(format!("add it again with `hookbox add`, and {remove}"));
@@ -132,7 +132,7 @@ mod tests {
 
     async fn findings(hooks: Value) -> Vec<Finding> {
         let dir = tempfile::tempdir().unwrap();
-        let layer = Layer::text("hooks.json", json!({"hooks": hooks}).to_string());
+        let layer = Layer::text("will not run.json", json!({"hooks": hooks}).to_string());
         let builder = Host::builder().discover(false).state_dir(&dir).layer(layer);
         let own = builder.build().load(&dir).unwrap();
         check(&own, &[]).await.findings
@@ -163,8 +163,9 @@ mod tests {
 
     #[tokio::test]
     async fn the_words_of_a_warning_do_not_decide_its_level() {
+        // The warning quotes the name of the file.
         let mut group = command("exit 0");
-        group[0]["matcher"] = "will not run".into();
+        group[0]["hooks"][0]["timout"] = 5.into();
         assert_eq!(
             levels(json!({"Stop": group})).await,
             [Level::Ok, Level::Warning]

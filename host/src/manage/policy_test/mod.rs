@@ -72,11 +72,9 @@ impl<'a> TestRunner<'a> {
         if messages.is_empty() {
             return Ok(CaseResult::Passed { fuel });
         }
-        messages.extend(
-            verdict
-                .host_warning
-                .map(|remark| format!("the policy {remark}")),
-        );
+        if let Some(warning) = verdict.host_warning {
+            messages.push(format!("the policy {warning}"));
+        }
         messages.extend(self.hint_about_withheld_grants());
         Ok(CaseResult::Failed { messages })
     }

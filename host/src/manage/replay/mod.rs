@@ -10,9 +10,9 @@ mod summary;
 use std::path::Path;
 
 pub(crate) use self::candidate::Candidate;
-use self::replayers::Replayers;
+use self::replayers::{Replayers, ran_agent_hooks_first};
 pub(crate) use self::summary::{Summary, fuel_of};
-use crate::audit::{Comparison, Context, Detail, Record, Role};
+use crate::audit::{Comparison, Context, Detail, Record};
 use crate::host::HostBuilder;
 
 /// One pass over a log.
@@ -65,11 +65,9 @@ impl Replay {
         let was_rewritten = logged_runs
             .iter()
             .any(|run| run.decision.updated_input().is_some());
-        // AX Code's own hooks rewrite before components judge, and the log keeps no order of the two.
-        if was_rewritten
-            && logged.role == Role::Host
-            && logged.agent.adapter().agent_hooks().is_some()
-        {
+        // Such hooks rewrite before components judge, and the log does not show which input each
+        // component saw.
+        if was_rewritten && ran_agent_hooks_first(logged) {
             return Ok(None);
         }
         let outcome = replayer.judge(&event, logged_runs).await;

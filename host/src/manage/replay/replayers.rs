@@ -20,6 +20,12 @@ struct HostKey {
     loads_agent_files: bool,
 }
 
+/// Whether hookbox first ran the agent's own hooks, by that agent's rules. The agent's files can then
+/// name components too.
+pub(super) fn ran_agent_hooks_first(record: &Record) -> bool {
+    record.role == Role::Host && record.agent.adapter().agent_hooks().is_some()
+}
+
 pub(super) struct Replayers {
     builder: HostBuilder,
     candidate: Option<Candidate>,
@@ -50,8 +56,7 @@ impl Replayers {
         let project = &record.project;
         let key = HostKey {
             agent: record.agent,
-            loads_agent_files: record.agent.adapter().agent_hooks().is_some()
-                && record.role == Role::Host,
+            loads_agent_files: ran_agent_hooks_first(record),
         };
         let vacant = match self.by_project.entry((key, project.clone())) {
             Entry::Occupied(known) => return Ok(known.into_mut()),

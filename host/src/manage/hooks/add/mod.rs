@@ -242,7 +242,7 @@ fn warnings(entry: &PlannedEntry<'_>, file: &Path) -> Vec<Diagnostic> {
     let advisory = |code, message| Diagnostic::new(code, Effect::Advisory, message).in_file(file);
     let mut warnings = Vec::new();
     let contents = &entry.source.component.contents;
-    if let Some(message) = contents.doubt(Some(&entry.name), entry.event) {
+    if let Some(message) = contents.event_mismatch(Some(&entry.name), entry.event) {
         warnings.push(advisory(DiagnosticCode::Misplaced, message));
     }
     if let Some(message) = Matcher::new(entry.matcher.as_deref()).doubt(entry.event) {

@@ -1,0 +1,76 @@
+//! The fuzz targets for private parsers, which the crate in `fuzz/` calls.
+//!
+//! Each function accepts any input, and panics only if it has found a fault.
+
+use std::path::Path;
+
+use serde_json::Map;
+
+use crate::agents;
+use crate::config::{self, Layer};
+use crate::handlers::mcp::template;
+use crate::host::Host;
+use crate::protocol::process::{self, Exit, Finished};
+use crate::protocol::{Event, EventKind};
+
+const TOOL_CALL: &str = r#"{"hook_event_name": "PreToolUse", "tool_name": "Bash", "turn_id": null,
+    "tool_input": {"command": "ls é ${cwd}", "list": [1, {"a": 2.5}]}, "cwd": "/repo"}"#;
+
+/// Reads `input` as a JSON or TOML configuration file, and runs its matchers.
+pub fn configuration(input: &[u8]) {
+    let layer = Layer::text("/none/hooks", String::from_utf8_lossy(input));
+    let builder = Host::builder().discover(false).project("/none");
+    let host = builder.layer(layer).build();
+    match config::load(host.search(), Path::new("/none")) {
+        Ok(config) => {
+            let event = Event::parse(TOOL_CALL).expect("the sample event is valid");
+            for hook in &config.hooks {
+                let _ = (hook.name(), hook.matcher.matches(&event));
+            }
+        }
+        Err(error) => assert_eq!(error.file(), Path::new("/none/hooks"), "{error}"),
+    }
+}
+
+/// Reads `input` as what a hook printed, for every event and by every agent's rules.
+pub fn hook_output(input: &[u8]) {
+    for exit_code in [0, 1, 2] {
+        let mut finished = Finished::without_output(Exit::Code(exit_code));
+        finished.stdout.bytes = input.into();
+        finished.stderr.bytes = input.into();
+        for kind in EventKind::ALL {
+            process::judge(kind, &finished);
+            agents::fuzz_reply_readers(kind, &finished);
+        }
+    }
+}
+
+/// Fills an MCP hook's template. The first line of `input` is the template, and the rest the event.
+pub fn template(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    let (template, event) = text.split_once('\n').unwrap_or((&text, TOOL_CALL));
+    let Ok(event) = Event::parse(event) else {
+        return;
+    };
+    let arguments = Map::from_iter([("text".into(), template.into())]);
+    let filled = template::fill(&arguments, &event);
+    if !template.contains("${") {
+        assert_eq!(filled, Ok(arguments));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The targets check their own results.
+    #[test]
+    fn the_targets_find_no_fault_in_ordinary_and_broken_input() {
+        let inputs: [&[u8]; 4] = [b"", b"\xff{", b"${a.b", b"[[hooks.Stop]]\nmatcher = '('"];
+        for input in inputs {
+            configuration(input);
+            hook_output(input);
+            template(input);
+        }
+    }
+}
