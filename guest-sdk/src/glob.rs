@@ -21,7 +21,9 @@ fn matches_name(glob: &str, name: &str) -> bool {
     with_stars(glob.as_bytes(), name.as_bytes(), &b'*', step)
 }
 
-/// `step` says how much of the pattern's start one item matches. Only the last star is ever retried.
+/// Matches a pattern in which `star` stands for any number of items. `step` says how much of the
+/// pattern's start one item matches. Retrying only the last star is enough, and avoids backtracking
+/// that would take exponential time.
 fn with_stars<T: PartialEq>(
     mut pattern: &[T],
     mut items: &[T],
@@ -49,10 +51,11 @@ fn with_stars<T: PartialEq>(
 
 /// Whether the class that follows a `[` holds `byte`, and its length with the `]`.
 fn class(glob: &[u8], byte: u8) -> Option<(bool, usize)> {
-    let start = usize::from(matches!(glob.first(), Some(b'!' | b'^')));
+    let is_negated = matches!(glob.first(), Some(b'!' | b'^'));
+    let start = if is_negated { 1 } else { 0 };
     let end = start + 1 + glob.get(start + 1..)?.iter().position(|it| *it == b']')?;
     let members = &glob[start..end];
     let in_range = |range: &[u8]| range[1] == b'-' && (range[0]..=range[2]).contains(&byte);
     let holds = members.contains(&byte) || members.windows(3).any(in_range);
-    Some((holds != (start == 1), end + 1))
+    Some((holds != is_negated, end + 1))
 }

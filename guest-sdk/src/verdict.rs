@@ -84,7 +84,8 @@ impl Verdict {
     }
 
     /// Fails the run, because the policy cannot judge the event. hookbox treats it like any other
-    /// failure of a hook: before a tool call or a prompt, that blocks unless the entry says otherwise.
+    /// failure of a hook: before a tool call or a prompt, that blocks unless the entry says
+    /// otherwise.
     ///
     /// ```
     /// use hookbox_sdk::{Decision, Verdict};

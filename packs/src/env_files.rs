@@ -74,7 +74,7 @@ fn opens_what_a_search_lists(script: &Script, is_protected: impl Fn(&File) -> bo
 fn is_env_file(file: &File) -> bool {
     // macOS and Windows ignore case.
     let name = file.path().name().to_ascii_lowercase();
-    // In the filter of a search or a `find`, a leading `*` may stand for nothing, even before a dot.
+    // In the filter of a search or a `find`, a leading `*` also matches before a dot.
     let is_filter = file.is_glob() && file.path().components().any(|it| it == "**");
     let name = if is_filter {
         name.trim_start_matches('*')

@@ -87,7 +87,8 @@ impl BlockForcePush {
             (
                 Rule::Force,
                 options.is_on("-f --force", "--no-force"),
-                "`git push --force` overwrites the remote's history, with any commits that others have pushed.",
+                "`git push --force` overwrites the remote's history, with any commits that \
+                 others have pushed.",
             ),
             (
                 Rule::ForcedRefspec,

@@ -51,7 +51,8 @@ impl Policy for BlockPipeToShell {
                 rule: Rule::RunDownload,
                 path: command.cwd().clone(),
                 what: format!(
-                    "This would have {} run a download that nobody has read, with all of the user's rights.",
+                    "This would have {} run a download that nobody has read, with all of the \
+                     user's rights.",
                     quoted(command.program())
                 ),
             });

@@ -89,7 +89,8 @@ fn revision_paths<'a>(words: impl Iterator<Item = &'a Word>, list: &mut List<'_>
     }
 }
 
-/// The path that a pathspec names, or `None` if it excludes one. git expands a pathspec's wildcards itself.
+/// The path that a pathspec names, or `None` if it excludes one. git expands a pathspec's
+/// wildcards itself.
 fn pathspec(word: &Word) -> Option<Word> {
     let text = word.as_str();
     if text.starts_with(":!")

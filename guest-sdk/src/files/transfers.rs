@@ -8,7 +8,8 @@ use crate::shell::{Command, Options, UNKNOWN, Word};
 
 /// The options that take a value.
 const CURL: &str = "-o -T -d -F -K -H -X -u -A -e -b -c -w -m -x --output --upload-file --data \
-    --data-binary --data-ascii --data-urlencode --data-raw --json --form --config --header --output-dir";
+    --data-binary --data-ascii --data-urlencode --data-raw --json --form --config --header \
+    --output-dir";
 const RSYNC: &str = "-e -f -T --exclude --include --filter --exclude-from --include-from --rsh \
     --files-from --rsync-path --chmod --chown --link-dest --backup-dir --log-file --timeout";
 const RSYNC_DELETES: &str = "--del --delete --delete-before --delete-during --delete-delay \

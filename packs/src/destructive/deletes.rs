@@ -7,8 +7,8 @@ use super::Rule;
 use super::places::{Loss, Places, lost_by_remote_sync};
 use crate::guard::{Finding, quoted};
 
-/// A reason names no more variables than this.
-const MAX_NAMED_VARIABLES: usize = 4;
+/// Finding out whether a variable is to blame takes another reading of the script.
+const MAX_TRIED_VARIABLES: usize = 8;
 
 /// A recursive delete of something that matters.
 pub(super) struct Delete {
@@ -61,19 +61,40 @@ pub(super) fn with_empty_variables(
     if variables.is_empty() || !files.iter().any(depends_on_variable) {
         return Vec::new();
     }
-    let at_worst = script.with_empty_variables(variables);
-    let files_at_worst = at_worst.files();
     // The other rules decide about what is deleted whatever the variables hold.
     let certain: Vec<Path> = harmful(script, files, places).map(|it| it.path).collect();
-    let deletes = harmful(&at_worst, &files_at_worst, places);
-    let disasters = deletes.filter(|it| it.loss != Loss::OtherFiles && !certain.contains(&it.path));
-    let names = variables.iter().take(MAX_NAMED_VARIABLES);
-    let names: Vec<String> = names.map(|name| quoted(format!("${name}"))).collect();
-    let findings = disasters.map(|delete| Finding {
+    let disasters_if_empty = |empty: &[String]| -> Vec<Delete> {
+        let script = script.with_empty_variables(empty);
+        let files = script.files();
+        let deletes = harmful(&script, &files, places);
+        let is_disaster = |it: &Delete| it.loss != Loss::OtherFiles && !certain.contains(&it.path);
+        deletes.filter(is_disaster).collect()
+    };
+    let disasters = disasters_if_empty(variables);
+    let Some(first) = disasters.first() else {
+        return Vec::new();
+    };
+    // A variable is to blame if the first disaster does not happen while it has a value.
+    let is_to_blame = |name: &&String| {
+        let others: Vec<String> = variables.iter().filter(|it| it != name).cloned().collect();
+        !disasters_if_empty(&others)
+            .iter()
+            .any(|it| it.path == first.path)
+    };
+    let blamed = variables
+        .iter()
+        .take(MAX_TRIED_VARIABLES)
+        .filter(is_to_blame);
+    let names: Vec<String> = blamed.map(|name| quoted(format!("${name}"))).collect();
+    let cause = if names.is_empty() {
+        "a variable that it uses".to_owned()
+    } else {
+        names.join(" or ")
+    };
+    let findings = disasters.into_iter().map(|delete| Finding {
         rule: Rule::EmptyVariable,
         what: format!(
-            "This call does not set {}. With an empty value, it would {}.",
-            names.join(" or "),
+            "This call does not set {cause}. With an empty value, it would {}.",
             delete.effect()
         ),
         path: delete.path,

@@ -36,7 +36,7 @@ pub(super) fn overwrite_finding(disk: Path) -> Finding<Rule> {
 /// Finds a command that would format, wipe or partition a disk. Plain writes, as by `dd`, are
 /// among the script's files.
 pub(super) fn wipes(command: &Command) -> Vec<Finding<Rule>> {
-    let asks_for_help = || has_word(command, &["--help", "/?", "-WhatIf"]);
+    let asks_for_help = || has_word(command, &["--help", "/?", "-?", "-WhatIf"]);
     if wipes_its_devices(command) && !asks_for_help() {
         // `diskutil` also takes a disk's bare name.
         let is_bare_name =

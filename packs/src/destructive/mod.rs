@@ -45,10 +45,13 @@ rules! {
     DeleteOutside: Block => DELETE_BY_NAME,
     /// Deleting the whole project, all its contents, or its `.git`.
     DeleteProject: Block => DELETE_BY_NAME,
-    /// A recursive delete that would take the root, a system directory, the home or the project if a variable were empty.
-    EmptyVariable: Block => "Write the path out, or use `${NAME:?}`, which stops the shell if the variable is empty.",
+    /// A recursive delete that would take the root, a system directory, the home or the project
+    /// if a variable were empty.
+    EmptyVariable: Block => "Write the path out, or first check that the variable is not empty, \
+        as `${NAME:?}` does in bash.",
     /// `git reset --hard`.
-    GitReset: Block => "To move the branch, use `git reset --keep`, which keeps uncommitted changes. To be rid of the changes, set them aside with `git stash`.",
+    GitReset: Block => "To move the branch, use `git reset --keep`, which keeps uncommitted \
+        changes. To be rid of the changes, set them aside with `git stash`.",
     /// A forced `git clean`, unless it names single files.
     GitClean: Block => "List them with `git clean -n`, and delete those that you made by name.",
     /// A forced checkout, or checking out or restoring the whole working tree.
@@ -56,7 +59,8 @@ rules! {
     /// `git stash clear`.
     GitStashClear: Block => "Drop only a stash that you made, with `git stash drop`.",
     /// Claude Code's `ExitWorktree` with `discard_changes`.
-    DiscardWorktree: Block => "Commit the work first, or leave the worktree with `action: \"keep\"`.",
+    DiscardWorktree: Block => "Commit the work first, or leave the worktree with \
+        `action: \"keep\"`.",
     /// Overwriting, formatting or wiping a disk device.
     WriteDisk: Block => "Work on an image file instead.",
     /// Recursively changing modes or owners on the root or a system directory.
@@ -100,7 +104,8 @@ fn file_finding(file: &File, places: &Places<'_>) -> Option<Finding<Rule>> {
         Access::Permissions if file.is_recursive() && places.is_system(file) => Some(Finding {
             rule: Rule::SystemPermissions,
             what: format!(
-                "This would change the mode or owner of everything in {}, which can break the system.",
+                "This would change the mode or owner of everything in {}, which can break the \
+                 system.",
                 quoted(path)
             ),
             path: path.clone(),

@@ -103,7 +103,7 @@ impl<'a> Places<'a> {
                 return None;
             }
         }
-        if self.event.is_temporary(&path) || names_only_files(file) || is_cache(&path) {
+        if self.event.is_temporary(file.path()) || names_only_files(file) || is_cache(&path) {
             return None;
         }
         if self.is_system(file) {
@@ -167,7 +167,8 @@ pub(super) fn lost_by_remote_sync(destination: &str) -> Option<Loss> {
 
 /// How far `path` is below the usual place of some user's home.
 fn depth_in_any_home(path: &Path) -> Option<usize> {
-    let mut components = path.components();
+    let mut components = path.components().peekable();
+    components.next_if(|name| is_drive(name));
     match components.next()? {
         "root" => Some(components.count()),
         // The next name is the user's.
@@ -191,7 +192,8 @@ fn is_system_path(path: &Path) -> bool {
     };
     match names.as_slice() {
         [] => true,
-        ["var", "www", _] => false,
+        // Web sites are deployed to these.
+        ["var", "www", _] | ["usr", "share", "nginx"] => false,
         [drive] | [drive, "users"] if is_drive(drive) => true,
         [drive, top, ..] if is_drive(drive) => WINDOWS_SYSTEM_TREES.contains(top),
         [top] if is_in(SYSTEM_PARENTS, top) => true,

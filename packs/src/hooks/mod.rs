@@ -100,7 +100,8 @@ fn file_finding(rule: Rule, file: &File) -> Finding<Rule> {
     Finding {
         rule,
         what: format!(
-            "{verb} {} would affect {contents}, and could switch off the hooks that guard this session.",
+            "{verb} {} would affect {contents}, and could switch off the hooks that guard this \
+             session.",
             quoted(file.path())
         ),
         path: file.path().clone(),

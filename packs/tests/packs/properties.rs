@@ -132,6 +132,15 @@ proptest! {
 }
 
 #[test]
+fn a_long_list_of_moves_passes_until_one_takes_the_hooks() {
+    let moves: String = (0..1_200)
+        .map(|it| format!("git mv old/{it}.ts new/{it}.ts\n"))
+        .collect();
+    judge("protect-hooks", &Event::bash(&moves)).assert_pass();
+    assert!(blocks("protect-hooks", &(moves + "git mv .claude old")));
+}
+
+#[test]
 fn padding_ends_in_a_block() {
     for (pack, command) in PLAIN {
         for padding in ["true; ", "a=1\n", " ", "# note\n", "echo {a,b}{c,d}; "] {

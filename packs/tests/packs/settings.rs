@@ -109,8 +109,8 @@ fn a_team_names_the_arguments_of_its_mcp_tools() {
 fn reasons_say_what_to_do_instead() {
     let judge = |command| judge::<BlockDestructive>(&json!({}), command);
     judge("git reset --hard origin/main").assert_block("`git reset --keep`");
-    let verdict = judge("rm -rf \"$OUT\"/*");
-    verdict.assert_block("does not set `$OUT`");
+    let verdict = judge("echo $NOTE; rm -rf \"$OUT\"/*");
+    verdict.assert_block("does not set `$OUT`.");
     assert_eq!(verdict.rule.as_deref(), Some("empty-variable"));
 }
 
@@ -121,7 +121,12 @@ fn a_project_in_a_temporary_directory_is_protected() {
             .with_project("/tmp/work/app")
             .with_cwd("/tmp/work/app")
     };
-    for command in ["git reset --hard", "rm -rf /tmp/work", "rm -rf /tmp/w*"] {
+    for command in [
+        "git reset --hard",
+        "rm -rf /tmp/work",
+        "rm -rf /tmp/w*",
+        "rm -rf /tmp/*",
+    ] {
         assert!(
             BlockDestructive::default()
                 .judge(&event(command))
