@@ -54,7 +54,7 @@ fn a_file_that_ax_code_would_drop_in_silence_is_explained() {
     );
     assert_has(
         &outcome["warnings"],
-        r#"hooks.json:3: AX Code has no event \"stop\": the nearest is \"Stop\""#,
+        r#"hooks.json:3: AX Code has no event \"stop\": did you mean `Stop`?"#,
     );
 
     scratch.write(

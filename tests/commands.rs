@@ -112,7 +112,10 @@ fn a_child_that_holds_the_pipes_is_ended_and_the_verdict_kept() {
     let config = command(&format!("sleep 600 & echo $! > pid; {DENY}"), 600);
     let outcome = scratch.dispatch_with(&config, &bash("ls"));
     assert_eq!(outcome["reason"], "no");
-    assert_has(&outcome["warnings"], "left a child holding its output");
+    assert_has(
+        &outcome["warnings"],
+        "left a child process that kept its output open",
+    );
     let pid = recorded_pid(&scratch);
     eventually("the child has ended", || !is_running(&pid));
 }
@@ -144,7 +147,10 @@ fn a_greeting_before_the_json_keeps_codexs_outcome_and_is_shown() {
 fn a_missing_script_that_exits_2_is_labelled_as_breakage() {
     let outcome = Scratch::new().dispatch_with(&command("python3 gone.py", 60), &bash("ls"));
     assert_eq!(outcome["decision"], "block");
-    assert_has(&outcome["warnings"], "looks like breakage");
+    assert_has(
+        &outcome["warnings"],
+        "suggests that the command itself is broken",
+    );
 }
 
 #[test]

@@ -276,7 +276,7 @@ fn an_unreadable_payload_blocks_a_guarding_event_and_never_a_stop() {
     let cut = |name: &str| format!(r#"{{"hook_event_name": "{name}", "tool_input": {{"#);
     for agent in ["codex", "claude-code"] {
         let reason = refusal(agent, feed(&mut hook(&scratch, agent), cut("PreToolUse")));
-        assert_has(reason, "hookbox failed, not by a verdict");
+        assert_has(reason, "hookbox failed, so it blocked this call to be safe");
         refusal(
             agent,
             feed(hook(&scratch, agent).args(["--event", "PreToolUse"]), "?"),
@@ -351,10 +351,10 @@ fn a_compile_that_is_cut_short_blocks_and_is_finished_by_a_detached_process() {
     let mut hook = hook(&scratch, "codex");
     hook.env("XDG_CACHE_HOME", scratch.path("cache"))
         .args(["--deadline", "0.2"]);
-    assert_has(
-        refusal("codex", feed(&mut hook, bash("ls").to_string())),
-        "Blocked because",
-    );
+    // On a slow machine the watchdog answers first, and it words the start differently.
+    let reason = refusal("codex", feed(&mut hook, bash("ls").to_string()));
+    assert_has(&reason, "blocked this");
+    assert_has(&reason, "to be safe");
     eventually("a call passes", || {
         std::thread::sleep(std::time::Duration::from_millis(500));
         feed(&mut hook, bash("ls").to_string()).ok().is_empty()
@@ -362,7 +362,7 @@ fn a_compile_that_is_cut_short_blocks_and_is_finished_by_a_detached_process() {
 }
 
 #[test]
-fn an_async_command_is_detached_and_an_mcp_hook_skipped_aloud() {
+fn an_async_command_is_detached_and_an_mcp_hook_skipped_with_a_warning() {
     let waits =
         "cat > event; until [ -e go ]; do sleep 0.02; [ -e event ] || exit; done; mv event seen";
     let scratch = guarded_by(&hooks(

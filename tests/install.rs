@@ -29,12 +29,7 @@ fn run(scratch: &Scratch, command: &str, args: &[&str]) -> Ran {
 }
 
 pub fn value(scratch: &Scratch, file: &str) -> Value {
-    let text = scratch.read(file);
-    let text = text.trim_start_matches('\u{feff}');
-    match file.ends_with(".toml") {
-        true => toml::from_str(text).unwrap(),
-        false => serde_json::from_str(text).unwrap(),
-    }
+    parse(file, &scratch.read(file))
 }
 
 pub fn edit(scratch: &Scratch, file: &str, change: impl FnOnce(&mut Value)) {
@@ -97,7 +92,9 @@ fn each_agent_gets_the_events_that_it_has_and_guards_fail_closed() {
         let settings = value(&scratch, file);
         let events = settings["hooks"].as_object().unwrap();
         assert!(events.len() == 12 && events.contains_key(only_here));
-        let closed = (events.iter()).filter(|(_, it)| it[0]["hooks"][0]["onFailure"] == "block");
+        let closed = events
+            .iter()
+            .filter(|(_, it)| it[0]["hooks"][0]["onFailure"] == "block");
         assert_eq!(
             Vec::from_iter(closed.map(|(name, _)| name)),
             ["PreToolUse", "PermissionRequest", "UserPromptSubmit"]
@@ -151,8 +148,100 @@ fn toml_forms() -> Vec<Vec<u8>> {
     texts.map(Vec::from).into()
 }
 
+/// The text of a settings file, with its byte order mark if it has one.
+fn decode(bytes: &[u8]) -> String {
+    if !bytes.starts_with(&[0xff, 0xfe]) {
+        return String::from_utf8(bytes.to_vec()).unwrap();
+    }
+    let units = bytes
+        .chunks(2)
+        .map(|pair| u16::from_le_bytes([pair[0], pair[1]]));
+    char::decode_utf16(units).map(Result::unwrap).collect()
+}
+
+fn parse(file: &str, text: &str) -> Value {
+    match text.trim_start_matches('\u{feff}').trim() {
+        "" => json!({}),
+        text if file.ends_with(".toml") => toml::from_str(text).unwrap(),
+        text => serde_json::from_str(text).unwrap(),
+    }
+}
+
+/// `before` with the values of `added`: lists are appended to, and tables merged.
+fn merged(before: Value, added: &Value) -> Value {
+    match (before, added) {
+        (Value::Array(mut items), Value::Array(more)) => {
+            items.extend_from_slice(more);
+            items.into()
+        }
+        (Value::Object(mut members), Value::Object(more)) => {
+            for (name, value) in more {
+                let slot = members.entry(name).or_insert(Value::Null);
+                *slot = merged(slot.take(), value);
+            }
+            members.into()
+        }
+        _ => added.clone(),
+    }
+}
+
+/// Checks that the installed file is the user's own plus `added`, in the user's style.
+fn assert_only_added(file: &str, before: &[u8], after: &[u8], added: &Value) {
+    let (old, new) = (decode(before), decode(after));
+    assert_eq!(
+        parse(file, &new),
+        merged(parse(file, &old), added),
+        "{old:?}"
+    );
+
+    let keeps_mark = file == CLAUDE || file.ends_with(".toml");
+    if keeps_mark && old.starts_with('\u{feff}') {
+        assert_eq!(after[..2], before[..2], "{old:?}");
+    } else {
+        assert!(!new.starts_with('\u{feff}'), "{old:?}");
+    }
+    let count_line_ends = |text: &str| (text.matches('\n').count(), text.matches("\r\n").count());
+    let ((old_all, old_crlf), (new_all, new_crlf)) = (count_line_ends(&old), count_line_ends(&new));
+    if old_crlf == 0 {
+        assert_eq!(new_crlf, 0, "{new:?}");
+    } else if old_crlf == old_all {
+        assert_eq!(new_crlf, new_all, "{new:?}");
+    } else {
+        // In a file with both kinds, the user's lines keep theirs.
+        assert!(
+            new_all - new_crlf >= old_all - old_crlf && new_crlf >= old_crlf,
+            "{new:?}"
+        );
+    }
+    for comment in old
+        .lines()
+        .filter_map(|line| Some(&line[line.find('#')?..]))
+    {
+        assert_has(&new, comment);
+    }
+}
+
+/// What an install adds to `file`, found by installing where the user has next to nothing.
+fn added_by_install(scratch: &Scratch, args: &[&str], file: &str) -> Value {
+    // Codex's `config.toml` is chosen only if it has hooks.
+    let seed = if file == CODEX_TOML {
+        "hooks.PreModelRequest = [{ hooks = [] }]"
+    } else {
+        ""
+    };
+    scratch.write(file, seed);
+    run(scratch, "install", args).ok();
+    let mut added = value(scratch, file);
+    run(scratch, "uninstall", args).ok();
+    if let Some(events) = added["hooks"].as_object_mut() {
+        events.remove("PreModelRequest");
+    }
+    assert_has(added.to_string(), "PreToolUse");
+    added
+}
+
 #[test]
-fn install_then_uninstall_leaves_the_bytes_as_they_were() {
+fn install_only_adds_its_entries_and_uninstall_restores_the_bytes() {
     let grouped = json_forms(json!({"Stop": [group("true")], "PreToolUse": []}), "{}");
     let listed = json_forms(json!([{"event": "Stop", "command": "true"}]), "[]");
     for (args, file, forms) in [
@@ -162,12 +251,14 @@ fn install_then_uninstall_leaves_the_bytes_as_they_were() {
         (&["codex"], CODEX_TOML, &toml_forms()),
         (&["codex", "--managed"], REQUIREMENTS, &toml_forms()),
     ] {
+        let scratch = Scratch::new();
+        let added = added_by_install(&scratch, args, file);
         for form in forms {
-            let scratch = Scratch::new();
             let (path, shown) = (scratch.write(file, form), String::from_utf8_lossy(form));
             let said = run(&scratch, "install", args).ok();
             assert_has(&said, &format!("Added hookbox to {}", path.display()));
             assert!(!said.contains("would not load"), "{said}");
+            assert_only_added(file, form, &fs::read(&path).unwrap(), &added);
             assert_has(run(&scratch, "install", args).ok(), "needs no change");
             run(&scratch, "uninstall", args).ok();
             assert!(fs::read(&path).unwrap() == *form, "{file}: {shown:?}");
@@ -200,7 +291,7 @@ fn while_installed_a_file_keeps_its_style_and_the_users_edits_outlive_uninstall(
 }
 
 #[test]
-fn a_byte_order_mark_that_codex_cannot_read_is_dropped_with_a_word() {
+fn a_byte_order_mark_that_codex_cannot_read_is_dropped_with_a_note() {
     let scratch = Scratch::new();
     scratch.write(CODEX, "\u{feff}{}");
     assert_has(scratch.run(&["install", "codex"]).ok(), "byte order mark");

@@ -218,3 +218,67 @@ pub(crate) async fn compile(hooks: &Hooks, components: &[Code]) -> Vec<Diagnosti
     }
     warnings
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::Host;
+
+    const WRITE: Options = Options {
+        managed: false,
+        dry_run: false,
+    };
+
+    fn invocation(program: &str) -> Invocation {
+        Invocation {
+            program: program.into(),
+            system_dir: None,
+        }
+    }
+
+    fn changes(report: &Report) -> Vec<ChangeKind> {
+        report.files.iter().map(|file| file.change).collect()
+    }
+
+    fn hooks_in(dir: &Path) -> Hooks {
+        let builder = Host::builder().in_scratch_dir(dir).discover(false);
+        builder.build().load(dir).unwrap()
+    }
+
+    #[test]
+    fn each_step_reports_what_it_changed() {
+        let dir = tempfile::tempdir().unwrap();
+        let hooks = hooks_in(dir.path());
+        let settings = Settings::new(Agent::Codex, &hooks);
+        let from = |program| install(&settings, &invocation(program), WRITE).unwrap();
+
+        let first = from("/old/hookbox");
+        assert_eq!(changes(&first), [ChangeKind::Added]);
+        assert_eq!(first.files[0].entries.len(), 12);
+        assert_eq!(changes(&from("/old/hookbox")), [ChangeKind::Unchanged]);
+        assert_eq!(changes(&from("/new/hookbox")), [ChangeKind::Updated]);
+        assert_eq!(
+            changes(&uninstall(&settings, WRITE).unwrap()),
+            [ChangeKind::Removed]
+        );
+        assert!(!first.files[0].path.exists());
+    }
+
+    #[test]
+    fn a_record_that_cannot_be_read_is_reported_and_kept() {
+        let dir = tempfile::tempdir().unwrap();
+        let hooks = hooks_in(dir.path());
+        let settings = Settings::new(Agent::Codex, &hooks);
+        install(&settings, &invocation("/old/hookbox"), WRITE).unwrap();
+        let mut records = fs::read_dir(dir.path().join("state/installs")).unwrap();
+        let record = records.next().unwrap().unwrap().path();
+        fs::write(&record, "cut short").unwrap();
+
+        let report = install(&settings, &invocation("/new/hookbox"), WRITE).unwrap();
+        let [note] = &report.files[0].notes[..] else {
+            panic!("expected one note: {report:?}");
+        };
+        assert_eq!(note.code(), DiagnosticCode::Unreadable);
+        assert_eq!(fs::read_to_string(&record).unwrap(), "cut short");
+    }
+}

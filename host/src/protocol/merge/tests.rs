@@ -49,7 +49,10 @@ fn merged(kind: EventKind, runs: &[Run]) -> Decision {
 }
 
 fn merged_decisions(kind: EventKind, decisions: &[Decision]) -> Decision {
-    let runs: Vec<_> = decisions.iter().map(|it| run("a", it.clone())).collect();
+    let runs: Vec<_> = decisions
+        .iter()
+        .map(|decision| run("a", decision.clone()))
+        .collect();
     merged(kind, &runs)
 }
 
