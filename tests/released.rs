@@ -171,3 +171,20 @@ fn uninstall_restores_the_files_that_the_release_installed_into() {
     );
     assert!(!scratch.path("project/.ax-code").exists());
 }
+
+#[test]
+fn uninstall_restores_a_file_that_the_release_reformatted() {
+    let scratch = released_machine();
+    let (agent, settings) = SETTINGS[1];
+    // The release spread a one-line file over several lines, so no digest of today's can match.
+    let original = r#"{"model":"opus"}"#;
+    let name = sha256(scratch.path(settings).to_str().unwrap());
+    let record = json!({"version": 1, "created": false, "directories": [], "pinned": false,
+        "original": {"bare": sha256("another editor's text"), "bytes": hex::encode(original)}});
+    scratch.write(
+        &format!("{STATE}/installs/{name:.32}.json"),
+        record.to_string(),
+    );
+    scratch.run(&["uninstall", agent]).ok();
+    assert_eq!(scratch.read(settings), original);
+}

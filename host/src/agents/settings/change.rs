@@ -156,9 +156,7 @@ impl Settings<'_> {
             &mut change.notes,
         )?;
         change.bytes = match &record.original {
-            Some(original) if original.digest_without_entries == Digest::of(&rest) => {
-                Some(original.bytes.clone())
-            }
+            Some(original) if original.can_replace(&change.file) => Some(original.bytes.clone()),
             _ if may_delete && change.file.is_empty() => None,
             _ => Some(rest),
         };
@@ -231,6 +229,7 @@ impl Change {
             .map(|bytes| Original {
                 digest_without_entries: Digest::of(&rest),
                 bytes,
+                exact: true,
             });
         Ok(())
     }

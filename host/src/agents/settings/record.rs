@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
+use crate::document::EditableFile;
 use crate::files;
 use crate::files::MIB;
 
@@ -35,6 +36,19 @@ pub(crate) struct Original {
     pub digest_without_entries: Digest,
     #[serde(with = "hex_bytes")]
     pub bytes: Vec<u8>,
+    /// Whether the digest comes from an editor that keeps all white space. That of release 0.1.0
+    /// does not, so its digests cannot always be reproduced.
+    #[serde(default)]
+    pub exact: bool,
+}
+
+impl Original {
+    /// Whether these bytes can be restored without losing an edit that someone has made since.
+    /// `file` is the file as it is now, with hookbox's entries taken out.
+    pub fn can_replace(&self, file: &EditableFile) -> bool {
+        self.digest_without_entries == Digest::of(file.bytes())
+            || (!self.exact && file.adds_nothing_to(&self.bytes))
+    }
 }
 
 mod hex_bytes {

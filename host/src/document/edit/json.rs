@@ -111,9 +111,20 @@ impl<'a> Container<'a> {
 
     fn remove(&self, index: usize) -> Splice {
         let member = &self.members[index];
+        let starts_line = self.layout_of(member).is_some();
         match (self.members[..index].last(), self.members.get(index + 1)) {
-            (_, Some(next)) => delete(member.start..next.start),
-            (Some(previous), None) => delete(previous.value.end..member.value.end),
+            (_, Some(next)) if starts_line => delete(member.start..next.start),
+            (Some(previous), _) => delete(previous.value.end..member.value.end),
+            (None, Some(next)) => {
+                // A line break after the comma belongs to the next member.
+                let through_comma = self.text[..next.start].trim_ascii_end().len();
+                let end = if self.layout_of(next).is_some() {
+                    through_comma
+                } else {
+                    next.start
+                };
+                delete(member.start..end)
+            }
             (None, None) => delete(self.inside.clone()),
         }
     }

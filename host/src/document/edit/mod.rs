@@ -107,6 +107,18 @@ impl EditableFile {
         self.is_toml() && toml::encloses_comment(&self.text, &value::steps(pointer))
     }
 
+    /// Whether this file has the same values as `other`, and differs from it only in white space
+    /// or by lacking something that has no effect, such as an empty table.
+    pub fn adds_nothing_to(&self, other: &[u8]) -> bool {
+        let Ok(other) = Self::from_bytes(&self.path, Some(other.to_vec())) else {
+            return false;
+        };
+        let mut theirs = other.text.chars();
+        let mut ours = self.text.chars().filter(|c| !c.is_whitespace());
+        value::same_content(&self.value, &other.value)
+            && ours.all(|character| theirs.any(|other| other == character))
+    }
+
     pub fn error(&self, message: impl fmt::Display) -> ConfigError {
         ConfigError::new(&self.path, None, message)
     }

@@ -157,3 +157,31 @@ fn saving_does_not_overwrite_someone_elses_change() {
     assert_eq!(file.save().unwrap_err().kind(), ConfigErrorKind::Unwritable);
     assert_eq!(fs::read_to_string(&path).unwrap(), "theirs = 1\n");
 }
+
+#[test]
+fn removing_a_json_member_leaves_its_neighbours_on_their_lines() {
+    let text = "{\"a\": 1,\r\n  \"b\": 2, \"c\": 3,\n  \"d\": 4\n}";
+    for (pointer, expected) in [
+        ("/a", "{\r\n  \"b\": 2, \"c\": 3,\n  \"d\": 4\n}"),
+        ("/b", "{\"a\": 1,\r\n  \"c\": 3,\n  \"d\": 4\n}"),
+        ("/c", "{\"a\": 1,\r\n  \"b\": 2,\n  \"d\": 4\n}"),
+        ("/d", "{\"a\": 1,\r\n  \"b\": 2, \"c\": 3\n}"),
+    ] {
+        let mut file = open("a.json", text);
+        file.remove(pointer).unwrap();
+        assert_eq!(file.text, expected);
+    }
+}
+
+#[test]
+fn reformatting_adds_nothing_but_a_comment_or_a_value_does() {
+    let original = b"a='x y' # why\r\nhooks = {}\n";
+    assert!(open("a.toml", "a = 'x y' # why\n").adds_nothing_to(original));
+    for text in [
+        "a = 'x y' # why not\n",
+        "a = 'xy' # why\n",
+        "a = 'x y' # why\nb = []\n",
+    ] {
+        assert!(!open("a.toml", text).adds_nothing_to(original), "{text}");
+    }
+}
