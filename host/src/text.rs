@@ -24,19 +24,6 @@ pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, NotText> {
     }
 }
 
-/// The valid name that `name` is most like.
-pub(crate) fn nearest<'a>(name: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let name: String = name.chars().take(64).collect::<String>().to_lowercase();
-    let distance = |valid: &&str| strsim::damerau_levenshtein(&name, &valid.to_lowercase());
-    valid.into_iter().min_by_key(distance)
-}
-
-/// Whether `name` is likely a slip for `valid`.
-pub(crate) fn is_near(name: &str, valid: &str) -> bool {
-    name.len() <= 64
-        && strsim::damerau_levenshtein(&name.to_lowercase(), &valid.to_lowercase()) <= 3
-}
-
 /// The valid name that `name` is probably a misspelling of, if one is really close. Case and
 /// separators aside, it may have one typing mistake (two in a long name), or a short extra ending.
 pub(crate) fn did_you_mean<'a>(

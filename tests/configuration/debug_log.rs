@@ -33,6 +33,8 @@ fn it_shows_what_was_loaded_under_hook_and_leaves_the_answer_alone() {
             scratch.path("home/.config/hookbox")
         ),
     );
+    assert_has(&log, "checked trust");
+    assert_has(&log, "considered a hook for PreToolUse");
     assert!(!log.contains("private-words"), "{log}");
 }
 

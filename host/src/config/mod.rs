@@ -12,7 +12,6 @@ mod schema;
 
 #[cfg(feature = "cli")]
 pub(crate) use layers::edit::{LayerFiles, handler_table};
-pub(crate) use layers::locations::HookboxLayer as OwnLayer;
 pub(crate) use layers::locations::{HookboxLayer, without_dots};
 pub(crate) use layers::self_call::calls_hookbox;
 pub use layers::supplied::Layer;
@@ -32,6 +31,3 @@ pub(crate) use parse::hooks_table::{HooksReader, Strictness};
 pub(crate) use parse::mcp_servers::ServerEntries;
 pub(crate) use parse::parsed_hooks::ParsedHooks;
 pub(crate) use parse::top_level;
-
-pub(crate) use crate::diagnostic::{ConfigError, Origin};
-pub(crate) use crate::document::MAX_CONFIG_BYTES;

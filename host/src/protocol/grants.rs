@@ -167,6 +167,14 @@ impl Grant {
         }
     }
 
+    /// The grant as `--grant` takes it, such as `read=docs`.
+    pub fn to_flag(&self) -> String {
+        match &self.argument {
+            Some(argument) => format!("{}={argument}", self.kind.name),
+            None => self.kind.name.to_owned(),
+        }
+    }
+
     /// Every way to write a grant on the command line, as a list in a sentence.
     pub fn syntax() -> String {
         let written = |kind: &Kind| match kind.argument {

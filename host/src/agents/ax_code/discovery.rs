@@ -92,7 +92,7 @@ impl AgentDiscovery for AxCode {
         let file = load(start, search.bypass_trust);
         let hooks = |entries: Vec<FileEntry>| entries.into_iter().map(|entry| entry.hook);
         config.hooks.extend(hooks(file.entries));
-        config.own_entries.extend(hooks(file.calls_to_hookbox));
+        config.calls_to_hookbox.extend(hooks(file.calls_to_hookbox));
         config.diagnostics.extend(file.diagnostics);
         Ok(())
     }

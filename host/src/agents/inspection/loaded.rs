@@ -93,7 +93,7 @@ impl LoadedLayers {
     }
 
     fn find(&self, installation: &Installation) -> Option<&Hook> {
-        self.config.own_entries.iter().find(|hook| {
+        self.config.calls_to_hookbox.iter().find(|hook| {
             hook.event == installation.hook.event
                 && hook.command() == Some(&installation.hook.line)
                 && is_same_file(hook.origin.file(), &installation.file)

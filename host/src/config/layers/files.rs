@@ -62,8 +62,14 @@ pub(crate) fn load(
         for (name, server) in loader.finish_servers() {
             servers.entry(name).or_insert(server);
         }
+        let hooks = loader.parsed.iter().flat_map(|file| &file.hooks);
         tracing::debug!(
-layer = layer.source.name(), dir = ?layer.dir, hooks = loader.parsed.iter().map(|file| file.hooks.len()).sum::<usize>(), errors = loader.errors.len(), "looked in a layer");
+            layer = layer.source.name(),
+            dir = ?layer.dir,
+            hooks = hooks.count(),
+            errors = loader.errors.len(),
+            "looked in a layer"
+        );
         for file in loader.parsed {
             config.add(file);
         }

@@ -38,7 +38,7 @@ pub(crate) struct Search {
     pub discover: bool,
     /// Layers from the caller, which come after the discovered ones.
     pub layers: Vec<Layer>,
-    /// The project, where it was named. Otherwise it is found from the starting directory.
+    /// The project, if it was named. Otherwise it is found from the starting directory.
     pub project: Option<PathBuf>,
     /// Run enabled hooks without stored trust.
     pub bypass_trust: bool,
@@ -67,8 +67,8 @@ pub(crate) fn load(search: &Search, start: &Path) -> Result<Config, ConfigError>
         discovery.load(&mut config, search, start)?;
     }
     let in_project = project.layers.into_iter().filter(|_| search.discover);
-    let own_layers = HookboxLayer::managed_and_user(search).chain(in_project);
-    files::load(&mut config, search, own_layers);
+    let hookbox_layers = HookboxLayer::managed_and_user(search).chain(in_project);
+    files::load(&mut config, search, hookbox_layers);
     for layer in &search.layers {
         layer.load(&mut config)?;
     }

@@ -13,7 +13,7 @@ pub(super) fn set_aside_calls_to_hookbox(config: &mut Config) {
                 .diagnostics
                 .push(skipped(&hook, DiagnosticCode::CallsItself, message).with_fix("remove it"));
         } else {
-            config.own_entries.push(hook);
+            config.calls_to_hookbox.push(hook);
         }
     }
 }

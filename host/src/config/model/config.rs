@@ -16,25 +16,25 @@ pub(crate) struct Config {
     pub hooks: Vec<Hook>,
     /// What the user should know: what will not run, why, and how to fix it.
     pub diagnostics: Vec<Diagnostic>,
-    /// hookbox's own user and project files that could not be read. They fail a listing, while
-    /// the approved copies of their components go on running.
+    /// Errors in hookbox's user and project layers. They make `list` fail, but the approved copies
+    /// of those layers' components keep running.
     pub broken: Vec<ConfigError>,
     /// A managed file or the trust store is unreadable, so the guarding events are blocked.
     pub lockdown: Option<ConfigError>,
     /// A required hook was skipped, so no session starts.
     pub refusal: Option<ConfigError>,
     pub mcp_servers: BTreeMap<String, McpServer>,
-    /// hookbox's own layers in configuration order, those that are gone or broken included, as
-    /// their approved copies keep running. Without those that an administrator rules out.
+    /// hookbox's own layers in configuration order, except those that an administrator rules out.
+    /// Missing and broken layers are included, because their approved copies keep running.
     pub layers: Vec<Arc<HookboxLayer>>,
     pub allowed: Allowed,
     pub log: LogSettings,
     /// The lines that `install` wrote into the agent's layers. They are never run from here.
-    pub own_entries: Vec<Hook>,
+    pub calls_to_hookbox: Vec<Hook>,
 }
 
 impl Config {
-    /// The layer that `add` writes to: the managed one, the user's, or that of the project's top.
+    /// The layer that `add` writes to: the managed one, the user's, or the one at the project's root.
     pub fn layer(&self, source: Source) -> Option<&Arc<HookboxLayer>> {
         let top = Project::layer_dir(&self.project);
         let mut layers = self.layers.iter().filter(|layer| layer.source == source);

@@ -129,13 +129,13 @@ pub(crate) enum Mode {
 pub enum Source {
     /// Codex's `requirements.toml` or system configuration.
     System,
-    /// Another layer of an administrator's.
+    /// Any other layer that an administrator controls.
     Managed,
-    /// The user's.
+    /// The user's own configuration.
     User,
-    /// The project's.
+    /// The project's configuration.
     Project,
-    /// A plugin's.
+    /// One of the agent's plugins.
     Plugin,
     /// A layer that the caller supplied, as `--config` does.
     Supplied,
@@ -148,16 +148,17 @@ pub enum Source {
 pub enum Trust {
     /// An administrator's hook, which needs no approval.
     Managed,
-    /// Approved as it stands.
+    /// Approved, and unchanged since.
     Trusted,
     /// Never approved.
     Untrusted,
-    /// Changed since it was approved. A native hook is skipped; a component's approved copy runs.
+    /// Changed since it was approved. A command or MCP hook is skipped. For a component, the
+    /// approved copy runs.
     Modified,
 }
 
 impl Hook {
-    /// What `hookbox trust`, `disable` and `enable` know it by.
+    /// The name by which `hookbox trust`, `disable` and `enable` select it.
     pub fn key(&self) -> &str {
         &self.key
     }
@@ -197,23 +198,18 @@ impl Hook {
         self.trust
     }
 
-    /// Why it would not run even where it matches.
+    /// Why it would not run even if it matched. `None` if it would run.
     pub fn held_back(&self) -> Option<SkipReason> {
-        let is_over = |end| end <= SystemTime::now();
+        let pause_is_over = self
+            .disabled_until
+            .is_some_and(|end| end <= SystemTime::now());
+        if !self.enabled && !pause_is_over {
+            return Some(SkipReason::Disabled);
+        }
         match self.trust {
-            _ if !self.enabled && !self.disabled_until.is_some_and(is_over) => {
-                Some(SkipReason::Disabled)
-            }
             Trust::Untrusted => Some(SkipReason::Untrusted),
             Trust::Modified if self.wasm().is_none() => Some(SkipReason::Modified),
             Trust::Managed | Trust::Trusted | Trust::Modified => None,
-        }
-    }
-
-    pub(crate) fn command(&self) -> Option<&str> {
-        match &self.handler {
-            Handler::Command(CommandHandler { command, .. }) => Some(command),
-            Handler::Mcp(_) | Handler::Wasm(_) => None,
         }
     }
 
@@ -224,8 +220,8 @@ impl Hook {
         }
     }
 
-    /// Such as `project:pre_tool_use:block-force-push:3fa1c2d0`, wherever the entry stands in its
-    /// layer. `None` for a native hook, whose key is its position, as in Codex.
+    /// Such as `project:pre_tool_use:block-force-push:3fa1c2d0`, which stays the same when the
+    /// entry moves within its layer. `None` for a command or MCP hook, whose key is its position.
     pub(crate) fn component_key(&self) -> Option<String> {
         let identity = self.definition.as_ref()?.identity()?;
         let place = match &self.owner {

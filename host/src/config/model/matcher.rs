@@ -4,8 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use regex::Regex;
 
-use crate::protocol::{Event, EventKind};
-use crate::text::excerpt;
+use crate::protocol::{Event, EventKind, tools};
+use crate::text::{did_you_mean, excerpt};
 
 /// Parsing takes kilobytes of memory for each `\w`.
 const MAX_PATTERN_BYTES: usize = 16 * 1024;
@@ -60,20 +60,23 @@ impl Matcher {
         Some(self.invalid(&cause))
     }
 
-    /// Why it may not do what its author thinks.
-    pub fn doubt(&self, event: EventKind) -> Option<String> {
+    /// A warning if the matcher is valid, but probably does not match what its author meant.
+    pub fn warning(&self, event: EventKind) -> Option<String> {
         let text = self.text()?;
-        let is_foreign = |c: &char| !c.is_ascii() && !c.is_whitespace();
-        if let Some(foreign) = (text.chars().find(is_foreign)).filter(|_| event.is_tool_event()) {
-            let code = u32::from(foreign);
+        if event.is_tool_event()
+            && let Some(letter) = text.chars().find(|c| !c.is_ascii() && !c.is_whitespace())
+        {
+            let code = u32::from(letter);
             return Some(format!(
-                "the agents' tool names are ASCII, but this matcher has {foreign:?} (U+{code:04X}): \
+                "the agents' tool names are ASCII, but this matcher has {letter:?} (U+{code:04X}): \
                  type it again"
             ));
         }
         let meant = excerpt(&probably_meant(text, event)?, 200);
+        let text = excerpt(text, 200);
         Some(format!(
-            "spelling, case, spaces and commas count in a matcher: did you mean {meant:?}?"
+            "names in a matcher must match exactly, so {text:?} probably misses what it is \
+             meant for: did you mean {meant:?}?"
         ))
     }
 
@@ -83,7 +86,8 @@ impl Matcher {
         let any_name = |test: &dyn Fn(&str) -> bool| {
             event.subject().is_none_or(|subject| {
                 let is_tool = event.kind().is_some_and(|kind| kind.is_tool_event());
-                test(&subject) || is_tool && aliases(&subject).iter().any(|alias| test(alias))
+                test(&subject)
+                    || (is_tool && tools::aliases(&subject).iter().any(|alias| test(alias)))
             })
         };
         Ok(match &self.form {
@@ -102,44 +106,41 @@ impl Matcher {
     }
 }
 
-/// The list of names that was probably meant, where `text` is valid but misses its subject: it has
-/// spaces or commas between names, or a common tool with one slip or in the wrong case.
+/// The list of names that was probably meant, if `text` has spaces or commas between its names, or
+/// misspells a known tool.
 fn probably_meant(text: &str, event: EventKind) -> Option<String> {
-    const TOOLS: [&str; 5] = ["Bash", "Edit", "Read", "Write", "apply_patch"];
-    let is_gap = |c: char| c == ',' || c.is_whitespace();
-    let names = Vec::from_iter((text.split(|c| c == '|' || is_gap(c))).filter(|it| !it.is_empty()));
-    let is_word = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if !(names.iter()).all(|name| is_word(name.strip_suffix('.').unwrap_or(name))) {
+    let is_wrong_separator = |c: char| c == ',' || c.is_whitespace();
+    let names: Vec<_> = text
+        .split(|c| c == '|' || is_wrong_separator(c))
+        .filter(|name| !name.is_empty())
+        .collect();
+    let is_name = |name: &&str| {
+        let word = name.strip_suffix('.').unwrap_or(name);
+        word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    if !names.iter().all(is_name) {
         return None;
     }
-    let is_unlisted = |tool: &&str| event.is_tool_event() && !names.contains(tool);
-    let unlisted = Vec::from_iter(TOOLS.into_iter().filter(is_unlisted));
-    let mend = |name| (unlisted.iter().copied()).find(|tool| is_one_slip_from(name, tool));
-    let mended = Vec::from_iter(names.iter().map(|name| mend(name).unwrap_or(name)));
-    (text.contains(is_gap) || mended != names).then(|| mended.join("|"))
-}
-
-/// A period for a letter is no slip: as an expression, `Bas.` matches `Bash`.
-fn is_one_slip_from(name: &str, tool: &str) -> bool {
-    match name.strip_suffix('.') {
-        Some(word) => word.eq_ignore_ascii_case(tool),
-        None => {
-            name.len().abs_diff(tool.len()) <= 1
-                && strsim::osa_distance(&name.to_lowercase(), &tool.to_lowercase()) <= 1
+    let mut corrected = names.clone();
+    if event.is_tool_event() {
+        let unlisted: Vec<_> = tools::names()
+            .filter(|tool| !names.contains(tool))
+            .collect();
+        for name in &mut corrected {
+            if let Some(tool) = misspelled_tool(name, &unlisted) {
+                *name = tool;
+            }
         }
     }
+    (text.contains(is_wrong_separator) || corrected != names).then(|| corrected.join("|"))
 }
 
-/// The other names that a tool answers to, so that one matcher serves every agent.
-fn aliases(tool: &str) -> &'static [&'static str] {
-    match tool {
-        "apply_patch" => &["Edit", "Write"],
-        "Edit" | "Write" => &["apply_patch"],
-        "MultiEdit" | "NotebookEdit" => &["Edit", "apply_patch"],
-        "Monitor" => &["Bash"],
-        "spawn_agent" => &["Agent"],
-        "Agent" => &["spawn_agent", "Task"],
-        _ => &[],
+fn misspelled_tool(name: &str, tools: &[&'static str]) -> Option<&'static str> {
+    let mut tools = tools.iter().copied();
+    match name.strip_suffix('.') {
+        // As a regular expression `Bas.` does match `Bash`. Only `Bash.` is a mistake.
+        Some(word) => tools.find(|tool| word.eq_ignore_ascii_case(tool)),
+        None => did_you_mean(name, tools),
     }
 }
 
@@ -192,11 +193,15 @@ mod tests {
     }
 
     #[test]
-    fn only_a_tool_is_held_to_the_tools_names() {
-        let doubt = |text, event| Matcher::new(Some(text)).doubt(event);
+    fn only_tool_events_are_checked_against_tool_names() {
+        let warning = |text, event| Matcher::new(Some(text)).warning(event);
         for (text, cause) in [("Ｂash", "U+FF22"), ("Writer", r#""Write""#)] {
-            assert!(doubt(text, EventKind::PreToolUse).unwrap().contains(cause));
-            assert_eq!(doubt(text, EventKind::SubagentStart), None);
+            assert!(
+                warning(text, EventKind::PreToolUse)
+                    .unwrap()
+                    .contains(cause)
+            );
+            assert_eq!(warning(text, EventKind::SubagentStart), None);
         }
     }
 

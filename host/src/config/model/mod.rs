@@ -1,5 +1,6 @@
 //! The types that configuration is read into.
 
+mod accessors;
 pub(super) mod config;
 pub(super) mod definition;
 pub(super) mod hook;

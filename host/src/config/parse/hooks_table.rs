@@ -357,6 +357,6 @@ fn matcher_for(event: EventKind, text: Option<&str>, strict: bool) -> (Matcher, 
         return (Matcher::default(), warning);
     }
     let matcher = Matcher::new(text);
-    let warning = matcher.doubt(event);
+    let warning = matcher.warning(event);
     (matcher, warning)
 }

@@ -1,4 +1,4 @@
-//! From a definition to a hook: defaults, limits, and what an event cannot take.
+//! From a definition to a hook: defaults, limits, and what an event does not allow.
 
 use std::path::Path;
 use std::time::Duration;
@@ -17,7 +17,7 @@ const NATIVE_TIMEOUT: u64 = 600;
 const WASM_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_MCP_CONTEXT: usize = 10_000;
 
-/// A hook without its key, and the adjustments that its author should hear of.
+/// A hook without its key, and the adjustments that its author should be told about.
 pub(crate) struct Resolved {
     pub hook: Hook,
     pub notes: Vec<String>,
@@ -52,7 +52,9 @@ pub(crate) fn resolve(
             HandlerEntry::Wasm(entry) => (
                 wasm(entry, origin.file().parent().unwrap_or(Path::new("")))?,
                 wasm_timeout(entry.timeout, event)?,
-                (entry.on_failure).or(event.rules().guards.then_some(OnFailure::Block)),
+                entry
+                    .on_failure
+                    .or(event.rules().guards.then_some(OnFailure::Block)),
                 &entry.status_message,
                 entry.additional_context_limit,
             ),
@@ -70,11 +72,13 @@ pub(crate) fn resolve(
     let cap = event.max_timeout().filter(|cap| timeout > *cap);
     if let Some(cap) = cap {
         let seconds = cap.as_secs();
-        notes.push(format!("`timeout` is held to {seconds} seconds on {event}"));
+        notes.push(format!(
+            "`timeout` is lowered to {seconds} seconds, the most that {event} allows"
+        ));
     }
     if !event.rules().takes_context && context_limit.take().is_some() {
         notes.push(format!(
-            "`additionalContextLimit` is ignored, as {event} takes no context: remove it"
+            "`additionalContextLimit` is ignored, because {event} takes no context: remove it"
         ));
     }
     if let (Handler::Mcp(_), Some(limit)) = (&handler, &mut context_limit)
@@ -82,7 +86,7 @@ pub(crate) fn resolve(
     {
         *limit = MAX_MCP_CONTEXT;
         notes.push(format!(
-            "`additionalContextLimit` is held to {MAX_MCP_CONTEXT} for an MCP hook"
+            "`additionalContextLimit` is set to {MAX_MCP_CONTEXT}, the most that an MCP hook may have"
         ));
     }
 
@@ -124,7 +128,8 @@ fn wasm_timeout(seconds: Option<f64>, event: EventKind) -> Result<Duration, Stri
         return Ok(WASM_TIMEOUT.min(event.max_timeout().unwrap_or(WASM_TIMEOUT)));
     };
     let timeout = Duration::try_from_secs_f64(seconds).ok();
-    (timeout.filter(|timeout| !timeout.is_zero()))
+    timeout
+        .filter(|timeout| !timeout.is_zero())
         .ok_or_else(|| format!("`timeout` must be a number of seconds above 0, not {seconds:?}"))
 }
 
@@ -143,7 +148,7 @@ fn command(
     }
     let background = entry.background && event != EventKind::SessionEnd;
     if background != entry.background {
-        notes.push("`async` is ignored, as a SessionEnd hook runs in the foreground".into());
+        notes.push("`async` is ignored, because a SessionEnd hook runs in the foreground".into());
     }
     if background && entry.on_failure == Some(OnFailure::Block) {
         return Err("an `async` hook cannot block: remove `async` or `onFailure`".into());
@@ -224,7 +229,9 @@ fn wasm(entry: &WasmEntry, dir: &Path) -> Result<Handler, String> {
 /// A tag can be moved, so the entry has to say which bytes it means.
 fn check_pinned(reference: &str, sha256: Option<Digest>) -> Result<(), String> {
     match (reference.split_once('@'), sha256) {
-        (Some((_, digest)), _) => (digest.parse::<Digest>().map(drop))
+        (Some((_, digest)), _) => digest
+            .parse::<Digest>()
+            .map(drop)
             .map_err(|cause| format!("the digest in {reference} is not valid: {cause}")),
         (None, Some(_)) => Ok(()),
         (None, None) => Err(format!(

@@ -80,7 +80,7 @@ impl Client {
 
 fn not_configured(name: &str, sources: ServerSources<'_>) -> String {
     let configured = sources.configured.keys().map(String::as_str);
-    match text::nearest(name, configured) {
+    match text::did_you_mean(name, configured) {
         Some(nearest) => format!("is not in `[mcp_servers]`: did you mean `{nearest}`?"),
         None => "is not configured: add it under `[mcp_servers]`".into(),
     }

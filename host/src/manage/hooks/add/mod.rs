@@ -245,7 +245,7 @@ fn warnings(entry: &PlannedEntry<'_>, file: &Path) -> Vec<Diagnostic> {
     if let Some(message) = contents.event_mismatch(Some(&entry.name), entry.event) {
         warnings.push(advisory(DiagnosticCode::Misplaced, message));
     }
-    if let Some(message) = Matcher::new(entry.matcher.as_deref()).doubt(entry.event) {
+    if let Some(message) = Matcher::new(entry.matcher.as_deref()).warning(entry.event) {
         warnings.push(advisory(DiagnosticCode::SuspiciousMatcher, message));
     }
     if let Some(existing) = entry.existing.filter(|existing| existing.pause.is_some()) {
