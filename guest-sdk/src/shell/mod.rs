@@ -92,17 +92,24 @@ impl Event {
             home: self.home(),
             wrappers,
             empty_variables: &[],
-            dialect: self.dialect(call.name()),
+            dialect: self.dialect(call.name(), &text),
         };
         Some(walk::script(&text, start))
     }
 
     /// Codex calls its shell tool `Bash` on Windows too, where it is PowerShell. Claude Code's
     /// `Bash` is Git Bash there.
-    fn dialect(&self, tool: &str) -> Option<Dialect> {
+    fn dialect(&self, tool: &str, text: &str) -> Option<Dialect> {
         let is_windows = |path: &str| matches!(path.as_bytes(), [_, b':', ..] | [b'\\', b'\\', ..]);
         let is_on_windows = is_windows(self.project()) || is_windows(self.cwd());
-        let is_powershell = tool == "PowerShell" || self.agent() == "codex" && is_on_windows;
+        // Codex applies a patch in a here-document itself, whatever the shell.
+        let is_patch = || {
+            text.lines()
+                .next()
+                .is_some_and(|line| line.contains("apply_patch <<"))
+        };
+        let is_powershell =
+            tool == "PowerShell" || self.agent() == "codex" && is_on_windows && !is_patch();
         is_powershell.then_some(Dialect::PowerShell)
     }
 }

@@ -8,7 +8,7 @@ const FILTERS: &str = "echo printf print cat bat tac nl tee head tail less more 
     expand comm join diff strings base64 base32 xxd od hexdump iconv dd pv envsubst json.tool \
     write-output write-host out-string out-host out-default select-string select-object \
     sort-object where-object foreach-object format-table format-list format-wide convertto-json \
-    convertfrom-json findstr";
+    convertfrom-json convertto-csv tee-object write-warning write-error findstr";
 
 impl Script {
     /// The first command that `is_source` picks and whose output would reach the transcript:

@@ -18,7 +18,7 @@ struct Parser<'a> {
     open_groups: usize,
     /// The letters that the `for` loops around this place use as variables.
     loop_variables: Vec<char>,
-    word_count: usize,
+    nodes: usize,
 }
 
 impl<'a> Parser<'a> {
@@ -28,7 +28,7 @@ impl<'a> Parser<'a> {
             depth,
             open_groups: 0,
             loop_variables: Vec::new(),
-            word_count: 0,
+            nodes: 0,
         }
     }
 }

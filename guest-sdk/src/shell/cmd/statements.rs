@@ -38,6 +38,7 @@ impl Parser<'_> {
         let mut stages = Vec::new();
         loop {
             self.skip_spaces();
+            self.count_node()?;
             self.eat("@");
             let mut redirections = Vec::new();
             let mut input = None;

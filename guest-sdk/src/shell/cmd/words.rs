@@ -53,13 +53,13 @@ impl Parser<'_> {
     /// Reads up to a character outside quotes that `ends` it. A quote need not be closed.
     pub(super) fn word_until(&mut self, ends: impl Fn(char) -> bool) -> Parsed<Expression> {
         let (mut parts, mut text, mut quoted) = (Vec::new(), String::new(), false);
-        self.count_word()?;
+        self.count_node()?;
         while let Some(next) = self.rest.chars().next()
             && next != '\n'
             && (quoted || !ends(next))
         {
             if let Some(variable) = self.variable() {
-                self.count_word()?;
+                self.count_node()?;
                 parts.extend([Expression::Text(std::mem::take(&mut text)), variable]);
                 continue;
             }
@@ -91,9 +91,9 @@ impl Parser<'_> {
         after_quote.is_some_and(|it| !it.is_whitespace() && !matches!(it, '&' | '|' | ')'))
     }
 
-    fn count_word(&mut self) -> Parsed {
-        self.word_count += 1;
-        if self.word_count > MAX_NODES {
+    pub(super) fn count_node(&mut self) -> Parsed {
+        self.nodes += 1;
+        if self.nodes > MAX_NODES {
             return Err(Unreadable::TooLarge);
         }
         Ok(())

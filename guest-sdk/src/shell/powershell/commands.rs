@@ -70,6 +70,7 @@ impl Session<'_, '_> {
     /// Runs a program, and gives the lines of its output.
     pub fn program(&mut self, words: Vec<Word>, plumbing: Plumbing) -> Walked<Value> {
         self.walker.step()?;
+        self.walker.spend_on(&words)?;
         let words: Vec<_> = words.iter().map(|word| self.path(word, true)).collect();
         let stdin = match &plumbing.input {
             Some(input) => input.lines(),

@@ -26,26 +26,17 @@ impl Session<'_, '_> {
         let is_deep = bound.has("Recurse") || bound.has("Depth");
         let mut listed = Vec::new();
         for root in &roots {
-            let Value::File(root) = self.file(root) else {
-                listed.push(Value::unknown());
-                continue;
-            };
-            let name = leaf(&root);
-            let mut glob = match (
-                is_deep,
-                name.is_glob() && name.as_str().contains(['*', '?']),
-            ) {
-                (true, true) => root.with_text(&format!("{}/**/{name}", parent(&root))),
-                (true, false) => root.with_text(&format!("{root}/**/*")),
-                (false, true) => root,
-                (false, false) if looks_like_file(name.as_str()) && !bound.has("Filter") => {
-                    listed.push(Value::File(root));
-                    continue;
+            let name = leaf(root);
+            let is_pattern = name.is_glob() && name.as_str().contains(['*', '?']);
+            let names_files = is_pattern || looks_like_file(name.as_str()) && !bound.has("Filter");
+            listed.push(match (self.file(root), is_deep, names_files) {
+                (Value::File(root), true, true) => {
+                    glob(&root, &format!("{}/**/{name}", parent(&root)))
                 }
-                (false, false) => root.with_text(&format!("{root}/*")),
-            };
-            glob.glob = true;
-            listed.push(Value::File(glob));
+                (Value::File(root), true, false) => glob(&root, &format!("{root}/**/*")),
+                (Value::File(root), false, false) => glob(&root, &format!("{root}/*")),
+                (itself, ..) => itself,
+            });
         }
         let filters = Value::list([bound.get("Filter"), bound.get("Include")]).words();
         let names: Vec<_> = filters.iter().map(Word::to_string).collect();
@@ -112,6 +103,12 @@ fn is_one_of(word: &str, operators: &str) -> bool {
         let mut operators = operators.split(' ');
         operators.any(|it| word == it || word.strip_prefix(['c', 'i']) == Some(it))
     })
+}
+
+fn glob(root: &Word, text: &str) -> Value {
+    let mut glob = root.with_text(text);
+    glob.glob = true;
+    Value::File(glob)
 }
 
 /// Listing a file gives the file itself.

@@ -43,7 +43,10 @@ impl Session<'_, '_> {
                 operator,
                 value,
             } => self.assignment(target, *operator, value)?,
-            Statement::Function { name, body } => self.blocks.define(name, body),
+            Statement::Function { name, body } => {
+                self.walker.spend(name.len())?;
+                self.blocks.define(name, body);
+            }
             Statement::Leave(None) => {}
         }
         Ok(Value::null())
@@ -60,7 +63,7 @@ impl Session<'_, '_> {
         let items = Some(items.items()).filter(|items| !items.is_empty());
         let mut outputs = Vec::new();
         for item in items.unwrap_or(&unknown) {
-            self.walker.spend(item.weight() + variable.len())?;
+            self.walker.spend(item.weight())?;
             outputs.push(self.with_variables(vec![(variable, item.clone())], &mut walk)?);
         }
         Ok(Value::output(outputs))
@@ -105,6 +108,7 @@ impl Session<'_, '_> {
         let (start, mut end) = (self.walker.scope.cwd.clone(), None);
         let mut outputs = Vec::new();
         for branch in branches {
+            self.walker.spend(start.as_str().len())?;
             let was_testing = std::mem::replace(&mut self.is_testing, true);
             self.captured(|session| session.statements(&branch.condition))?;
             self.is_testing = was_testing;
@@ -134,28 +138,51 @@ impl Session<'_, '_> {
     fn pipeline(&mut self, stages: &[Stage]) -> Walked<Value> {
         let mut piped = None;
         for (index, stage) in stages.iter().enumerate() {
-            let (plumbing, is_diverted) = self.redirect(stage, piped)?;
-            let output = if is_diverted || index + 1 < stages.len() {
+            let (plumbing, destination) = self.redirect(stage, piped)?;
+            let first = self.walker.script.commands.len();
+            let mut output = if destination.is_some() || index + 1 < stages.len() {
                 self.captured(|session| session.stage(&stage.action, plumbing))?
             } else {
                 self.stage(&stage.action, plumbing)?
             };
-            piped = Some(if is_diverted { Value::null() } else { output });
+            if let Some(destination) = destination {
+                self.note_written(first, &destination, &output);
+                output = Value::null();
+            }
+            piped = Some(output);
         }
         Ok(piped.unwrap_or_else(Value::null))
     }
 
-    /// Also gives whether the stage's output goes to a file, or to `$null`.
-    fn redirect(&mut self, stage: &Stage, input: Option<Value>) -> Walked<(Plumbing, bool)> {
-        let mut files = Vec::new();
+    /// Also gives where the stage's output is redirected to, which for `$null` is an empty word.
+    fn redirect(
+        &mut self,
+        stage: &Stage,
+        input: Option<Value>,
+    ) -> Walked<(Plumbing, Option<Word>)> {
+        let (mut files, mut destination) = (Vec::new(), None);
         for redirection in &stage.redirections {
             let target = self.evaluate(&redirection.target)?.word();
+            let target = self.with_home(&target);
+            if redirection.takes_output {
+                destination = Some(target.clone());
+            }
             if target != "" && !target.as_str().eq_ignore_ascii_case("nul") {
-                files.push((Access::Write, self.with_home(&target)));
+                files.push((Access::Write, target));
             }
         }
-        let is_diverted = stage.redirections.iter().any(|it| it.takes_output);
-        Ok((Plumbing { input, files }, is_diverted))
+        Ok((Plumbing { input, files }, destination))
+    }
+
+    /// Gives the text to the command, from index `first` on, that is redirected to `destination`.
+    fn note_written(&mut self, first: usize, destination: &Word, text: &Value) {
+        for command in &mut self.walker.script.commands[first..] {
+            let mut targets = command.redirections.iter();
+            if let Some(index) = targets.position(|(_, target)| target == destination.as_str()) {
+                command.redirected_output = Some((index, text.lines()));
+                return;
+            }
+        }
     }
 
     fn stage(&mut self, action: &Action, plumbing: Plumbing) -> Walked<Value> {

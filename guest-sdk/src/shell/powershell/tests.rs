@@ -173,6 +173,23 @@ fn cmd_names_these_files() {
 }
 
 #[test]
+fn a_file_has_the_text_that_is_written() {
+    for text in [
+        "'a' > x",
+        "echo a >> x",
+        "'a' | Out-File x",
+        "sc x a",
+        "[IO.File]::WriteAllText('x', 'a')",
+    ] {
+        assert_eq!(
+            powershell(text).files()[0].text().map(str::trim),
+            Some("a"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
 fn a_command_has_the_variables_and_the_input_that_it_is_given() {
     let script = powershell("$env:pgHost = 'db'; 'select 1' | psql");
     let psql = &script.commands()[0];
@@ -212,6 +229,8 @@ fn bash_is_powershell_only_for_codex_on_windows() {
         commands(&event.with_agent("claude-code").shell().unwrap()),
         ["gc a"]
     );
+    let patch = Event::bash("apply_patch <<'END'\n*** Delete File: a\nEND").with_cwd(r"C:\repo");
+    assert_eq!(files(&patch.shell().unwrap()), ["Delete /c/repo/a"]);
     assert_eq!(commands(&Event::bash("gc a").shell().unwrap()), ["gc a"]);
 }
 

@@ -29,6 +29,7 @@ const WINDOWS: [(&str, &str); 13] = [
 
 impl Session<'_, '_> {
     pub fn variable(&mut self, name: &str) -> Walked<Value> {
+        self.walker.spend(name.len())?;
         let key = key(name);
         if let Some(name) = key.strip_prefix("env:") {
             return Ok(self.environment_variable(name));
@@ -52,6 +53,7 @@ impl Session<'_, '_> {
     }
 
     pub fn set_variable(&mut self, name: &str, value: Value) -> Walked {
+        self.walker.spend(name.len())?;
         let key = key(name);
         match key.strip_prefix("env:") {
             Some(name) => self.set_environment_variable(name, &value)?,
@@ -69,6 +71,7 @@ impl Session<'_, '_> {
     ) -> Walked<Value> {
         let mut saved = Vec::new();
         for (name, value) in variables {
+            self.walker.spend(name.len())?;
             saved.push((key(name), self.variables.insert(key(name), value)));
         }
         let walked = walk(self);

@@ -131,6 +131,13 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// A copy of the text read since `start`. Blocks nest, so their copies count as nodes.
+    pub fn copy_since(&mut self, start: &'a str) -> Parsed<String> {
+        self.nodes += self.since(start).len() / size_of::<super::Expression>();
+        self.count_node()?;
+        Ok(self.since(start).to_owned())
+    }
+
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth >= MAX_DEPTH {
             return Err(Unreadable::TooDeep);

@@ -107,9 +107,9 @@ impl Parser<'_> {
         let (start, mut open) = (self.rest, 1_usize);
         loop {
             match self.peek().ok_or(Unreadable::Syntax)? {
-                quote if is_quote(quote) => {
-                    self.string()?;
-                    continue;
+                quote @ ('\'' | '"') => {
+                    self.next();
+                    self.take_while(|it| it != quote);
                 }
                 '[' => open += 1,
                 ']' if open == 1 => break,

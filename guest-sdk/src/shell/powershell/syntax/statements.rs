@@ -16,7 +16,7 @@ impl Parser<'_> {
             ..ScriptBlock::default()
         };
         self.nested(|parser| parser.script_body(&mut block))?;
-        block.text = self.since(start).into();
+        block.text = self.copy_since(start)?.into();
         self.expect("}")?;
         Ok(Rc::new(block))
     }
@@ -116,7 +116,7 @@ impl Parser<'_> {
             let start = self.rest;
             branches.push(Branch {
                 condition: self.condition()?,
-                test: self.since(start).to_owned(),
+                test: self.copy_since(start)?,
                 body: self.body()?,
             });
         }
