@@ -30,3 +30,18 @@ pub fn shell(input: &[u8]) {
     let after_a_push = hookbox_sdk::Event::bash(format!("git push -f\n{text}"));
     assert!(BlockForcePush::default().judge(&after_a_push).is_block());
 }
+
+/// The same text as PowerShell and as cmd. Neither can hide a force-push on the line before it.
+pub fn powershell(input: &[u8]) {
+    let text = format!("git push -f\n{}", String::from_utf8_lossy(input));
+    for event in [
+        hookbox_sdk::Event::tool("PowerShell", json!({"command": text})),
+        hookbox_sdk::Event::bash(format!("cmd <<'END'\n{text}\nEND")),
+    ] {
+        let _ = BlockDestructive::default().judge(&event);
+        let _ = BlockPipeToShell::default().judge(&event);
+        let _ = ProtectEnvFiles::default().judge(&event);
+        let _ = ProtectHooks::default().judge(&event);
+        assert!(BlockForcePush::default().judge(&event).is_block());
+    }
+}

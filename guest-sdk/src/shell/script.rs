@@ -58,8 +58,9 @@ impl Script {
         self.unreadable.first().map(|(cause, _)| *cause)
     }
 
-    /// The same, but only if the text that could not be read has `word` in it, however it is
-    /// quoted, and not as part of a longer word. A `*` at the end of `word` lets it run on.
+    /// The same, but only if the text that could not be read has `word` in it, in any case
+    /// and however it is quoted, but not as part of a longer word. A `*` at the end of `word` lets
+    /// it run on.
     pub fn unreadable_mention(&self, word: &str) -> Option<Unreadable> {
         let mut texts = self.unreadable.iter();
         texts.find_map(|(cause, text)| mentions(text, word).then_some(*cause))
@@ -141,8 +142,8 @@ impl fmt::Display for Unreadable {
     }
 }
 
-/// `text` as [`Script::unreadable_mention`] searches it. A backslash may quote a letter or start
-/// an escape, so a text that has one is kept in both readings.
+/// `text` as [`Script::unreadable_mention`] searches it. A backslash may quote a letter, start an
+/// escape or separate directories, so a text that has one is kept in each reading.
 pub(super) fn without_quotes(text: &str) -> String {
     let joined = text
         .replace("\\\n", "")
@@ -152,11 +153,15 @@ pub(super) fn without_quotes(text: &str) -> String {
     if joined.contains('\\') {
         plain.push('\n');
         plain.push_str(&super::syntax::unescape(&joined).replace(['\'', '"', '\\'], ""));
+        plain.push('\n');
+        plain.push_str(&joined.replace('\\', "/").replace(['\'', '"'], ""));
     }
+    plain.make_ascii_lowercase();
     plain
 }
 
 fn mentions(text: &str, word: &str) -> bool {
+    let word = word.to_ascii_lowercase();
     let is_letter = |character: char| character.is_ascii_alphanumeric();
     text.match_indices(word.trim_end_matches('*'))
         .any(|(start, _)| {

@@ -71,19 +71,27 @@ pub(super) fn source(args: &[Word]) -> Source {
     Source::Stdin
 }
 
-/// The caller puts quotes around each word that has spaces. `cmd` takes off those around the whole.
+/// The caller puts quotes around each word that has spaces. If the line then starts with a quote,
+/// `cmd` takes off that one and the last, unless they hold the path of a program.
 fn command_line(words: &[Word]) -> Word {
-    if let [only] = words {
-        let text = only.as_str();
-        let inner = text.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
-        let inner = inner.filter(|it| it.starts_with('"') || !it.contains('"'));
-        return only.with_text(inner.unwrap_or(text));
-    }
     let quoted = |word: &Word| match word.as_str() {
         text if text.is_empty() || text.contains(' ') && !text.contains('"') => {
             word.with_text(&format!("\"{text}\""))
         }
         _ => word.clone(),
     };
-    Word::join(&words.iter().map(quoted).collect::<Vec<_>>(), " ")
+    let line = Word::join(&words.iter().map(quoted).collect::<Vec<_>>(), " ");
+    let Some((inner, after)) = line
+        .as_str()
+        .strip_prefix('"')
+        .and_then(|it| it.rsplit_once('"'))
+    else {
+        return line;
+    };
+    let first_word = inner.split([' ', '"']).next().unwrap_or_default();
+    let is_wholly_quoted = after.is_empty() && !inner.contains('"');
+    if first_word.contains(['\\', '%']) && !is_wholly_quoted {
+        return line;
+    }
+    line.with_text(&[inner, after].concat())
 }

@@ -173,7 +173,8 @@ impl Session<'_, '_> {
         for argument in arguments {
             match argument {
                 Argument::Parameter(name, value) => {
-                    self.walker.spend(size_of::<Given>() + name.len())?;
+                    // Finding the parameter means searching the cmdlet's row.
+                    self.walker.spend(256 + name.len())?;
                     let value = value.as_ref().map(|it| self.evaluate(it)).transpose()?;
                     given.push(Given::Parameter(name.clone(), value));
                 }

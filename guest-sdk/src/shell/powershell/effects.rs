@@ -210,7 +210,7 @@ impl Session<'_, '_> {
             }
             "Where-Object" => {
                 let test = self.walker.script.commands[index].to_string();
-                self.narrowed(input, &listing::names_selected_by(&test))?
+                self.selected(input, &test)?
             }
             "Select-Object" => {
                 let counts = ["First", "Last", "Skip", "SkipLast", "Index"];

@@ -6,7 +6,6 @@ use super::value::Value;
 use crate::shell::walk::Walked;
 use crate::shell::{UNKNOWN, Word};
 
-const SELECTING: &str = "eq like match in contains lt le gt ge";
 const EXCLUDING: &str = "ne notlike notmatch notin notcontains";
 
 impl Session<'_, '_> {
@@ -43,6 +42,16 @@ impl Session<'_, '_> {
         self.narrowed(&Value::list(listed), &names)
     }
 
+    /// What is left of a listing after a test, which is given as it is written.
+    pub fn selected(&mut self, listing: &Value, test: &str) -> Walked<Value> {
+        let test = test.to_ascii_lowercase();
+        // No glob tells those apart, and deleting them loses nothing.
+        if selects_empty_directories(&test) {
+            return Ok(listing.obscured());
+        }
+        self.narrowed(listing, &names_selected_by(&test))
+    }
+
     /// Puts each of `names` where a listing has any name. No names leave it as it is.
     pub fn narrowed(&mut self, listing: &Value, names: &[String]) -> Walked<Value> {
         let mut kept = Vec::new();
@@ -64,37 +73,57 @@ impl Session<'_, '_> {
     }
 }
 
-/// The names that a test of files selects, with [`UNKNOWN`] for a test of their age, size or
-/// anything else. Empty for one that only leaves a few names out, or tells files from directories.
-pub(super) fn names_selected_by(test: &str) -> Vec<String> {
-    let test = test.to_ascii_lowercase();
-    let words = test.split(|it: char| it.is_whitespace() || matches!(it, '(' | ')' | '{' | '}'));
-    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-    let is_negated = words.iter().any(|word| matches!(*word, "-not" | "!"));
-    let (mut names, mut is_understood) = (Vec::new(), test.contains("psiscontainer"));
-    for window in words.windows(3) {
-        let [subject, operator, object] = *window else {
-            continue;
-        };
-        let is_of_name = subject.ends_with("name") || object.ends_with(".name");
-        if is_one_of(operator, EXCLUDING)
-            || is_one_of(operator, SELECTING) && is_of_name && is_negated
-        {
-            is_understood = true;
-        } else if is_one_of(operator, SELECTING) && !subject.ends_with("psiscontainer") {
-            let literal = object.trim_matches(['\'', '"']);
-            let is_spelt = is_one_of(operator, "eq like") && !literal.contains(['$', '\\', '/']);
-            names.push(match subject.rsplit('.').next() {
-                Some("name") if is_spelt => literal.to_owned(),
-                Some("extension") if is_spelt => format!("*{literal}"),
-                _ => UNKNOWN.to_string(),
-            });
-        }
-    }
-    if names.is_empty() && !is_understood {
-        names.push(UNKNOWN.to_string());
+/// The names that a test in lower case selects, with [`UNKNOWN`] for a test of age, size or anything
+/// else. Empty for one that only leaves a few names out, or tells files from directories.
+fn names_selected_by(test: &str) -> Vec<String> {
+    let (mut names, mut in_negation) = (Vec::new(), false);
+    for clause in test.split(" -and ").flat_map(|it| it.split(" -or ")) {
+        let is_negated = in_negation || is_negated(clause);
+        // `-not (a -or b)` goes on into the next clause.
+        in_negation = is_negated
+            && !clause.trim_end_matches([' ', '}']).ends_with(')')
+            && (in_negation || clause.contains("-not (") || clause.contains("!("));
+        names.extend(name_selected_by(clause, is_negated));
     }
     names
+}
+
+fn name_selected_by(clause: &str, is_negated: bool) -> Option<String> {
+    let words: Vec<_> = words(clause).collect();
+    let excludes = words.iter().any(|word| is_one_of(word, EXCLUDING));
+    let is_of_name = excludes || clause.contains("name") || clause.contains("extension");
+    if clause.contains("psiscontainer") || excludes != is_negated && is_of_name {
+        return None;
+    }
+    let spelt = words.windows(3).find_map(|window| {
+        let [subject, operator, object] = *window else {
+            return None;
+        };
+        let literal = object.trim_matches(['\'', '"']);
+        let is_spelt = is_one_of(operator, "eq like") && !literal.contains(['$', '\\', '/']);
+        match subject.rsplit('.').next() {
+            Some("name") if is_spelt => Some(literal.to_owned()),
+            Some("extension") if is_spelt => Some(format!("*{literal}")),
+            _ => None,
+        }
+    });
+    Some(spelt.unwrap_or_else(|| UNKNOWN.to_string()))
+}
+
+fn is_negated(clause: &str) -> bool {
+    words(clause).any(|word| word == "-not" || word.starts_with('!'))
+}
+
+/// Whether a test in lower case asks that a directory has nothing in it.
+fn selects_empty_directories(test: &str) -> bool {
+    let is_listing = |word| matches!(word, "get-childitem" | "gci" | "ls" | "dir");
+    let looks_inside = words(test).any(is_listing) || test.contains("getfilesysteminfos");
+    looks_inside && !test.contains(" -or ") && (test.contains("-eq 0") || is_negated(test))
+}
+
+fn words(test: &str) -> impl Iterator<Item = &str> {
+    let is_between = |it: char| it.is_whitespace() || matches!(it, '(' | ')' | '{' | '}');
+    test.split(is_between).filter(|word| !word.is_empty())
 }
 
 /// An operator may have a `c` or an `i` before it, to say how it treats case.
@@ -122,6 +151,7 @@ pub(super) fn leaf(path: &Word) -> Word {
 
 pub(super) fn parent(path: &Word) -> Word {
     match split(path.as_str()) {
+        ("", _) if path.as_str().starts_with('/') => path.with_text("/"),
         ("", _) => Word::unknown(),
         (directory, _) => path.with_text(directory),
     }

@@ -87,7 +87,7 @@ impl Session<'_, '_> {
             ("foreach", _, [Value::Block(block)]) => self.invoke_for_each(block, owner),
             ("where", _, [Value::Block(block), ..]) => {
                 self.invoke_for_each(block, owner)?;
-                self.narrowed(owner, &listing::names_selected_by(&block.text))
+                self.selected(owner, &block.text)
             }
             _ => {
                 let index = self.list_call(&format!(".{name}"), Some(owner), arguments)?;

@@ -3,7 +3,7 @@
 use super::commands::Plumbing;
 use super::syntax::{Action, Branch, Expression, Stage, Statement};
 use super::value::Value;
-use super::{Session, listing, variables};
+use super::{Session, variables};
 use crate::access::Access;
 use crate::shell::Word;
 use crate::shell::walk::Walked;
@@ -121,14 +121,14 @@ impl Session<'_, '_> {
         Ok(Value::output(outputs))
     }
 
-    /// In a loop over a listing, `if ($file.Length -eq 0)` selects as `Where-Object` does.
+    /// In a loop over a `if ($file.Length -eq 0)` selects as `Where-Object` does.
     fn selected_by<'t>(&mut self, test: &'t str) -> Walked<Vec<(&'t str, Value)>> {
         self.walker.spend(test.len())?;
         let names = test.split('$').skip(1).filter_map(|it| it.split_once('.'));
         for (name, _) in names {
             if let Some(file @ Value::File(_)) = self.variables.get(&variables::key(name)) {
                 let file = file.clone();
-                let selected = self.narrowed(&file, &listing::names_selected_by(test))?;
+                let selected = self.selected(&file, test)?;
                 return Ok(vec![(name, selected)]);
             }
         }

@@ -266,6 +266,14 @@ fn text_past_a_limit_is_unreadable() {
     }
 }
 
+#[test]
+fn unreadable_text_mentions_words_in_any_case_and_path() {
+    let script = powershell(r"REMOVE-ITEM C:\repo\.env 'x");
+    assert!(script.unreadable_mention("Remove-Item").is_some());
+    assert!(script.unreadable_mention(".env").is_some());
+    assert!(script.unreadable_mention("git").is_none());
+}
+
 const PIECES: &[&str] = &[
     " ",
     "\n",

@@ -75,7 +75,13 @@ impl Parser<'_> {
                 self.rest = start;
                 is_number
             }
-            next => next.is_some_and(|next| is_quote(next) || is_dash(next)),
+            // A line that starts with `-Force` is a command of that name.
+            Some(dash) if is_dash(dash) => {
+                let mut words = self.rest[dash.len_utf8()..].split(|it: char| !it.is_alphabetic());
+                let name = words.next().unwrap_or_default().to_ascii_lowercase();
+                matches!(name.as_str(), "" | "not" | "bnot" | "join") || name.ends_with("split")
+            }
+            next => next.is_some_and(is_quote),
         }
     }
 

@@ -76,6 +76,7 @@ impl Parser<'_> {
             }
             _ => {
                 let value = self.value_with_members()?;
+                self.skip_spaces();
                 if self.eat("++") || self.eat("--") {
                     return Ok(Expression::Unary("++".to_owned(), Box::new(value)));
                 }

@@ -2,8 +2,8 @@
 //!
 //! PowerShell has two ways to read the same characters: as an expression (`$a + 1`), and as a
 //! command's arguments (`echo $a + 1`). Which one applies depends on the grammar, so the parser
-//! reads characters directly and has no separate lexer. It accepts a little more than PowerShell
-//! does. `.ci/powershell` compares it with PowerShell's own parser.
+//! reads characters directly and has no separate lexer. It accepts some text that PowerShell
+//! refuses. `.ci/powershell` compares it with PowerShell's own parser.
 
 mod commands;
 mod cursor;
