@@ -66,7 +66,7 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) {
     match name {
         "copy-item" | "move-item" => destination(&options, list),
         "rename-item" => new_name(&options, list),
-        "select-string" if options.has("-Quiet") => list.hide_contents_from(first),
+        "select-string" => search(&options, first, list),
         "get-filehash" => list.hide_contents_from(first),
         "set-content" | "add-content" | "out-file" | "tee-object" => {
             note_text(command, &options, first, list);
@@ -103,6 +103,22 @@ fn paths(options: &Options<'_>, parameter: &str) -> Vec<Word> {
         }
     }
     selected
+}
+
+fn search(options: &Options<'_>, first: usize, list: &mut List<'_>) {
+    // Unlike bash's, PowerShell's `*.name` also selects `.name`.
+    for path in paths(options, "-Path").iter().filter(|it| it.is_glob()) {
+        let (directory, name) = path
+            .as_str()
+            .rsplit_once('/')
+            .unwrap_or((".", path.as_str()));
+        if let Some(rest) = name.strip_prefix("*.") {
+            list.add(Read, &path.with_text(&format!("{directory}/.{rest}")));
+        }
+    }
+    if options.has("-Quiet") {
+        list.hide_contents_from(first);
+    }
 }
 
 fn destination(options: &Options<'_>, list: &mut List<'_>) {

@@ -80,7 +80,8 @@ impl Session<'_, '_> {
                 for (index, value) in right.words().iter().enumerate() {
                     text = self.replace(&text, &format!("{{{index}}}"), value)?;
                 }
-                Value::Text(text)
+                let unescaped = text.as_str().replace("{{", "{").replace("}}", "}");
+                Value::Text(text.with_text(&unescaped))
             }
             ("-as", _) => left.clone(),
             // Of the two possible values, this is the one that the text shows.

@@ -86,6 +86,7 @@ fn the_last_command_has_these_words() {
         ("foreach ($b in 'a', 'b') { git push $b }", "git push b"),
         ("Set-Alias g git; g push", "git push"),
         ("iex 'git push'", "git push"),
+        ("iex ('if (1) {{ git {0} }}' -f 'push')", "git push"),
         (
             "Start-Process git -Args 'commit -m \"a b\"', '-n' -Wait",
             "git commit -m a b -n",

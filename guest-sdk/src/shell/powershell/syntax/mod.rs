@@ -25,12 +25,9 @@ pub(in crate::shell) type Parsed<T = ()> = Result<T, Unreadable>;
 pub(super) fn parse(text: &str, depth: usize) -> (ScriptBlock, Parsed) {
     let mut parser = Parser::new(text.trim_start_matches('\u{feff}'), depth);
     let mut script = ScriptBlock::default();
-    let parsed = parser.script_body(&mut script).and_then(|()| {
-        if parser.rest.is_empty() {
-            Ok(())
-        } else {
-            Err(Unreadable::Syntax)
-        }
-    });
+    let mut parsed = parser.script_body(&mut script);
+    if parsed.is_ok() && !parser.rest.is_empty() {
+        parsed = Err(Unreadable::Syntax);
+    }
     (script, parsed)
 }
