@@ -1,6 +1,8 @@
 //! Reading files within a size limit, and replacing them atomically.
 
-use std::fs::{self, File};
+#[cfg(feature = "cli")]
+use std::fs;
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 

@@ -40,9 +40,6 @@
 //! outside that promise: `cli::main`, the `clap` traits that some types implement when the `cli`
 //! feature is on, and the `fuzzing` feature.
 
-// Parts of the crate serve only the program.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
-
 mod agents;
 mod audit;
 #[cfg(feature = "cli")]

@@ -4,6 +4,7 @@
 //! So writers take no lock, and a stopped process cannot hold up a decision. One that has the file
 //! open while it is rotated adds its line to the end of `.1`.
 
+#[cfg(feature = "cli")]
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read as _, Seek as _, SeekFrom, Write as _};
@@ -84,6 +85,7 @@ impl LogFile<'_> {
 }
 
 /// Opens the log at `path` and its rotated files, oldest first, as they are at one moment.
+#[cfg(feature = "cli")]
 pub(super) fn open_all(path: &Path) -> io::Result<Vec<File>> {
     let lock = File::open(sibling(path, "lock"));
     if let Ok(lock) = &lock {
@@ -99,6 +101,7 @@ pub(super) fn open_all(path: &Path) -> io::Result<Vec<File>> {
 }
 
 /// The `N` of each file `PATH.N`.
+#[cfg(feature = "cli")]
 fn rotated_numbers(path: &Path) -> io::Result<BTreeSet<u32>> {
     let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty());
     let entries = match fs::read_dir(dir.unwrap_or(Path::new("."))) {

@@ -1,15 +1,21 @@
 //! The log of decisions: one JSON line for each, in files that only the user can read.
 
+#[cfg(feature = "cli")]
 mod compare;
 mod file;
 mod mask;
 mod payload;
+#[cfg(feature = "cli")]
 mod read;
 mod record;
 mod redact;
 
+#[cfg(feature = "cli")]
 pub(crate) use compare::Comparison;
 pub(crate) use file::LogFile;
+#[cfg(feature = "cli")]
 pub(crate) use read::{Reader, last_seen};
-pub(crate) use record::{Context, HookRun, Record, Role};
+#[cfg(feature = "cli")]
+pub(crate) use record::HookRun;
+pub(crate) use record::{Context, Record, Role};
 pub(crate) use redact::Detail;

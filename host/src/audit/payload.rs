@@ -26,6 +26,7 @@ pub(super) fn fold(json: &str) -> serde_json::Result<(Box<RawValue>, Spacing)> {
 }
 
 /// `None` if an offset does not fit the text.
+#[cfg(feature = "cli")]
 pub(super) fn unfold(line: &RawValue, spacing: &Spacing) -> Option<String> {
     let line = line.get();
     let (mut json, mut copied) = (String::with_capacity(line.len()), 0);

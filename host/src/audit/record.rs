@@ -148,6 +148,7 @@ impl Record {
     }
 
     /// The event as it was kept, or `None` if the line has been damaged.
+    #[cfg(feature = "cli")]
     pub fn restore(&self) -> Option<Event> {
         if !self.rewrites_are_readable() {
             return None;
@@ -187,6 +188,7 @@ impl HookRun {
     }
 
     /// The verdict in one word. A hook that failed is `failed`, or `broken` if that blocked the call.
+    #[cfg(feature = "cli")]
     pub fn word(&self) -> &str {
         match (&self.error, &*self.verdict) {
             (Some(_), "none") => "failed",

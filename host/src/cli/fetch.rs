@@ -30,7 +30,7 @@ pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> 
     };
     let host = load.builder(global).build();
     let loaded = LoadedHooks::load_hookbox_layers(&host, &global.start_dir())?;
-    let results = runtime::block_on(fetch(&loaded, args.untrusted, &args.transfer))?;
+    let results = runtime::block_on(fetch(&host, &loaded, args.untrusted, &args.transfer))?;
     for result in &results {
         match result {
             Fetched::Downloaded { reference, path } => {

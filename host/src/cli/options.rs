@@ -88,9 +88,12 @@ pub(super) struct AgentArg {
 }
 
 impl AgentArg {
+    pub fn host(self, global: &GlobalArgs) -> Host {
+        global.builder().agent(self.agent).one_shot().build()
+    }
+
     pub fn load(self, global: &GlobalArgs) -> anyhow::Result<LoadedHooks> {
-        let host = global.builder().agent(self.agent).one_shot().build();
-        let loaded = LoadedHooks::load(&host, &global.start_dir())?;
+        let loaded = LoadedHooks::load(&self.host(global), &global.start_dir())?;
         if let Some(error) = &loaded.agent_error {
             terminal::warn(format_args!("the agent's own hooks are left out: {error}"));
         }

@@ -30,6 +30,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
     let loaded = args.agent.load(global)?;
+    let host = args.agent.host(global);
     let named_hooks = args.all || !args.keys.is_empty();
     let answers = if terminal::is_interactive() && !(args.yes && named_hooks) {
         Answers::FromTerminal
@@ -47,7 +48,7 @@ pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> 
             );
         }
     }
-    let report = runtime::block_on(trust(&loaded, &args.keys, &answers, &args.transfer))?;
+    let report = runtime::block_on(trust(&host, &loaded, &args.keys, &answers, &args.transfer))?;
     print(&report)?;
     Ok(exit_code(report.errors.is_empty()))
 }
@@ -58,7 +59,9 @@ fn print(report: &Report) -> anyhow::Result<()> {
         say!("Trusted {key}.")?;
     }
     for key in &report.retired {
-        say!("Retired {key}: its entry is gone, and it no longer runs.")?;
+        say!(
+            "Retired {key}: it was removed from the configuration, so its approved copy is stopped."
+        )?;
     }
     match report.still_pending {
         0 if !report.any_was_pending && report.errors.is_empty() => {

@@ -52,6 +52,6 @@ pub(crate) async fn run(
         Err(failure) => Verdict::failed(failure.to_string()),
     };
     let mut verdict = component::enforce(call.event, call.grants, verdict);
-    verdict.host_warning = verdict.host_warning.or_else(|| guest.remark.clone());
+    verdict.host_warning = verdict.host_warning.or_else(|| guest.warning.clone());
     (verdict, report.fuel)
 }

@@ -133,12 +133,14 @@ impl HostBuilder {
     }
 
     /// For a process that handles one event and exits.
+    #[cfg(feature = "cli")]
     pub(crate) fn one_shot(mut self) -> Self {
         self.usage = Usage::OneShot;
         self
     }
 
     /// For hookbox running as the agent's hook. The agent runs its own hooks, so they are not read.
+    #[cfg(feature = "cli")]
     pub(crate) fn inside_agent(mut self) -> Self {
         self.search.agents_layers = false;
         self

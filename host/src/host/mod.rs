@@ -37,6 +37,7 @@ impl Host {
     }
 
     /// As [`load`](Self::load), for a project that is already known.
+    #[cfg(feature = "cli")]
     pub(crate) fn load_project(&self, project: PathBuf) -> Result<Hooks, ConfigError> {
         let mut search = self.search().clone();
         search.project = Some(project.clone());

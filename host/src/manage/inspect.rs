@@ -23,9 +23,9 @@ pub(crate) struct InspectedComponent {
 impl InspectedComponent {
     pub async fn new(name: String, code: &Code, size: usize) -> anyhow::Result<Self> {
         let sandbox = Sandbox::new(Dirs::from_env().cache, Usage::OneShot);
-        let cannot = || format!("cannot load {name}");
-        let guest = sandbox.load(code).await.with_context(cannot)?;
-        let contents = guest.describe().await.with_context(cannot)?;
+        let cannot_load = || format!("cannot load {name}");
+        let guest = sandbox.load(code).await.with_context(cannot_load)?;
+        let contents = guest.describe().await.with_context(cannot_load)?;
         Ok(Self {
             name,
             digest: code.digest(),
@@ -73,7 +73,7 @@ impl InspectedComponent {
         Self::new(name, &Code::from_bytes(bytes), size).await
     }
 
-    /// None for a plain WASI command.
+    /// Empty for a plain WASI command.
     pub fn policies(&self) -> &[Description] {
         match &self.contents {
             Contents::Policies(policies) => policies,

@@ -8,6 +8,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 use std::{env, io};
 
+#[cfg(feature = "mcp-client")]
 pub(crate) const BASIC_VARIABLES: &[&str] = &[
     "APPDATA",
     "COMSPEC",

@@ -2,9 +2,12 @@
 
 use serde::Serialize;
 
-use crate::protocol::{EventKind, Grants};
+#[cfg(feature = "cli")]
+use crate::protocol::EventKind;
+use crate::protocol::Grants;
 
 /// What a component holds.
+#[cfg(feature = "cli")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Contents {
     Policies(Vec<Description>),
@@ -12,6 +15,7 @@ pub(crate) enum Contents {
     Command,
 }
 
+#[cfg(feature = "cli")]
 impl Contents {
     /// What `policy` says of itself, or the only policy.
     pub fn description(&self, policy: Option<&str>) -> Option<&Description> {
@@ -22,7 +26,7 @@ impl Contents {
         }
     }
 
-    /// Why an entry for `policy` on `event` may guard nothing.
+    /// A warning, if `policy` says that it is for other events than `event`.
     pub fn event_mismatch(&self, policy: Option<&str>, event: EventKind) -> Option<String> {
         let Description { name, events, .. } = self.description(policy)?;
         let mut described = events.iter().filter_map(|name| EventKind::from_name(name));

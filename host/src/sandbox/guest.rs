@@ -7,11 +7,13 @@ use wasmtime::component::{Component, ComponentExportIndex, Instance};
 use wasmtime::{Result, Store};
 use wasmtime_wasi::I32Exit;
 
+#[cfg(feature = "cli")]
+use super::Contents;
 use super::call::{Budget, Callee, invoke};
 use super::contract::{self, Policies};
 use super::engine::Runtime;
 use super::wasi::{State, World};
-use super::{Answer, Call, Code, Contents, Failure, Report, imports};
+use super::{Answer, Call, Code, Failure, Report, imports};
 use crate::protocol::process::{Exit, Finished};
 use crate::text::excerpt;
 
@@ -23,7 +25,7 @@ pub(crate) struct Guest {
     pub(super) callee: Callee,
     pub(super) exports: Exports,
     /// A problem for the user to fix. It continues a sentence that starts with the hook's name.
-    pub remark: Option<String>,
+    pub warning: Option<String>,
 }
 
 /// The two kinds of component that can be a hook.
@@ -48,11 +50,12 @@ impl Guest {
                 slots,
                 built_in: matches!(code, Code::Packs),
             },
-            remark: None,
+            warning: None,
         })
     }
 
     /// What the component says that it holds.
+    #[cfg(feature = "cli")]
     pub async fn describe(&self) -> Result<Contents, Failure> {
         match self.exports {
             Exports::Policies(policies) => {

@@ -86,6 +86,7 @@ impl Sandbox {
     }
 
     /// Whether [`Self::load`] would find `code` in memory or in the compile cache.
+    #[cfg(feature = "cli")]
     pub fn is_compiled(&self, code: &Code) -> bool {
         let in_memory = matches!(self.0.guests().get(&code.digest()), Some(Stage::Ready(_)));
         let cached = || self.0.load_cached(code);
@@ -170,7 +171,7 @@ impl Loader {
         }
         let (runtime, component) = self.deserialize(Compiled::InMemory(&compiled))?;
         let mut guest = Guest::new(code, runtime, &component, self.slots.clone())?;
-        guest.remark = entry.as_ref().and_then(CacheEntry::writable_by_others).map(|dir| {
+        guest.warning = entry.as_ref().and_then(CacheEntry::writable_by_others).map(|dir| {
             format!(
                 "is compiled anew by every process, because others can write to the cache at {}: \
                  remove that directory",

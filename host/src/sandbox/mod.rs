@@ -20,6 +20,7 @@ pub(crate) mod packs;
 #[cfg(feature = "cli")]
 mod snapshot;
 #[cfg(test)]
+#[cfg(feature = "cli")]
 mod tests;
 mod ticker;
 mod wasi;
@@ -29,7 +30,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use description::{Contents, Description};
+#[cfg(feature = "cli")]
+pub(crate) use description::Contents;
+pub(crate) use description::Description;
 pub(crate) use failure::Failure;
 pub(crate) use guest::Guest;
 pub(crate) use loader::Sandbox;
@@ -57,7 +60,7 @@ pub(crate) enum Code {
     Packs,
     /// A file, which is read only if `digest` has not been compiled yet, and then checked.
     File { path: PathBuf, digest: Digest },
-    /// Made by [`Code::from_bytes`].
+    /// Bytes in memory, with their digest.
     Bytes { bytes: Arc<[u8]>, digest: Digest },
 }
 
@@ -91,6 +94,7 @@ pub(crate) enum Answer {
 }
 
 impl Code {
+    #[cfg(feature = "cli")]
     pub fn from_bytes(bytes: impl Into<Arc<[u8]>>) -> Self {
         let bytes = bytes.into();
         let digest = Digest::of(&bytes);

@@ -28,7 +28,6 @@ async fn the_packs_are_those_that_the_loader_knows() {
 }
 
 /// A component whose warm-up stores 7 in memory and runs `more`, and whose `describe` reads it.
-#[cfg(feature = "cli")]
 fn warming(more: &str) -> Vec<u8> {
     let text = format!(
         r#"(component
@@ -51,7 +50,6 @@ fn warming(more: &str) -> Vec<u8> {
     wat::parse_str(text).unwrap()
 }
 
-#[cfg(feature = "cli")]
 #[tokio::test]
 async fn a_snapshot_starts_where_the_warm_up_ended() {
     async fn stored(component: Vec<u8>) -> u32 {
@@ -74,7 +72,6 @@ async fn a_snapshot_starts_where_the_warm_up_ended() {
     assert_eq!((stored(warming("")).await, stored(warm).await), (0, 7));
 }
 
-#[cfg(feature = "cli")]
 #[tokio::test]
 async fn a_warm_up_has_limits_and_no_wasi() {
     for (more, message) in [

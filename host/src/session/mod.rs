@@ -6,6 +6,7 @@ mod dispatch;
 mod hooks;
 mod log;
 mod plan;
+#[cfg(feature = "cli")]
 mod replay;
 mod report;
 mod runner;
@@ -21,6 +22,7 @@ pub use background::BackgroundOutput;
 pub use hooks::Hooks;
 pub(crate) use hooks::HostState;
 pub(crate) use plan::{Plan, skipped};
+#[cfg(feature = "cli")]
 pub(crate) use replay::Replayer;
 pub(crate) use report::Report;
 pub use runner::Progress;

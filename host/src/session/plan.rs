@@ -3,6 +3,7 @@
 use super::Hooks;
 use crate::config::{Handler, Hook, Owner};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
+#[cfg(feature = "cli")]
 use crate::handlers::wasm;
 use crate::protocol::{Event, EventKind, OnFailure, Run, SkipReason, Skipped};
 use crate::text;
@@ -44,6 +45,7 @@ impl Hooks {
     }
 
     /// Fills the compile cache for the plan's components. A failure is reported when one is run.
+    #[cfg(feature = "cli")]
     pub(crate) async fn compile(&self, plan: &Plan<'_>) {
         let cache = self.host.search().dirs.cache.as_deref();
         let handlers = plan.foreground.iter().filter_map(|hook| hook.wasm());

@@ -154,7 +154,9 @@ impl Runner {
             Handler::Mcp(handler) => {
                 let sources = mcp::ServerSources {
                     supplied: host.mcp.as_ref(),
+                    #[cfg(feature = "mcp-client")]
                     configured: &self.hooks.config.mcp_servers,
+                    #[cfg(feature = "mcp-client")]
                     dir,
                 };
                 let timeout = context.timeout_for(hook);

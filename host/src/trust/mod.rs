@@ -17,7 +17,9 @@ mod stored;
 pub(crate) mod tests;
 mod warning;
 
-pub(crate) use apply::{apply, pinned_digest};
+pub(crate) use apply::apply;
+#[cfg(feature = "cli")]
+pub(crate) use apply::pinned_digest;
 pub(crate) use change::{Change, CommitError, ComponentBytes};
 pub(crate) use format::ApprovedVersion;
 pub(crate) use review::{Review, ReviewedHook, TrustState};

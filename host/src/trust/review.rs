@@ -20,6 +20,8 @@ pub(crate) struct Review {
     pub store: Result<Store, NoStore>,
     /// The first of the store's files that could not be read.
     pub store_error: Option<ConfigError>,
+    /// Where the agent's own settings disable hooks, as words for a message.
+    pub agent_disable_setting: &'static str,
     pub(super) scopes: Vec<Scope>,
     pub(super) cache: Option<PathBuf>,
 }
@@ -93,6 +95,10 @@ impl Review {
             hooks: Vec::with_capacity(config.hooks.len()),
             store: Store::find(config, search),
             store_error: None,
+            agent_disable_setting: search
+                .agent_discovery
+                .and_then(|agent| agent.disable_setting())
+                .unwrap_or("the agent's own settings"),
             scopes: Vec::new(),
             cache: search.dirs.cache.clone(),
         };

@@ -37,10 +37,7 @@ impl Scratch {
     }
 
     pub fn host(&self) -> crate::Host {
-        crate::Host::builder()
-            .in_scratch_dir(self.0.path())
-            .one_shot()
-            .build()
+        crate::Host::builder().in_scratch_dir(self.0.path()).build()
     }
 
     fn load(&self) -> (Config, Search) {

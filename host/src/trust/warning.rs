@@ -21,8 +21,8 @@ pub(super) fn about_state(review: &Review, reviewed: &ReviewedHook) -> Option<Di
         return Some(diagnostic.with_fix(format!("switch it on with `hookbox enable {key}`")));
     }
     if !hook.enabled && matches!(hook.owner, Owner::Agent(_) | Owner::Plugin(_)) {
-        let problem = "is disabled under `[hooks.state]` in Codex's config.toml";
-        let diagnostic = about(hook, Code::Disabled, Effect::Advisory, problem);
+        let problem = format!("is disabled under {}", review.agent_disable_setting);
+        let diagnostic = about(hook, Code::Disabled, Effect::Advisory, &problem);
         return Some(diagnostic.with_fix("switch it on there"));
     }
 

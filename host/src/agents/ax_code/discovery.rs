@@ -96,6 +96,10 @@ impl AgentDiscovery for AxCode {
         config.diagnostics.extend(file.diagnostics);
         Ok(())
     }
+
+    fn disable_setting(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 /// How long AX Code lets an entry run.

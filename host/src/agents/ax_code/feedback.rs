@@ -25,6 +25,7 @@ impl FeedbackBudget {
     }
 }
 
+#[cfg(feature = "cli")]
 pub(super) fn cut_to_one_entry(text: &str) -> String {
     cut(text.trim(), PER_ENTRY)
 }

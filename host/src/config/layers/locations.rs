@@ -110,6 +110,7 @@ impl Project {
     }
 
     /// Where the layer of the project in `dir` is.
+    #[cfg(feature = "cli")]
     pub fn layer_dir(dir: &Path) -> PathBuf {
         dunce::canonicalize(dir)
             .as_deref()

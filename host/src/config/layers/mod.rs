@@ -24,6 +24,9 @@ pub(crate) trait AgentDiscovery: fmt::Debug + Sync + RefUnwindSafe {
     /// Adds the hooks to `config`, each with the trust that the agent gives it. `start` is the
     /// directory in which the agent started. An error is one for which the agent would not start.
     fn load(&self, config: &mut Config, search: &Search, start: &Path) -> Result<(), ConfigError>;
+
+    /// Where the agent's own settings can disable a single hook, as words for a message.
+    fn disable_setting(&self) -> Option<&'static str>;
 }
 
 /// Where to look for hooks.

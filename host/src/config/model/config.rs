@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::config::layers::locations::Project;
-use crate::config::{Allowed, Hook, HookboxLayer, LogSettings, McpServer, ParsedHooks, Source};
+use crate::config::{Allowed, Hook, HookboxLayer, LogSettings, McpServer, ParsedHooks};
+#[cfg(feature = "cli")]
+use crate::config::{Source, layers::locations::Project};
 use crate::diagnostic::{ConfigError, Diagnostic, Effect};
 
 /// Everything that the layers say.
@@ -35,6 +36,7 @@ pub(crate) struct Config {
 
 impl Config {
     /// The layer that `add` writes to: the managed one, the user's, or the one at the project's root.
+    #[cfg(feature = "cli")]
     pub fn layer(&self, source: Source) -> Option<&Arc<HookboxLayer>> {
         let top = Project::layer_dir(&self.project);
         let mut layers = self.layers.iter().filter(|layer| layer.source == source);

@@ -5,7 +5,9 @@ mod client;
 mod connections;
 pub(crate) mod template;
 
+#[cfg(feature = "mcp-client")]
 use std::collections::BTreeMap;
+#[cfg(feature = "mcp-client")]
 use std::path::Path;
 use std::time::Duration;
 
@@ -13,7 +15,9 @@ pub(crate) use connections::Supplied;
 pub use connections::{McpCall, McpConnections};
 use serde_json::Value;
 
-use crate::config::{McpHandler, McpServer};
+use crate::config::McpHandler;
+#[cfg(feature = "mcp-client")]
+use crate::config::McpServer;
 use crate::files::MIB;
 use crate::protocol::process::{judge_stdout, timed_out};
 use crate::protocol::{Event, EventKind, MAX_OUTPUT_BYTES, Verdict};
@@ -31,8 +35,10 @@ pub(crate) struct Servers {
 pub(crate) struct ServerSources<'a> {
     /// The embedder's connections. Where there are any, hookbox makes none of its own.
     pub supplied: Option<&'a Supplied>,
+    #[cfg(feature = "mcp-client")]
     pub configured: &'a BTreeMap<String, McpServer>,
     /// The session's directory, in which servers start.
+    #[cfg(feature = "mcp-client")]
     pub dir: &'a Path,
 }
 

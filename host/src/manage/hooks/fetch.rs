@@ -9,6 +9,7 @@ use super::LoadedHooks;
 use crate::config::{ComponentSource, Trust, WasmHandler};
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
 use crate::files;
+use crate::host::Host;
 use crate::registry::Transport;
 use crate::trust::{self, ReviewedHook, TrustState};
 
@@ -31,6 +32,7 @@ pub(crate) enum Fetched {
 
 /// Fetches each component once. With `untrusted`, also those of hooks that nobody has approved.
 pub(crate) async fn fetch(
+    host: &Host,
     loaded: &LoadedHooks,
     untrusted: bool,
     transport: &impl Transport,
@@ -61,7 +63,7 @@ pub(crate) async fn fetch(
         // Managed components are kept apart from the user's, so the same one may be needed twice.
         if seen.insert((pin, hook.trust == Trust::Managed)) {
             results.push(
-                match fetch_one(loaded, reviewed, reference, pin, transport).await {
+                match fetch_one(host, loaded, reviewed, reference, pin, transport).await {
                     Ok(fetched) => fetched,
                     Err(error) => Fetched::Failed(error.context(hook.origin.to_string())),
                 },
@@ -72,6 +74,7 @@ pub(crate) async fn fetch(
 }
 
 async fn fetch_one(
+    host: &Host,
     loaded: &LoadedHooks,
     hook: &ReviewedHook,
     reference: &str,
@@ -87,7 +90,7 @@ async fn fetch_one(
     };
     let path = match &store {
         Some(store) => store.component_file(name),
-        None => trust::component_file(&loaded.host.search().dirs.system.join("hookbox"), name),
+        None => trust::component_file(&host.search().dirs.system.join("hookbox"), name),
     };
     let reference = reference.to_owned();
     if files::read(&path, MAX_COMPONENT_BYTES)

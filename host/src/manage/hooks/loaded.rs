@@ -12,7 +12,6 @@ use crate::trust::{Change, Review, ReviewedHook, TrustState};
 
 /// The configuration and the trust store, as they were at one moment.
 pub(crate) struct LoadedHooks {
-    pub(super) host: Host,
     /// Without its hooks, which are in `review`.
     pub(super) config: Config,
     pub(super) review: Review,
@@ -23,7 +22,7 @@ pub(crate) struct LoadedHooks {
 impl LoadedHooks {
     /// Loads every hook that `host` would run for an agent that started in `dir`.
     pub fn load(host: &Host, dir: &Path) -> Result<Self, TrustError> {
-        let loaded = match Self::read(host, host.search(), dir) {
+        let loaded = match Self::read(host.search(), dir) {
             Ok(loaded) => loaded,
             // An error in the agent's files must not keep anybody from disabling a guard.
             Err(error) => Self {
@@ -39,14 +38,13 @@ impl LoadedHooks {
     pub fn load_hookbox_layers(host: &Host, dir: &Path) -> Result<Self, ConfigError> {
         let mut search = host.search().clone();
         search.agents_layers = false;
-        Self::read(host, &search, dir)
+        Self::read(&search, dir)
     }
 
-    fn read(host: &Host, search: &Search, dir: &Path) -> Result<Self, ConfigError> {
+    fn read(search: &Search, dir: &Path) -> Result<Self, ConfigError> {
         let dir = path::absolute(dir).map_err(|error| ConfigError::unreadable(dir, error))?;
         let mut config = config::load(search, &dir)?;
         Ok(Self {
-            host: host.clone(),
             review: Review::new(&mut config, search),
             config,
             agent_error: None,

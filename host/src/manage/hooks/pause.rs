@@ -48,9 +48,8 @@ pub(crate) fn enable<'a>(
 
     if let Some(still_off) = selected.iter().find(|reviewed| !reviewed.hook.enabled) {
         return Err(not_allowed(format!(
-            "{} is disabled under `[hooks.state]` in Codex's config.toml, which hookbox only \
-             reads: switch it on there",
-            still_off.hook.key
+            "{} is disabled under {}, which hookbox only reads: switch it on there",
+            still_off.hook.key, loaded.review.agent_disable_setting
         )));
     }
     Ok(selected)

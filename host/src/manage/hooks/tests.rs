@@ -141,11 +141,11 @@ async fn the_library_approves_a_remote_component_only_after_a_fetch() {
     );
 
     let registry = Registry::default();
-    fetch::fetch(&load(&scratch), false, &registry)
+    fetch::fetch(&scratch.host(), &load(&scratch), false, &registry)
         .await
         .unwrap();
     assert_eq!(registry.pulled.borrow().len(), 0);
-    fetch::fetch(&load(&scratch), true, &registry)
+    fetch::fetch(&scratch.host(), &load(&scratch), true, &registry)
         .await
         .unwrap();
     assert_eq!(scratch.states(), [New]);
@@ -173,7 +173,7 @@ async fn trust_records_each_answer_and_downloads_nothing_that_was_declined() {
     let scratch = Scratch::new();
     scratch.write(PROJECT, command("one") + &remote_entry());
     let (person, registry) = (Person::answering(&[true, false]), Registry::default());
-    let report = trust::trust(&load(&scratch), &[], &person, &registry)
+    let report = trust::trust(&scratch.host(), &load(&scratch), &[], &person, &registry)
         .await
         .unwrap();
     assert_eq!((report.trusted.len(), report.still_pending), (1, 1));
@@ -182,7 +182,7 @@ async fn trust_records_each_answer_and_downloads_nothing_that_was_declined() {
 
     scratch.write(PROJECT, command("two") + &remote_entry());
     let person = Person::answering(&[false, true]);
-    trust::trust(&load(&scratch), &[], &person, &registry)
+    trust::trust(&scratch.host(), &load(&scratch), &[], &person, &registry)
         .await
         .unwrap();
     assert!(person.shown.borrow()[0].contains(r#"command: "one" -> "two""#));

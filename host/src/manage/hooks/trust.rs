@@ -9,6 +9,7 @@ use super::component::{self, Component};
 use super::{Confirm, LoadedHooks, PendingHook};
 use crate::config::ComponentSource;
 use crate::digest::Digest;
+use crate::host::Host;
 use crate::registry::Transport;
 use crate::text::shell_word;
 use crate::trust::{Change, ComponentBytes, ReviewedHook, TrustState, pinned_digest};
@@ -38,6 +39,7 @@ pub(crate) fn pending(loaded: &LoadedHooks) -> Vec<PendingHook> {
 /// Asks about each pending hook that `keys` mean, or about all of them if there are no keys.
 /// Nothing is written until the last answer.
 pub(crate) async fn trust(
+    host: &Host,
     loaded: &LoadedHooks,
     keys: &[String],
     user: &impl Confirm,
@@ -62,6 +64,7 @@ pub(crate) async fn trust(
     selected.sort_by_key(|hook| (hook.is_pending(), !hook.is_written()));
 
     let mut reviewer = Reviewer {
+        host,
         loaded,
         user,
         transport,
@@ -102,6 +105,7 @@ pub(crate) async fn trust(
 }
 
 struct Reviewer<'a, U, T> {
+    host: &'a Host,
     loaded: &'a LoadedHooks,
     user: &'a U,
     transport: &'a T,
@@ -194,7 +198,7 @@ impl<U: Confirm, T: Transport> Reviewer<'_, U, T> {
                 });
             read.bytes = known.bytes.clone();
         }
-        let component = Component::load(&self.loaded.host, bytes).await?;
+        let component = Component::load(self.host, bytes).await?;
         component.check(wasm).await?;
         Ok(Some(component))
     }

@@ -7,9 +7,11 @@ mod v0_1;
 
 use wasmtime::component::Component;
 
+#[cfg(feature = "cli")]
+use super::Description;
 use super::call::{Budget, Callee};
 use super::wasi::World;
-use super::{Call, Description, Failure, Report};
+use super::{Call, Failure, Report};
 
 /// The interfaces that a component may export to be a policy.
 pub(super) const INTERFACES: &[&str] = &[v0_1::INTERFACE];
@@ -26,6 +28,7 @@ impl Policies {
         Ok(v0_1::Exports::find(component)?.map(Self::V0_1))
     }
 
+    #[cfg(feature = "cli")]
     pub async fn describe(self, callee: &Callee) -> Result<Vec<Description>, Failure> {
         match self {
             Self::V0_1(exports) => exports.describe(callee).await,

@@ -6,12 +6,14 @@ use wasmtime::component::{Component, ComponentExportIndex};
 
 use self::bindings::hookbox::hook::types as wit;
 use crate::protocol::component::Output;
-use crate::protocol::{Decision, Event, EventKind, Grants, JsonObject};
+use crate::protocol::{Decision, Event, EventKind, JsonObject};
 use crate::sandbox::call::{Budget, Callee, invoke};
 use crate::sandbox::failure::QUOTED_CHARS;
 use crate::sandbox::wasi::World;
-use crate::sandbox::{Answer, Call, Description, Failure, Report};
+use crate::sandbox::{Answer, Call, Failure, Report};
 use crate::text::excerpt;
+#[cfg(feature = "cli")]
+use crate::{protocol::Grants, sandbox::Description};
 
 pub(super) const INTERFACE: &str = "hookbox:hook/policies@0.1.0";
 
@@ -26,6 +28,7 @@ mod bindings {
 /// The functions of [`INTERFACE`]. The type of each is checked only when it is called.
 #[derive(Clone, Copy)]
 pub(in crate::sandbox) struct Exports {
+    #[cfg(feature = "cli")]
     describe: ComponentExportIndex,
     check: ComponentExportIndex,
     judge: ComponentExportIndex,
@@ -44,6 +47,7 @@ impl Exports {
                 .ok_or_else(|| Failure::missing_function(INTERFACE, name))
         };
         Ok(Some(Self {
+            #[cfg(feature = "cli")]
             describe: function("describe")?,
             #[cfg(feature = "cli")]
             warm_up: function("warm-up")?,
@@ -52,6 +56,7 @@ impl Exports {
         }))
     }
 
+    #[cfg(feature = "cli")]
     pub(super) async fn describe(self, callee: &Callee) -> Result<Vec<Description>, Failure> {
         let (policies,): (Vec<wit::Description>,) =
             callee.call_without_grants(self.describe, ()).await?;
@@ -232,6 +237,7 @@ fn output(answer: Result<wit::Output, String>) -> Result<Output, Failure> {
     })
 }
 
+#[cfg(feature = "cli")]
 fn description(policy: wit::Description) -> Description {
     Description {
         name: policy.name,

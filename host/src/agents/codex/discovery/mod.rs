@@ -59,6 +59,10 @@ impl AgentDiscovery for Codex {
         discovery.check_merged_toml()?;
         discovery.finish(config, requirements, home.as_deref())
     }
+
+    fn disable_setting(&self) -> Option<&'static str> {
+        Some("`[hooks.state]` in Codex's config.toml")
+    }
 }
 
 impl Discovery {
