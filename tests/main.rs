@@ -26,6 +26,7 @@ mod released;
 mod sandbox;
 mod serve;
 mod shipping;
+mod snapshots;
 mod spill;
 mod support;
 mod trust;

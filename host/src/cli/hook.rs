@@ -36,7 +36,7 @@ pub(super) struct Args {
     detached: Option<DetachedTask>,
 }
 
-/// Answer one event as an agent's command hook
+/// Answer one event from an agent. `install` makes the agent run this command
 #[derive(Debug, Parser)]
 #[command(name = "hookbox hook", bin_name = "hookbox hook")]
 struct HookCommand {

@@ -11,14 +11,16 @@ use crate::manage::hooks::LoadedHooks;
 use crate::protocol::Agent;
 use crate::session::Hooks;
 
+const GLOBAL_HEADING: &str = "Global options";
+
 /// The flags that every command takes.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct GlobalArgs {
     /// The project's directory [default: found from the working directory]
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR", help_heading = GLOBAL_HEADING)]
     pub project: Option<PathBuf>,
     /// Look for managed (administrator's) configuration under DIR instead of /etc
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR", help_heading = GLOBAL_HEADING)]
     pub system_dir: Option<PathBuf>,
 }
 
