@@ -96,7 +96,10 @@ fn an_empty_file_of_hookboxs_holds_no_hooks() {
     let scratch = Scratch::new();
     scratch.write(PROJECT_JSON, "\n");
     scratch.write(PROJECT, "");
-    assert_eq!(list(&scratch), json!({"hooks": [], "warnings": []}));
+    assert_eq!(
+        list(&scratch),
+        json!({"hooks": [], "warnings": [], "diagnostics": []})
+    );
 }
 
 #[test]

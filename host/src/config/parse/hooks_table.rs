@@ -3,16 +3,12 @@
 use super::handler::{self, holds_wasm};
 use super::resolve::{Resolved, resolve};
 use crate::config::{Definition, Matcher, Owner, ParsedHooks, Source};
-use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
+use crate::diagnostic::DiagnosticCode;
 use crate::document::decode::{lenient, mismatch};
 use crate::document::{Document, Field, Format, Node, Shape, SpannedError, UnknownKey};
 use crate::protocol::EventKind;
-use crate::text::{self, excerpt};
 
 pub(crate) const GROUP_KEYS: [&str; 2] = ["matcher", "hooks"];
-
-/// Keys of Codex's `hooks` table that are not events.
-const CODEX_SETTINGS: [&str; 3] = ["state", "managed_dir", "windows_managed_dir"];
 
 /// How the mistakes in a file are treated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +79,7 @@ impl HooksReader<'_> {
         parsed
     }
 
-    fn events(&self) -> impl Iterator<Item = EventKind> {
+    pub(super) fn events(&self) -> impl Iterator<Item = EventKind> {
         // Codex does not know `PostToolUseFailure`.
         let all = self.strictness != Strictness::Lenient;
         EventKind::ALL
@@ -91,42 +87,11 @@ impl HooksReader<'_> {
             .filter(move |event| all || *event != EventKind::PostToolUseFailure)
     }
 
-    fn is_strict(&self, node: &Node<'_>) -> bool {
+    pub(super) fn is_strict(&self, node: &Node<'_>) -> bool {
         match self.strictness {
             Strictness::Lenient => false,
             Strictness::StrictForWasm => holds_wasm(node),
             Strictness::Strict => true,
-        }
-    }
-
-    fn unknown_event(&self, parsed: &mut ParsedHooks, field: &Field<'_>) {
-        let name = &*field.name;
-        let is_codex_setting = CODEX_SETTINGS.contains(&name);
-        let events: Vec<_> = self.events().map(EventKind::name).collect();
-        if self.is_strict(&field.node) {
-            if parsed.too_many_errors() {
-                return;
-            }
-            let message = if is_codex_setting {
-                format!(
-                    "`hooks.{name}` is a setting of Codex's: here, use `hookbox trust` and `hookbox disable`"
-                )
-            } else {
-                text::unknown_name("event", name, &events)
-            };
-            self.fail(parsed, None, SpannedError::new(field.at, message));
-        } else if !is_codex_setting && parsed.count_unknown_name() {
-            let warning = if holds_wasm(&field.node) {
-                self.will_not_run(DiagnosticCode::Misplaced, field.at, handler::WASM_BELONGS)
-            } else {
-                let message = format!(
-                    "unknown event `{}`, so its hooks will not run",
-                    excerpt(name, 64)
-                );
-                self.will_not_run(DiagnosticCode::UnknownEvent, field.at, &message)
-                    .with_fix(text::suggest(name, &events))
-            };
-            parsed.notes.push(warning);
         }
     }
 
@@ -274,77 +239,6 @@ impl HooksReader<'_> {
             }
             Err(cause) => self.skip(parsed, strict, node.at, "this hook", &cause),
         }
-    }
-
-    /// Refuses the first unknown key if `strict`. Otherwise warns of those that look misspelled.
-    fn check_unknown_keys<'n>(
-        &self,
-        parsed: &mut ParsedHooks,
-        strict: bool,
-        keys: impl IntoIterator<Item = UnknownKey<'n>>,
-    ) -> Result<(), SpannedError> {
-        for key in keys {
-            if strict {
-                return Err(key.error());
-            }
-            if !parsed.count_unknown_name() {
-                break;
-            }
-            if let Some(meant) = key.suggestion() {
-                let message = format!("`{}` is ignored", excerpt(&key.field.name, 64));
-                let warning = self.advise(DiagnosticCode::UnknownKey, key.field.at, &message);
-                parsed
-                    .notes
-                    .push(warning.with_fix(format_args!("did you mean `{meant}`?")));
-            }
-        }
-        Ok(())
-    }
-
-    fn will_not_run(&self, code: DiagnosticCode, at: usize, message: &str) -> Diagnostic {
-        Diagnostic::new(code, Effect::HooksSkipped, message).at(&self.document.origin.at(at))
-    }
-
-    fn advise(&self, code: DiagnosticCode, at: usize, message: &str) -> Diagnostic {
-        Diagnostic::new(code, Effect::Advisory, message).at(&self.document.origin.at(at))
-    }
-
-    /// Refuses a group or hook that cannot run if `strict`. Otherwise skips it with a warning.
-    fn skip(
-        &self,
-        parsed: &mut ParsedHooks,
-        strict: bool,
-        at: usize,
-        what: &str,
-        cause: &str,
-    ) -> Result<(), SpannedError> {
-        if strict {
-            return Err(SpannedError::new(at, cause));
-        }
-        let message = format!("{what} will not run: {cause}");
-        parsed
-            .skipped
-            .push(self.will_not_run(DiagnosticCode::Invalid, at, &message));
-        Ok(())
-    }
-
-    fn fail(&self, parsed: &mut ParsedHooks, event: Option<EventKind>, error: SpannedError) {
-        if !parsed.too_many_errors() {
-            parsed.errors.push((event, self.document.error(error)));
-        }
-    }
-
-    /// Adds to the message how hooks are written in this format.
-    fn with_example(&self, mut error: SpannedError, event: EventKind) -> SpannedError {
-        error.message += &match self.document.format {
-            Format::Json => {
-                format!(r#": write "{event}": [{{"hooks": [{{"type": "command", ...}}]}}]"#)
-            }
-            Format::Toml => format!(
-                ": write [[hooks.{event}]], and then each handler under [[hooks.{event}.hooks]]"
-            ),
-        };
-        error
     }
 }
 

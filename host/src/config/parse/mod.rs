@@ -3,6 +3,7 @@
 pub(super) mod handler;
 pub(super) mod hooks_table;
 pub(super) mod mcp_servers;
+mod mistakes;
 pub(super) mod parsed_hooks;
 pub(super) mod resolve;
 pub(crate) mod top_level;
