@@ -14,7 +14,7 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) {
             command.options("-a --arg-file").value("-a --arg-file"),
         ),
         "dotenv" | "dotenvx" => list.add_all(Read, command.options("-e -f").values("-e -f")),
-        _ if command.delegates => {}
+        _ if command.is_wrapper => {}
         _ if windows::list(command, list) => {}
         // These take names or text, and open no file.
         "" | "echo" | "printf" | "ls" | "dir" | "tree" | "eza" | "exa" | "stat" | "file" | "du"

@@ -42,7 +42,7 @@ pub struct Command {
     /// Its standard output goes to `/dev/null`.
     pub(crate) discards_output: bool,
     /// Its arguments go to commands that the script lists too.
-    pub(crate) delegates: bool,
+    pub(crate) is_wrapper: bool,
 }
 
 impl Command {
@@ -62,7 +62,7 @@ impl Command {
             redirections: Vec::new(),
             redirected_output: None,
             discards_output: false,
-            delegates: false,
+            is_wrapper: false,
         }
     }
 
@@ -110,7 +110,7 @@ impl Command {
 
     /// Whether it hands its arguments to commands that the script lists too, as `sudo` does.
     pub fn is_wrapper(&self) -> bool {
-        self.delegates
+        self.is_wrapper
     }
 
     /// Where it stands in the call's text, in bytes, from its program to its last argument. A

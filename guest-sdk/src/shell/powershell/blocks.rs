@@ -9,7 +9,7 @@ use super::syntax::ScriptBlock;
 use super::value::Value;
 use super::{Dialect, Session};
 use crate::shell::Word;
-use crate::shell::walk::Walked;
+use crate::shell::walk::WalkResult;
 
 #[derive(Default)]
 pub(super) struct Blocks {
@@ -49,7 +49,7 @@ impl Session<'_, '_> {
         block: &Rc<ScriptBlock>,
         arguments: &[Given],
         input: Option<&Value>,
-    ) -> Walked<Value> {
+    ) -> WalkResult<Value> {
         if self.blocks.running.contains(&Rc::as_ptr(block)) {
             return Ok(Value::unknown());
         }
@@ -67,12 +67,12 @@ impl Session<'_, '_> {
     }
 
     /// Runs a block with `$_` set to each item.
-    pub fn invoke_for_each(&mut self, block: &Rc<ScriptBlock>, items: &Value) -> Walked<Value> {
+    pub fn invoke_for_each(&mut self, block: &Rc<ScriptBlock>, items: &Value) -> WalkResult<Value> {
         self.for_each("_", items, |session| session.invoke(block, &[], None))
     }
 
     /// Makes a block of the text that the command at `index` was given.
-    pub fn compile(&mut self, index: usize, code: Word) -> Walked<Value> {
+    pub fn compile(&mut self, index: usize, code: Word) -> WalkResult<Value> {
         let mut block = self.parse(Dialect::PowerShell, code.as_str())?;
         block.text = code.as_str().into();
         self.walker.script.commands[index].code = Some(code);
@@ -81,7 +81,7 @@ impl Session<'_, '_> {
         Ok(Value::Block(block))
     }
 
-    pub fn run_code(&mut self, index: usize, code: Word) -> Walked<Value> {
+    pub fn run_code(&mut self, index: usize, code: Word) -> WalkResult<Value> {
         match self.compile(index, code)? {
             Value::Block(block) => self.invoke(&block, &[], None),
             other => Ok(other),
@@ -89,7 +89,7 @@ impl Session<'_, '_> {
     }
 
     /// A block may be run in a way that we cannot see, or by the session's next command.
-    pub fn uncalled_blocks(&mut self) -> Walked {
+    pub fn uncalled_blocks(&mut self) -> WalkResult {
         let mut index = 0;
         while let Some(block) = self.blocks.met.get(index).cloned() {
             if !self.blocks.followed.contains(&Rc::as_ptr(&block)) {
@@ -107,7 +107,7 @@ impl Session<'_, '_> {
         &mut self,
         block: &'b ScriptBlock,
         arguments: &[Given],
-    ) -> Walked<Vec<(&'b str, Value)>> {
+    ) -> WalkResult<Vec<(&'b str, Value)>> {
         let declared = &block.parameters;
         self.walker
             .spend((declared.len() * 32).saturating_mul(1 + arguments.len()))?;

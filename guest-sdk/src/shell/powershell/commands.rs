@@ -6,7 +6,7 @@ use super::cmdlets::{Cmdlet, starts_with};
 use super::syntax::{Argument, Expression};
 use super::value::Value;
 use crate::access::Access;
-use crate::shell::walk::Walked;
+use crate::shell::walk::WalkResult;
 use crate::shell::{Word, cmd};
 
 /// The parameters whose values are paths.
@@ -33,7 +33,7 @@ impl Session<'_, '_> {
         name: &Expression,
         arguments: &[Argument],
         plumbing: Plumbing,
-    ) -> Walked<Value> {
+    ) -> WalkResult<Value> {
         let callee = self.evaluate(name)?;
         let given = self.arguments(arguments)?;
         if let Value::Block(block) = &callee {
@@ -54,7 +54,7 @@ impl Session<'_, '_> {
             let input = plumbing.input.clone();
             let words = self.program_words(name, &given);
             let index = self.list(words, plumbing)?;
-            self.walker.script.commands[index].delegates = true;
+            self.walker.script.commands[index].is_wrapper = true;
             return self.invoke(&body, &given, input.as_ref());
         }
         if let Some(cmdlet) = Cmdlet::named(name.as_str()) {
@@ -68,7 +68,7 @@ impl Session<'_, '_> {
     }
 
     /// Runs a program, and gives the lines of its output.
-    pub fn program(&mut self, words: Vec<Word>, plumbing: Plumbing) -> Walked<Value> {
+    pub fn program(&mut self, words: Vec<Word>, plumbing: Plumbing) -> WalkResult<Value> {
         self.walker.step()?;
         self.walker.spend_on(&words)?;
         let words: Vec<_> = words.iter().map(|word| self.path(word, true)).collect();
@@ -79,11 +79,11 @@ impl Session<'_, '_> {
         self.walker.spend(stdin.weight())?;
         let outer = self.walker.streams.stdout.replace(Vec::new());
         // No program changes PowerShell's directory or variables, though bash's built-ins would.
-        let walked = self.walker.with_stdin(stdin, |walker| {
+        let result = self.walker.with_stdin(stdin, |walker| {
             walker.subshell(|walker| walker.run(words, plumbing.files))
         });
         let written = std::mem::replace(&mut self.walker.streams.stdout, outer);
-        walked?;
+        result?;
         let output = Word::join(&written.unwrap_or_default(), "");
         let mut lines = Vec::new();
         for line in output.as_str().lines() {
@@ -93,7 +93,7 @@ impl Session<'_, '_> {
     }
 
     /// Lists a command that starts no program, and gives its index.
-    pub fn list(&mut self, words: Vec<Word>, plumbing: Plumbing) -> Walked<usize> {
+    pub fn list(&mut self, words: Vec<Word>, plumbing: Plumbing) -> WalkResult<usize> {
         self.walker.step()?;
         self.walker.spend_on(&words)?;
         let stdin = plumbing
@@ -119,7 +119,7 @@ impl Session<'_, '_> {
         }
     }
 
-    fn cmdlet(&mut self, name: &str, mut bound: Bound, plumbing: Plumbing) -> Walked<Value> {
+    fn cmdlet(&mut self, name: &str, mut bound: Bound, plumbing: Plumbing) -> WalkResult<Value> {
         self.normalize_paths(&mut bound);
         let unnamed = Value::list(bound.unnamed.iter().cloned());
         let mut words = [vec![Word::new(name)], unnamed.words()].concat();
@@ -168,7 +168,7 @@ impl Session<'_, '_> {
         path
     }
 
-    fn arguments(&mut self, arguments: &[Argument]) -> Walked<Vec<Given>> {
+    fn arguments(&mut self, arguments: &[Argument]) -> WalkResult<Vec<Given>> {
         let mut given = Vec::new();
         for argument in arguments {
             match argument {

@@ -4,7 +4,7 @@ use super::binding::{self, Bound};
 use super::commands::Plumbing;
 use super::value::Value;
 use super::{Session, listing, members};
-use crate::shell::walk::Walked;
+use crate::shell::walk::WalkResult;
 use crate::shell::{Word, cmd};
 
 /// The parameters whose values a cmdlet passes on, as it would what is piped in.
@@ -18,7 +18,7 @@ impl Session<'_, '_> {
         bound: &Bound,
         piped: Option<&Value>,
         index: usize,
-    ) -> Walked<Value> {
+    ) -> WalkResult<Value> {
         let given = Value::output(INPUTS.map(|name| bound.get(name)));
         let command = &mut self.walker.script.commands[index];
         command.inputs.extend(given.word().sources);
@@ -27,7 +27,7 @@ impl Session<'_, '_> {
             "ForEach-Object" | "Invoke-Expression" | "Invoke-Command" | "Start-Job"
             | "Start-ThreadJob" | "Start-Process" => {
                 // What it runs prints for itself.
-                (command.delegates, command.prints) = (name != "Start-Process", false);
+                (command.is_wrapper, command.prints) = (name != "Start-Process", false);
                 return self.run_for(name, bound, input, index);
             }
             "Write-Host" | "Out-Host" | "Write-Warning" | "Write-Error" => {
@@ -51,7 +51,13 @@ impl Session<'_, '_> {
         Ok(self.output(name, bound, input, index)?.written_by(index))
     }
 
-    fn run_for(&mut self, name: &str, bound: &Bound, input: &Value, index: usize) -> Walked<Value> {
+    fn run_for(
+        &mut self,
+        name: &str,
+        bound: &Bound,
+        input: &Value,
+        index: usize,
+    ) -> WalkResult<Value> {
         let arguments = bound.get("ArgumentList");
         match name {
             "Invoke-Expression" => {
@@ -69,7 +75,7 @@ impl Session<'_, '_> {
         }
     }
 
-    fn for_each_object(&mut self, bound: &Bound, input: &Value) -> Walked<Value> {
+    fn for_each_object(&mut self, bound: &Bound, input: &Value) -> WalkResult<Value> {
         let mut outputs = Vec::new();
         for parameter in ["Begin", "Process", "Parallel", "MemberName", "End"] {
             for action in bound.get(parameter).items() {
@@ -87,7 +93,7 @@ impl Session<'_, '_> {
     }
 
     /// `Invoke-Command` and jobs, which may run their block on another machine.
-    fn run_elsewhere(&mut self, bound: &Bound, arguments: &Value) -> Walked<Value> {
+    fn run_elsewhere(&mut self, bound: &Bound, arguments: &Value) -> WalkResult<Value> {
         let machines = [
             "ComputerName",
             "HostName",
@@ -121,7 +127,7 @@ impl Session<'_, '_> {
         program: &Word,
         arguments: &[Word],
         directory: Option<&Word>,
-    ) -> Walked {
+    ) -> WalkResult {
         let line = Word::join(arguments, " ");
         let mut words = vec![program.clone()];
         for argument in self.evaluate_all(&cmd::arguments(line.as_str())?)? {
@@ -137,7 +143,7 @@ impl Session<'_, '_> {
         Ok(())
     }
 
-    fn change_session(&mut self, name: &str, bound: &Bound) -> Walked {
+    fn change_session(&mut self, name: &str, bound: &Bound) -> WalkResult {
         let paths = bound.get("Path").words();
         match name {
             "Set-Location" | "Push-Location" => {
@@ -178,7 +184,13 @@ impl Session<'_, '_> {
         Ok(())
     }
 
-    fn output(&mut self, name: &str, bound: &Bound, input: &Value, index: usize) -> Walked<Value> {
+    fn output(
+        &mut self,
+        name: &str,
+        bound: &Bound,
+        input: &Value,
+        index: usize,
+    ) -> WalkResult<Value> {
         let paths = bound.get("Path");
         Ok(match name {
             "Get-ChildItem" => self.children(bound)?,

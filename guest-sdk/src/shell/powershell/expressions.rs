@@ -4,10 +4,10 @@ use super::Session;
 use super::syntax::{Expression, Statement};
 use super::value::Value;
 use crate::shell::Word;
-use crate::shell::walk::Walked;
+use crate::shell::walk::WalkResult;
 
 impl Session<'_, '_> {
-    pub fn evaluate(&mut self, expression: &Expression) -> Walked<Value> {
+    pub fn evaluate(&mut self, expression: &Expression) -> WalkResult<Value> {
         let value = match expression {
             Expression::Text(text) | Expression::Number(text) | Expression::Type(text) => {
                 Value::text(text)
@@ -55,11 +55,11 @@ impl Session<'_, '_> {
         self.paid(value)
     }
 
-    pub fn evaluate_all(&mut self, expressions: &[Expression]) -> Walked<Vec<Value>> {
+    pub fn evaluate_all(&mut self, expressions: &[Expression]) -> WalkResult<Vec<Value>> {
         expressions.iter().map(|it| self.evaluate(it)).collect()
     }
 
-    pub fn operate(&mut self, left: &Value, operator: &str, right: &Value) -> Walked<Value> {
+    pub fn operate(&mut self, left: &Value, operator: &str, right: &Value) -> WalkResult<Value> {
         let value = match (operator, left) {
             ("+", Value::Table(own)) => match right {
                 Value::Table(more) => Value::Table([&**own, &**more].concat().into()),
@@ -98,7 +98,7 @@ impl Session<'_, '_> {
         self.paid(value)
     }
 
-    pub fn replace(&mut self, text: &Word, old: &str, new: &Word) -> Walked<Word> {
+    pub fn replace(&mut self, text: &Word, old: &str, new: &Word) -> WalkResult<Word> {
         let growth = text
             .as_str()
             .matches(old)
@@ -108,7 +108,7 @@ impl Session<'_, '_> {
         Ok(text.replace(old, new))
     }
 
-    fn table(&mut self, entries: &[(Expression, Statement)]) -> Walked<Value> {
+    fn table(&mut self, entries: &[(Expression, Statement)]) -> WalkResult<Value> {
         let mut table = Vec::new();
         for (key, value) in entries {
             let key = self.evaluate(key)?.word().to_string();

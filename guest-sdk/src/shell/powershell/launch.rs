@@ -6,7 +6,7 @@ use base64::prelude::BASE64_STANDARD;
 use super::Dialect;
 use super::cmdlets::starts_with;
 use crate::shell::interpreters::Source;
-use crate::shell::walk::{Walked, Walker};
+use crate::shell::walk::{WalkResult, Walker};
 use crate::shell::{Command, Unreadable, Word, cmd};
 
 /// PowerShell's options that take a value: each one's name, and the shortest that it may be.
@@ -37,7 +37,11 @@ impl Dialect {
 
 impl Walker<'_> {
     /// Follows the text that the shell is given, and makes it the command's code.
-    pub(in crate::shell) fn launch(&mut self, dialect: Dialect, command: &mut Command) -> Walked {
+    pub(in crate::shell) fn launch(
+        &mut self,
+        dialect: Dialect,
+        command: &mut Command,
+    ) -> WalkResult {
         let mut directory = None;
         let source = match dialect {
             Dialect::PowerShell => powershell_source(command, &mut directory),
@@ -52,11 +56,11 @@ impl Walker<'_> {
             },
             Ok(Source::Elsewhere) => return Ok(()),
             Err(cause) => {
-                self.give_up(cause, &command.to_string());
+                self.note_unreadable(cause, &command.to_string());
                 return Ok(());
             }
         };
-        command.delegates = true;
+        command.is_wrapper = true;
         let code = command.code.insert(code);
         self.subshell(|walker| {
             if let Some(directory) = directory {
@@ -68,7 +72,7 @@ impl Walker<'_> {
     }
 }
 
-fn powershell_source(command: &Command, directory: &mut Option<Word>) -> Walked<Source> {
+fn powershell_source(command: &Command, directory: &mut Option<Word>) -> WalkResult<Source> {
     let is_windows_powershell = command.program() == "powershell";
     let mut args = command.args();
     while let Some((first, rest)) = args.split_first() {
@@ -110,7 +114,7 @@ fn inline(words: &[Word]) -> Source {
 }
 
 /// `-EncodedCommand` takes UTF-16 in Base64.
-fn decoded(word: &Word) -> Walked<Word> {
+fn decoded(word: &Word) -> WalkResult<Word> {
     if !word.is_known() {
         return Ok(word.clone());
     }

@@ -3,7 +3,7 @@
 use super::Session;
 use super::binding::Bound;
 use super::value::Value;
-use crate::shell::walk::Walked;
+use crate::shell::walk::WalkResult;
 use crate::shell::{UNKNOWN, Word};
 
 const EXCLUDING: &str = "ne notlike notmatch notin notcontains";
@@ -17,7 +17,7 @@ impl Session<'_, '_> {
         Value::File(path.with_text(absolute.as_str()))
     }
 
-    pub fn children(&mut self, bound: &Bound) -> Walked<Value> {
+    pub fn children(&mut self, bound: &Bound) -> WalkResult<Value> {
         let mut roots = bound.get("Path").words();
         if roots.is_empty() {
             roots.push(Word::new("."));
@@ -43,7 +43,7 @@ impl Session<'_, '_> {
     }
 
     /// What is left of a listing after a test, which is given as it is written.
-    pub fn selected(&mut self, listing: &Value, test: &str) -> Walked<Value> {
+    pub fn selected(&mut self, listing: &Value, test: &str) -> WalkResult<Value> {
         let test = test.to_ascii_lowercase();
         // No glob tells those apart, and deleting them loses nothing.
         if selects_empty_directories(&test) {
@@ -53,7 +53,7 @@ impl Session<'_, '_> {
     }
 
     /// Puts each of `names` where a listing has any name. No names leave it as it is.
-    pub fn narrowed(&mut self, listing: &Value, names: &[String]) -> Walked<Value> {
+    pub fn narrowed(&mut self, listing: &Value, names: &[String]) -> WalkResult<Value> {
         let mut kept = Vec::new();
         for item in listing.items() {
             let directory = match item {

@@ -7,7 +7,7 @@ use super::syntax::{Access, Expression};
 use super::value::Value;
 use super::{Session, listing};
 use crate::shell::Word;
-use crate::shell::walk::Walked;
+use crate::shell::walk::WalkResult;
 use crate::temporary::{MKTEMP_NAME, TMPDIR};
 
 /// `[Environment]::GetFolderPath`'s names, and where in the home they lead.
@@ -22,7 +22,7 @@ const FOLDERS: [(&str, &str); 7] = [
 ];
 
 impl Session<'_, '_> {
-    pub fn access(&mut self, owner: &Expression, mut accesses: &[Access]) -> Walked<Value> {
+    pub fn access(&mut self, owner: &Expression, mut accesses: &[Access]) -> WalkResult<Value> {
         let mut value = match (owner, accesses) {
             (Expression::Type(type_name), [Access::Method(name, arguments), rest @ ..]) => {
                 accesses = rest;
@@ -58,7 +58,12 @@ impl Session<'_, '_> {
     }
 
     /// `$table.key = value` and `$table['key'] = value`, which a later splat may use.
-    pub fn assign_member(&mut self, owner: &Expression, path: &[Access], value: &Value) -> Walked {
+    pub fn assign_member(
+        &mut self,
+        owner: &Expression,
+        path: &[Access],
+        value: &Value,
+    ) -> WalkResult {
         if let (Expression::Variable(name), [Access::Property(key) | Access::Index(key)]) =
             (owner, path)
             && let Value::Table(entries) = self.variable(name)?
@@ -72,7 +77,7 @@ impl Session<'_, '_> {
         self.access(owner, path).map(drop)
     }
 
-    fn method(&mut self, owner: &Value, name: &Word, arguments: &Value) -> Walked<Value> {
+    fn method(&mut self, owner: &Value, name: &Word, arguments: &Value) -> WalkResult<Value> {
         let lower_case = name.as_str().to_ascii_lowercase();
         match (lower_case.as_str(), owner, arguments.items()) {
             ("trim" | "trimend" | "trimstart" | "tostring" | "getenumerator", ..)
@@ -99,7 +104,7 @@ impl Session<'_, '_> {
         }
     }
 
-    fn static_method(&mut self, name: &str, arguments: &Value) -> Walked<Value> {
+    fn static_method(&mut self, name: &str, arguments: &Value) -> WalkResult<Value> {
         let index = self.list_call(name, None, arguments)?;
         let words = arguments.words();
         let value = match (name.to_ascii_lowercase().as_str(), words.as_slice()) {
@@ -135,7 +140,12 @@ impl Session<'_, '_> {
     }
 
     /// The object that the method is called on is the command's standard input.
-    fn list_call(&mut self, name: &str, owner: Option<&Value>, arguments: &Value) -> Walked<usize> {
+    fn list_call(
+        &mut self,
+        name: &str,
+        owner: Option<&Value>,
+        arguments: &Value,
+    ) -> WalkResult<usize> {
         let words = [vec![Word::new(name)], arguments.words()].concat();
         let sources = arguments.word().sources;
         let index = self.list(words, Plumbing::reading(owner.cloned()))?;

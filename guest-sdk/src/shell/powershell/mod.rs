@@ -24,7 +24,7 @@ use std::collections::BTreeMap;
 use self::blocks::Blocks;
 use self::syntax::{Parsed, ScriptBlock};
 use self::value::Value;
-use super::walk::{Walked, Walker};
+use super::walk::{WalkResult, Walker};
 use super::{Unreadable, cmd};
 use crate::path::Path;
 
@@ -50,7 +50,7 @@ struct Session<'w, 'a> {
 
 impl Walker<'_> {
     /// Runs text in a new PowerShell or cmd.
-    pub(super) fn windows_shell(&mut self, dialect: Dialect, text: &str) -> Walked {
+    pub(super) fn windows_shell(&mut self, dialect: Dialect, text: &str) -> WalkResult {
         self.script.is_literal = false;
         self.subshell(|walker| {
             walker.scope.cwd = walker.scope.cwd.with_backslashes();
@@ -73,39 +73,39 @@ impl Walker<'_> {
 
 impl Session<'_, '_> {
     /// Text with a syntax error is noted as unreadable, and gives what comes before the error.
-    fn parse(&mut self, dialect: Dialect, text: &str) -> Walked<ScriptBlock> {
+    fn parse(&mut self, dialect: Dialect, text: &str) -> WalkResult<ScriptBlock> {
         self.walker.spend(text.len())?;
         let (script, parsed): (ScriptBlock, Parsed) = match dialect {
             Dialect::PowerShell => syntax::parse(text, self.walker.depth),
             Dialect::Cmd => cmd::parse(text, self.walker.depth),
         };
         match parsed {
-            Err(Unreadable::Syntax) => self.walker.give_up(Unreadable::Syntax, text),
+            Err(Unreadable::Syntax) => self.walker.note_unreadable(Unreadable::Syntax, text),
             other => other?,
         }
         Ok(script)
     }
 
-    fn deeper(&mut self, walk: impl FnOnce(&mut Self) -> Walked<Value>) -> Walked<Value> {
+    fn deeper(&mut self, walk: impl FnOnce(&mut Self) -> WalkResult<Value>) -> WalkResult<Value> {
         if self.walker.depth >= super::syntax::MAX_DEPTH {
             return Err(Unreadable::TooDeep);
         }
         self.walker.depth += 1;
-        let walked = walk(self);
+        let result = walk(self);
         self.walker.depth -= 1;
-        walked
+        result
     }
 
     /// Walks where output does not reach the transcript.
-    fn captured(&mut self, walk: impl FnOnce(&mut Self) -> Walked<Value>) -> Walked<Value> {
+    fn captured(&mut self, walk: impl FnOnce(&mut Self) -> WalkResult<Value>) -> WalkResult<Value> {
         let outer = std::mem::replace(&mut self.walker.streams.hidden, true);
-        let walked = walk(self);
+        let result = walk(self);
         self.walker.streams.hidden = outer;
-        walked
+        result
     }
 
     /// Pays for a value from the budget.
-    fn paid(&mut self, value: Value) -> Walked<Value> {
+    fn paid(&mut self, value: Value) -> WalkResult<Value> {
         self.walker.spend(value.weight())?;
         Ok(value)
     }

@@ -6,10 +6,10 @@ use super::value::Value;
 use super::{Session, variables};
 use crate::access::Access;
 use crate::shell::Word;
-use crate::shell::walk::Walked;
+use crate::shell::walk::WalkResult;
 
 impl Session<'_, '_> {
-    pub fn statements(&mut self, statements: &[Statement]) -> Walked<Value> {
+    pub fn statements(&mut self, statements: &[Statement]) -> WalkResult<Value> {
         self.deeper(|session| {
             let mut outputs = Vec::new();
             for statement in statements {
@@ -23,7 +23,7 @@ impl Session<'_, '_> {
         })
     }
 
-    pub fn statement(&mut self, statement: &Statement) -> Walked<Value> {
+    pub fn statement(&mut self, statement: &Statement) -> WalkResult<Value> {
         self.walker.spend(size_of::<Value>())?;
         match statement {
             Statement::Pipeline(stages) => return self.pipeline(stages),
@@ -57,8 +57,8 @@ impl Session<'_, '_> {
         &mut self,
         variable: &str,
         items: &Value,
-        mut walk: impl FnMut(&mut Self) -> Walked<Value>,
-    ) -> Walked<Value> {
+        mut walk: impl FnMut(&mut Self) -> WalkResult<Value>,
+    ) -> WalkResult<Value> {
         let unknown = [Value::unknown()];
         let items = Some(items.items()).filter(|items| !items.is_empty());
         let mut outputs = Vec::new();
@@ -74,7 +74,7 @@ impl Session<'_, '_> {
         target: &Expression,
         operator: Option<char>,
         value: &Statement,
-    ) -> Walked {
+    ) -> WalkResult {
         let mut value = self.captured(|session| session.deeper(|it| it.statement(value)))?;
         if let Some(operator) = operator {
             let before = self.evaluate(target)?;
@@ -87,7 +87,7 @@ impl Session<'_, '_> {
         self.assign(target, value)
     }
 
-    fn assign(&mut self, target: &Expression, value: Value) -> Walked {
+    fn assign(&mut self, target: &Expression, value: Value) -> WalkResult {
         match target {
             Expression::Variable(name) => self.set_variable(name, value),
             Expression::Cast(_, target) => self.assign(target, value),
@@ -104,7 +104,7 @@ impl Session<'_, '_> {
     }
 
     /// Each branch starts in the same directory. The first one that leaves it decides what follows.
-    fn branches(&mut self, branches: &[Branch]) -> Walked<Value> {
+    fn branches(&mut self, branches: &[Branch]) -> WalkResult<Value> {
         let (start, mut end) = (self.walker.scope.cwd.clone(), None);
         let mut outputs = Vec::new();
         for branch in branches {
@@ -122,7 +122,7 @@ impl Session<'_, '_> {
     }
 
     /// In a loop over a `if ($file.Length -eq 0)` selects as `Where-Object` does.
-    fn selected_by<'t>(&mut self, test: &'t str) -> Walked<Vec<(&'t str, Value)>> {
+    fn selected_by<'t>(&mut self, test: &'t str) -> WalkResult<Vec<(&'t str, Value)>> {
         self.walker.spend(test.len())?;
         let names = test.split('$').skip(1).filter_map(|it| it.split_once('.'));
         for (name, _) in names {
@@ -135,7 +135,7 @@ impl Session<'_, '_> {
         Ok(Vec::new())
     }
 
-    fn pipeline(&mut self, stages: &[Stage]) -> Walked<Value> {
+    fn pipeline(&mut self, stages: &[Stage]) -> WalkResult<Value> {
         let mut piped = None;
         for (index, stage) in stages.iter().enumerate() {
             let (plumbing, destination) = self.redirect(stage, piped)?;
@@ -159,7 +159,7 @@ impl Session<'_, '_> {
         &mut self,
         stage: &Stage,
         input: Option<Value>,
-    ) -> Walked<(Plumbing, Option<Word>)> {
+    ) -> WalkResult<(Plumbing, Option<Word>)> {
         let (mut files, mut destination) = (Vec::new(), None);
         for redirection in &stage.redirections {
             let target = self.evaluate(&redirection.target)?.word();
@@ -185,7 +185,7 @@ impl Session<'_, '_> {
         }
     }
 
-    fn stage(&mut self, action: &Action, plumbing: Plumbing) -> Walked<Value> {
+    fn stage(&mut self, action: &Action, plumbing: Plumbing) -> WalkResult<Value> {
         match action {
             Action::Command { name, arguments } => self.command(name, arguments, plumbing),
             Action::Program(words) => {
@@ -202,7 +202,7 @@ impl Session<'_, '_> {
 
     /// A value that stands alone is printed. It is listed as a `Write-Output` if it goes to a file,
     /// or if it brings a command's output to the transcript.
-    pub fn write(&mut self, value: &Value, plumbing: Plumbing) -> Walked {
+    pub fn write(&mut self, value: &Value, plumbing: Plumbing) -> WalkResult {
         let word = value.word();
         if !plumbing.files.is_empty() || !self.walker.streams.hidden && !word.sources.is_empty() {
             let sources = word.sources.clone();

@@ -3,7 +3,7 @@
 use super::Session;
 use super::value::Value;
 use crate::shell::Word;
-use crate::shell::walk::Walked;
+use crate::shell::walk::WalkResult;
 
 /// PowerShell sets these itself, so they are never empty by mistake.
 const AUTOMATIC: &str = "_ psitem this args ? ^ $ pid lastexitcode matches error host profile \
@@ -28,7 +28,7 @@ const WINDOWS: [(&str, &str); 13] = [
 ];
 
 impl Session<'_, '_> {
-    pub fn variable(&mut self, name: &str) -> Walked<Value> {
+    pub fn variable(&mut self, name: &str) -> WalkResult<Value> {
         self.walker.spend(name.len())?;
         let key = key(name);
         if let Some(name) = key.strip_prefix("env:") {
@@ -52,7 +52,7 @@ impl Session<'_, '_> {
         })
     }
 
-    pub fn set_variable(&mut self, name: &str, value: Value) -> Walked {
+    pub fn set_variable(&mut self, name: &str, value: Value) -> WalkResult {
         self.walker.spend(name.len())?;
         let key = key(name);
         match key.strip_prefix("env:") {
@@ -67,21 +67,21 @@ impl Session<'_, '_> {
     pub fn with_variables(
         &mut self,
         variables: Vec<(&str, Value)>,
-        walk: impl FnOnce(&mut Self) -> Walked<Value>,
-    ) -> Walked<Value> {
+        walk: impl FnOnce(&mut Self) -> WalkResult<Value>,
+    ) -> WalkResult<Value> {
         let mut saved = Vec::new();
         for (name, value) in variables {
             self.walker.spend(name.len())?;
             saved.push((key(name), self.variables.insert(key(name), value)));
         }
-        let walked = walk(self);
+        let result = walk(self);
         for (key, value) in saved.into_iter().rev() {
             match value {
                 Some(value) => self.variables.insert(key, value),
                 None => self.variables.remove(&key),
             };
         }
-        walked
+        result
     }
 
     /// Windows ignores the case of these names, so they are kept in upper case.
@@ -105,7 +105,7 @@ impl Session<'_, '_> {
     }
 
     /// An empty value removes the variable.
-    pub fn set_environment_variable(&mut self, name: &str, value: &Value) -> Walked {
+    pub fn set_environment_variable(&mut self, name: &str, value: &Value) -> WalkResult {
         let (name, word) = (name.to_ascii_uppercase(), value.word());
         let is_empty = word == "";
         self.walker.set(&name, [word])?;

@@ -1,12 +1,12 @@
 //! Assignments, and the builtins that change the shell's state.
 
-use super::{Walked, Walker};
+use super::{WalkResult, Walker};
 use crate::shell::syntax::{Part, RawWord, Span, assigned_name};
 use crate::shell::{Command, Options, Word};
 
 impl Walker<'_> {
     /// Expands the words of a simple command. For `export` and the like, that also assigns.
-    pub fn expand_command(&mut self, words: &[RawWord], spans: &[Span]) -> Walked<Vec<Word>> {
+    pub fn expand_command(&mut self, words: &[RawWord], spans: &[Span]) -> WalkResult<Vec<Word>> {
         let program = match words.first().map(Vec::as_slice) {
             Some([Part::Bare(program)]) => program.as_str(),
             _ => "",
@@ -34,7 +34,7 @@ impl Walker<'_> {
     }
 
     /// Makes an assignment, and returns it as one word.
-    pub fn assign(&mut self, word: &[Part]) -> Walked<Word> {
+    pub fn assign(&mut self, word: &[Part]) -> WalkResult<Word> {
         self.script.is_literal = false;
         let name = assigned_name(word).unwrap_or_default();
         let (elements, word) = match word {
@@ -60,7 +60,7 @@ impl Walker<'_> {
         Ok(whole)
     }
 
-    pub fn builtin(&mut self, command: &Command) -> Walked {
+    pub fn builtin(&mut self, command: &Command) -> WalkResult {
         let args = command.args();
         match command.program() {
             "cd" => self.cd(args),
@@ -93,7 +93,7 @@ impl Walker<'_> {
         }
     }
 
-    fn cd(&mut self, args: &[Word]) -> Walked {
+    fn cd(&mut self, args: &[Word]) -> WalkResult {
         let to = match Options::leading(args, "", "").1.first() {
             None => self.get_word("HOME"),
             Some(to) if to == "-" => self.get_word("OLDPWD"),
@@ -102,7 +102,7 @@ impl Walker<'_> {
         self.change_directory(&to)
     }
 
-    fn pushd(&mut self, args: &[Word]) -> Walked {
+    fn pushd(&mut self, args: &[Word]) -> WalkResult {
         let stack = self.get("DIRSTACK").unwrap_or_default();
         self.spend_on(&stack)?;
         let here = [Word::new(self.scope.cwd.as_str())];
@@ -110,7 +110,7 @@ impl Walker<'_> {
         self.cd(args)
     }
 
-    fn popd(&mut self) -> Walked {
+    fn popd(&mut self) -> WalkResult {
         let stack = self.get("DIRSTACK").unwrap_or_default();
         let Some((top, rest)) = stack.split_first() else {
             return Ok(());
@@ -120,7 +120,7 @@ impl Walker<'_> {
         self.change_directory(top)
     }
 
-    fn set_builtin(&mut self, args: &[Word]) -> Walked {
+    fn set_builtin(&mut self, args: &[Word]) -> WalkResult {
         match self.shell_options(args) {
             [] => Ok(()),
             positional => self.set("@", positional),
@@ -152,7 +152,7 @@ impl Walker<'_> {
         args
     }
 
-    fn shift(&mut self, args: &[Word]) -> Walked {
+    fn shift(&mut self, args: &[Word]) -> WalkResult {
         let count = args.first().map_or(Ok(1), |count| count.as_str().parse());
         let positional = self.get("@").unwrap_or_default();
         self.spend_on(&positional)?;
@@ -160,7 +160,7 @@ impl Walker<'_> {
         self.set("@", rest.unwrap_or(&[Word::unknown()]))
     }
 
-    fn export_builtin(&mut self, args: &[Word]) -> Walked {
+    fn export_builtin(&mut self, args: &[Word]) -> WalkResult {
         let options = Options::parse(args, "");
         for operand in options.operands() {
             let (name, value) = match operand.as_str().split_once('=') {
@@ -182,7 +182,7 @@ impl Walker<'_> {
     }
 
     /// Takes one line of standard input.
-    fn read(&mut self, args: &[Word]) -> Walked {
+    fn read(&mut self, args: &[Word]) -> WalkResult {
         let stdin = self.streams.stdin.clone();
         let unread = stdin.as_str().get(self.streams.consumed..);
         let mut lines = unread.unwrap_or_default().split_inclusive(['\n', '\0']);

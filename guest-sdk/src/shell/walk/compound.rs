@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use brush_parser::ast::{self, CompoundCommand};
 
-use super::{Function, Walked, Walker};
+use super::{Function, WalkResult, Walker};
 use crate::shell::syntax::{Redirect, Tokens};
 use crate::shell::{Unreadable, Word};
 
 impl Walker<'_> {
-    pub fn list(&mut self, list: &ast::CompoundList, tokens: &Rc<Tokens>) -> Walked {
+    pub fn list(&mut self, list: &ast::CompoundList, tokens: &Rc<Tokens>) -> WalkResult {
         for ast::CompoundListItem(chain, separator) in &list.0 {
             match separator {
                 ast::SeparatorOperator::Sequence => self.chain(chain, tokens)?,
@@ -19,7 +19,7 @@ impl Walker<'_> {
         Ok(())
     }
 
-    fn chain(&mut self, chain: &ast::AndOrList, tokens: &Rc<Tokens>) -> Walked {
+    fn chain(&mut self, chain: &ast::AndOrList, tokens: &Rc<Tokens>) -> WalkResult {
         let mut before = self.scope.cwd.clone();
         self.pipeline(&chain.first.seq, tokens)?;
         for link in &chain.additional {
@@ -43,7 +43,7 @@ impl Walker<'_> {
         Ok(())
     }
 
-    fn pipeline(&mut self, stages: &[ast::Command], tokens: &Rc<Tokens>) -> Walked {
+    fn pipeline(&mut self, stages: &[ast::Command], tokens: &Rc<Tokens>) -> WalkResult {
         let (first, middle, last) = match stages {
             [] => return Ok(()),
             [only] => return self.command(only, tokens),
@@ -57,7 +57,7 @@ impl Walker<'_> {
         self.with_stdin(piped, |it| stage(it, last))
     }
 
-    fn command(&mut self, command: &ast::Command, tokens: &Rc<Tokens>) -> Walked {
+    fn command(&mut self, command: &ast::Command, tokens: &Rc<Tokens>) -> WalkResult {
         match command {
             ast::Command::Simple(simple) => {
                 let word = simple.word_or_name.as_ref().ok_or(Unreadable::Syntax)?;
@@ -94,7 +94,7 @@ impl Walker<'_> {
         compound: &CompoundCommand,
         redirects: Option<&ast::RedirectList>,
         tokens: &Rc<Tokens>,
-    ) -> Walked {
+    ) -> WalkResult {
         let redirects: &[Redirect] = match redirects.and_then(|list| list.0.first()) {
             Some(ast::IoRedirect::File(_, _, ast::IoFileRedirectTarget::Filename(word))) => {
                 match tokens.simple_command(&word.value)? {
@@ -111,7 +111,7 @@ impl Walker<'_> {
         })
     }
 
-    fn compound(&mut self, compound: &CompoundCommand, tokens: &Rc<Tokens>) -> Walked {
+    fn compound(&mut self, compound: &CompoundCommand, tokens: &Rc<Tokens>) -> WalkResult {
         match compound {
             CompoundCommand::BraceGroup(group) => self.list(&group.list, tokens),
             CompoundCommand::Subshell(group) => self.subshell(|it| it.list(&group.list, tokens)),
@@ -154,7 +154,7 @@ impl Walker<'_> {
         &mut self,
         branches: &[(Option<&ast::CompoundList>, &ast::CompoundList)],
         tokens: &Rc<Tokens>,
-    ) -> Walked {
+    ) -> WalkResult {
         let (start, mut end) = (self.scope.cwd.clone(), None);
         for (condition, body) in branches {
             if let Some(condition) = condition {
@@ -168,7 +168,7 @@ impl Walker<'_> {
         Ok(())
     }
 
-    fn for_loop(&mut self, clause: &ast::ForClauseCommand, tokens: &Rc<Tokens>) -> Walked {
+    fn for_loop(&mut self, clause: &ast::ForClauseCommand, tokens: &Rc<Tokens>) -> WalkResult {
         self.script.is_literal = false;
         let name = self.expand_all(&tokens.simple_command(&clause.variable_name)?.words)?;
         let name = Word::join(&name, "");
@@ -187,26 +187,26 @@ impl Walker<'_> {
     }
 
     /// The index of the function that a command of this name would call.
-    pub fn function(&mut self, name: &Word) -> Walked<Option<usize>> {
+    pub fn function(&mut self, name: &Word) -> WalkResult<Option<usize>> {
         self.spend(self.functions.len())?;
         let index = self.functions.iter().rposition(|it| it.name == name.text);
         Ok(index.filter(|index| !self.functions[*index].running))
     }
 
-    pub fn call(&mut self, index: usize, args: &[Word]) -> Walked {
+    pub fn call(&mut self, index: usize, args: &[Word]) -> WalkResult {
         let function = &mut self.functions[index];
         (function.called, function.running) = (true, true);
         let (body, tokens) = (function.body.clone(), function.tokens.clone());
         let outer = self.get("@").unwrap_or_else(|| [Word::unknown()].into());
         self.set("@", args)?;
-        let walked = self.redirected_compound(&body.0, body.1.as_ref(), &tokens);
+        let result = self.redirected_compound(&body.0, body.1.as_ref(), &tokens);
         self.set("@", outer)?;
         self.functions[index].running = false;
-        walked
+        result
     }
 
     /// A function may be called in a way that we cannot see, or by the session's next command.
-    pub fn uncalled_functions(&mut self) -> Walked {
+    pub fn uncalled_functions(&mut self) -> WalkResult {
         let mut index = 0;
         while let Some(function) = self.functions.get(index) {
             if !function.called {

@@ -1,8 +1,8 @@
 //! Turns words as written into arguments.
 
-use super::{Walked, Walker};
+use super::{WalkResult, Walker};
+use crate::shell::Word;
 use crate::shell::syntax::{self, Expansion, Modifier, Part, RawWord};
-use crate::shell::{UNKNOWN, Word};
 
 /// The arguments that one word is becoming.
 #[derive(Default)]
@@ -44,7 +44,7 @@ impl Fields {
 }
 
 impl Walker<'_> {
-    pub fn expand_all(&mut self, words: &[RawWord]) -> Walked<Vec<Word>> {
+    pub fn expand_all(&mut self, words: &[RawWord]) -> WalkResult<Vec<Word>> {
         let mut expanded = Vec::new();
         for word in words {
             self.expand_into(word, &mut expanded)?;
@@ -53,7 +53,7 @@ impl Walker<'_> {
     }
 
     /// Adds the arguments that one word becomes.
-    pub fn expand_into(&mut self, word: &[Part], arguments: &mut Vec<Word>) -> Walked {
+    pub fn expand_into(&mut self, word: &[Part], arguments: &mut Vec<Word>) -> WalkResult {
         let mut fields = Fields {
             done: std::mem::take(arguments),
             ..Fields::default()
@@ -68,13 +68,13 @@ impl Walker<'_> {
     }
 
     /// Expands without splitting, as in an assignment or a redirection.
-    pub fn expand_to_one(&mut self, word: &[Part]) -> Walked<Word> {
+    pub fn expand_to_one(&mut self, word: &[Part]) -> WalkResult<Word> {
         let mut fields = Fields::default();
         self.expand(word, false, &mut fields)?;
         Ok(Word::join(&fields.done, " "))
     }
 
-    fn expand_braces(&mut self, word: &[Part], fields: &mut Fields) -> Walked {
+    fn expand_braces(&mut self, word: &[Part], fields: &mut Fields) -> WalkResult {
         let mut pending = vec![word.iter().collect::<Vec<_>>()];
         while let Some(word) = pending.pop() {
             let Some(marks) = first_alternatives(&word) else {
@@ -96,7 +96,7 @@ impl Walker<'_> {
         word: impl IntoIterator<Item = &'p Part>,
         splits: bool,
         fields: &mut Fields,
-    ) -> Walked {
+    ) -> WalkResult {
         for (index, part) in word.into_iter().enumerate() {
             match part {
                 Part::Bare(text) if index == 0 && text.contains('~') => self.tilde(text, fields)?,
@@ -117,7 +117,7 @@ impl Walker<'_> {
         self.spend(fields.end())
     }
 
-    fn insert(&mut self, values: &[Word], quoted: bool, fields: &mut Fields) -> Walked {
+    fn insert(&mut self, values: &[Word], quoted: bool, fields: &mut Fields) -> WalkResult {
         for (index, value) in values.iter().enumerate() {
             self.spend(value.weight())?;
             if index > 0 {
@@ -140,7 +140,7 @@ impl Walker<'_> {
     }
 
     /// `~` expands at the start of a word, and after the `=` of one that looks like an assignment.
-    fn tilde(&mut self, text: &str, fields: &mut Fields) -> Walked {
+    fn tilde(&mut self, text: &str, fields: &mut Fields) -> WalkResult {
         let name_end = syntax::name_length(text);
         let is_assignment = text[name_end..].starts_with('=');
         let (before, rest) = text.split_at(if is_assignment { name_end + 1 } else { 0 });
@@ -166,7 +166,7 @@ impl Walker<'_> {
         Ok(())
     }
 
-    fn values(&mut self, expansion: &Expansion) -> Walked<Vec<Word>> {
+    fn values(&mut self, expansion: &Expansion) -> WalkResult<Vec<Word>> {
         self.script.is_literal &= is_literal(expansion);
         let value = match expansion {
             Expansion::Variable {
@@ -199,61 +199,18 @@ impl Walker<'_> {
         Ok(vec![value])
     }
 
-    fn modified_variable(
-        &mut self,
-        name: &str,
-        subscript: &str,
-        modifier: Modifier,
-        operand: Word,
-    ) -> Walked<Vec<Word>> {
-        let mut value = self.variable(name, subscript);
-        self.spend_on(value.as_deref().unwrap_or_default())?;
-        if modifier == Modifier::Required {
-            self.unset.mark_tested(name);
-        }
-        let has_empty_default = modifier == Modifier::Default && operand == "";
-        if matches!(modifier, Modifier::None | Modifier::Required) || has_empty_default {
-            value = self.use_variable(name, value);
-            return Ok(value.unwrap_or_else(|| vec![Word::unknown()]));
-        }
-        if matches!(modifier, Modifier::Other | Modifier::Directory)
-            && value.is_none()
-            && let Some(empty) = self.use_variable(name, None)
-        {
-            return Ok(empty);
-        }
-        let value = modified(value, modifier, operand);
-        if modifier == Modifier::AssignDefault {
-            self.set(name, value.as_slice())?;
-        }
-        Ok(value)
-    }
-
-    fn variable(&self, name: &str, subscript: &str) -> Option<Vec<Word>> {
-        let (name, index) = match (name, name.parse::<usize>(), subscript) {
-            ("@" | "*", ..) => ("@", None),
-            (_, Ok(position @ 1..), _) => ("@", Some(position - 1)),
-            (.., "") => (name, Some(0)),
-            _ => (name, subscript.parse().ok()),
-        };
-        self.get(name).and_then(|elements| match index {
-            Some(index) => elements.get(index).map(|element| vec![element.clone()]),
-            None => Some(elements.to_vec()),
-        })
-    }
-
-    fn substitute(&mut self, walk: &mut dyn FnMut(&mut Self) -> Walked) -> Walked<Word> {
+    fn substitute(&mut self, walk: &mut dyn FnMut(&mut Self) -> WalkResult) -> WalkResult<Word> {
         let output = self.capture(|walker| walker.subshell(walk))?;
         Ok(output.with_text(output.as_str().trim_end_matches('\n')))
     }
 
-    fn document(&mut self, text: &str) -> Walked<Word> {
+    fn document(&mut self, text: &str) -> WalkResult<Word> {
         let mut value = Word::unknown();
-        let walked = self.deeper(|walker| {
+        let result = self.deeper(|walker| {
             value = walker.expand_to_one(&syntax::document(text, walker.depth)?)?;
             Ok(())
         });
-        self.survive_syntax_error(walked, text).map(|()| value)
+        self.survive_syntax_error(result, text).map(|()| value)
     }
 }
 
@@ -272,28 +229,6 @@ fn is_literal(expansion: &Expansion) -> bool {
         }
         Expansion::Document(_) => true,
         _ => false,
-    }
-}
-
-fn modified(value: Option<Vec<Word>>, modifier: Modifier, operand: Word) -> Vec<Word> {
-    let is_empty = |value: &[Word]| value.iter().all(|word| word == "");
-    match (modifier, value) {
-        (Modifier::Alternative, Some(value)) if is_empty(&value) => value,
-        (Modifier::Default | Modifier::AssignDefault, Some(value)) if !is_empty(&value) => value,
-        // Of the two possible values, this is the one that the text shows.
-        (Modifier::Default | Modifier::AssignDefault | Modifier::Alternative, _)
-            if operand != "" =>
-        {
-            vec![operand]
-        }
-        (Modifier::Directory, Some(value)) => {
-            let parent = |path: &Word| path.with_text(&format!("{path}/.."));
-            value.iter().map(parent).collect()
-        }
-        (_, value) => {
-            let value = Word::join(&value.unwrap_or_default(), "");
-            vec![value.with_text(UNKNOWN.encode_utf8(&mut [0; 4]))]
-        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Programs that run a command for each of their inputs: `xargs`, `parallel` and `find`.
 
-use super::{Walked, Walker};
+use super::{WalkResult, Walker};
 use crate::shell::find::Find;
 use crate::shell::{Options, Word};
 
@@ -10,7 +10,7 @@ const PARALLEL: &str = "-a -d -I -L -n -N -P -j -C --arg-file --delimiter --max-
     --colsep --halt --joblog --results --retries --timeout --delay --tagstring";
 
 impl Walker<'_> {
-    pub fn xargs(&mut self, args: &[Word]) -> Walked {
+    pub fn xargs(&mut self, args: &[Word]) -> WalkResult {
         let (options, words) = Options::leading(args, XARGS, "");
         let placeholder = placeholder(&options, words, &["{}"]);
         let splits_at_spaces = placeholder.is_none() && !options.has("-0 --null -d --delimiter");
@@ -22,7 +22,7 @@ impl Walker<'_> {
         })
     }
 
-    pub fn parallel(&mut self, args: &[Word]) -> Walked {
+    pub fn parallel(&mut self, args: &[Word]) -> WalkResult {
         let (options, words) = Options::leading(args, PARALLEL, "");
         let mut lists = words.splitn(2, |word| word == ":::");
         let template = lists.next().unwrap_or_default();
@@ -44,7 +44,7 @@ impl Walker<'_> {
     }
 
     /// Returns whether it runs any command.
-    pub fn find(&mut self, args: &[Word]) -> Walked<bool> {
+    pub fn find(&mut self, args: &[Word]) -> WalkResult<bool> {
         let find = Find::parse(args);
         self.spend_on(&find.matches)?;
         for words in &find.commands {
@@ -54,7 +54,11 @@ impl Walker<'_> {
     }
 
     /// The items on standard input or in the file that `-a` names. There is at least one.
-    fn input_items(&mut self, options: &Options<'_>, splits_at_spaces: bool) -> Walked<Vec<Word>> {
+    fn input_items(
+        &mut self,
+        options: &Options<'_>,
+        splits_at_spaces: bool,
+    ) -> WalkResult<Vec<Word>> {
         let input = match options.value("-a --arg-file") {
             Some(file) => self
                 .streams
@@ -86,7 +90,7 @@ impl Walker<'_> {
         words: &[Word],
         placeholder: Option<&str>,
         items: &[Word],
-    ) -> Walked {
+    ) -> WalkResult {
         self.script.is_literal = false;
         let Some(placeholder) = placeholder else {
             return self.subshell(|walker| walker.inner(&[words, items].concat()));
@@ -112,7 +116,7 @@ impl Walker<'_> {
         text: &str,
         placeholder: Option<&str>,
         items: &[Word],
-    ) -> Walked {
+    ) -> WalkResult {
         self.script.is_literal = false;
         let text = match placeholder.filter(|it| !it.is_empty()) {
             Some(placeholder) => text

@@ -1,6 +1,6 @@
 //! The git configuration that a call gives, for its later git commands.
 
-use super::{Walked, Walker};
+use super::{WalkResult, Walker};
 use crate::path::Path;
 use crate::shell::{Command, Git, Word};
 
@@ -15,7 +15,7 @@ pub(super) struct Setting {
 
 impl Walker<'_> {
     /// Gives a git command the settings that apply to it, and remembers those that it makes.
-    pub fn configure_git(&mut self, command: &mut Command) -> Walked {
+    pub fn configure_git(&mut self, command: &mut Command) -> WalkResult {
         let Some(git) = command.git() else {
             return Ok(());
         };

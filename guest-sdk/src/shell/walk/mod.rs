@@ -9,6 +9,7 @@ mod expand;
 mod for_each;
 mod git_config;
 mod output;
+mod parameters;
 mod run;
 mod scope;
 mod streams;
@@ -29,7 +30,7 @@ use super::syntax::{MAX_DEPTH, Tokens};
 use super::{Script, Unreadable, Word};
 use crate::path::Path;
 
-pub(super) type Walked<T = ()> = Result<T, Unreadable>;
+pub(super) type WalkResult<T = ()> = Result<T, Unreadable>;
 
 /// Where a script starts.
 pub(super) struct Start<'a> {
@@ -89,12 +90,12 @@ pub(super) fn script(text: &str, start: Start<'_>) -> Script {
         steps: (10_000 + text.len() / 16).min(100_000),
         bytes: text.len().saturating_mul(8).saturating_add(8 << 20),
     };
-    let walked = match start.dialect {
+    let result = match start.dialect {
         Some(dialect) => walker.windows_shell(dialect, text),
         None => walker.text(text),
     };
-    if let Err(cause) = walked.and_then(|()| walker.uncalled_functions()) {
-        walker.give_up(cause, text);
+    if let Err(cause) = result.and_then(|()| walker.uncalled_functions()) {
+        walker.note_unreadable(cause, text);
     }
     let mut script = walker.script;
     script.unset_variables = walker.unset.unguarded.into_iter().collect();
@@ -112,26 +113,26 @@ pub(super) fn script(text: &str, start: Start<'_>) -> Script {
 
 impl Walker<'_> {
     /// Runs shell text in the current scope.
-    fn text(&mut self, text: &str) -> Walked {
+    fn text(&mut self, text: &str) -> WalkResult {
         self.spend(text.len())?;
-        let walked = Tokens::of(text, self.depth).and_then(|it| self.tokens(&Rc::new(it)));
-        self.survive_syntax_error(walked, text)
+        let result = Tokens::of(text, self.depth).and_then(|it| self.tokens(&Rc::new(it)));
+        self.survive_syntax_error(result, text)
     }
 
     /// A syntax error ends only the text that it is in, as it does for the shell.
-    fn survive_syntax_error(&mut self, walked: Walked, text: &str) -> Walked {
-        if walked == Err(Unreadable::Syntax) {
-            self.give_up(Unreadable::Syntax, text);
+    fn survive_syntax_error(&mut self, result: WalkResult, text: &str) -> WalkResult {
+        if result == Err(Unreadable::Syntax) {
+            self.note_unreadable(Unreadable::Syntax, text);
             return Ok(());
         }
-        walked
+        result
     }
 
-    pub fn give_up(&mut self, cause: Unreadable, text: &str) {
+    pub fn note_unreadable(&mut self, cause: Unreadable, text: &str) {
         self.script.unreadable.push((cause, without_quotes(text)));
     }
 
-    fn tokens(&mut self, tokens: &Rc<Tokens>) -> Walked {
+    fn tokens(&mut self, tokens: &Rc<Tokens>) -> WalkResult {
         self.deeper(|walker| match tokens.only_simple_command() {
             Some(written) => walker.simple_command(written),
             None => {
@@ -142,23 +143,23 @@ impl Walker<'_> {
         })
     }
 
-    fn deeper(&mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
+    fn deeper(&mut self, walk: impl FnOnce(&mut Self) -> WalkResult) -> WalkResult {
         if self.depth >= MAX_DEPTH {
             return Err(Unreadable::TooDeep);
         }
         self.depth += 1;
-        let walked = walk(self);
+        let result = walk(self);
         self.depth -= 1;
-        walked
+        result
     }
 
-    pub fn step(&mut self) -> Walked {
+    pub fn step(&mut self) -> WalkResult {
         self.steps = self.steps.checked_sub(1).ok_or(Unreadable::TooLarge)?;
         Ok(())
     }
 
     /// Pays for a copy of `words`.
-    pub fn spend_on(&mut self, words: &[Word]) -> Walked {
+    pub fn spend_on(&mut self, words: &[Word]) -> WalkResult {
         self.spend(
             words
                 .iter()
@@ -167,7 +168,7 @@ impl Walker<'_> {
         )
     }
 
-    pub fn spend(&mut self, bytes: usize) -> Walked {
+    pub fn spend(&mut self, bytes: usize) -> WalkResult {
         self.bytes = self.bytes.checked_sub(bytes).ok_or(Unreadable::TooLarge)?;
         Ok(())
     }

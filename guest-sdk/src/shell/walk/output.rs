@@ -1,6 +1,6 @@
 //! What a command would print, where that can be known.
 
-use super::{Walked, Walker};
+use super::{WalkResult, Walker};
 use crate::path::Path;
 use crate::shell::find::Find;
 use crate::shell::syntax::unescape;
@@ -9,7 +9,7 @@ use crate::temporary::MKTEMP_NAME;
 
 impl Walker<'_> {
     /// Writes the output of the command at `index`, if something reads it.
-    pub fn write_output(&mut self, command: &mut Command, index: usize) -> Walked {
+    pub fn write_output(&mut self, command: &mut Command, index: usize) -> WalkResult {
         if discards_output(command) {
             return Ok(());
         }
@@ -123,7 +123,7 @@ impl Walker<'_> {
     }
 
     /// Every conversion is taken for `%s`.
-    pub fn printf(&mut self, args: &[Word]) -> Walked<Word> {
+    pub fn printf(&mut self, args: &[Word]) -> WalkResult<Word> {
         let Some((format, mut values)) = Options::leading(args, "-v", "").1.split_first() else {
             return Ok(Word::default());
         };

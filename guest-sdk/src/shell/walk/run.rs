@@ -1,14 +1,14 @@
 //! Simple commands, and the commands that they run in turn.
 
 use super::streams::Redirections;
-use super::{Walked, Walker};
+use super::{WalkResult, Walker};
 use crate::shell::interpreters::{self, Invocation, Language, Source};
 use crate::shell::powershell::Dialect;
 use crate::shell::syntax::{SimpleCommand, assigned_name};
 use crate::shell::{Command, Word, one_liner, wrappers};
 
 impl Walker<'_> {
-    pub fn simple_command(&mut self, written: &SimpleCommand) -> Walked {
+    pub fn simple_command(&mut self, written: &SimpleCommand) -> WalkResult {
         self.step()?;
         let first_sink = self.streams.sinks.len();
         let assignments = written.words.iter().map_while(|word| assigned_name(word));
@@ -34,7 +34,7 @@ impl Walker<'_> {
     }
 
     /// Lists a command, and follows it.
-    pub fn run(&mut self, words: Vec<Word>, redirections: Redirections) -> Walked {
+    pub fn run(&mut self, words: Vec<Word>, redirections: Redirections) -> WalkResult {
         if words.is_empty() && redirections.is_empty() {
             return Ok(());
         }
@@ -51,7 +51,11 @@ impl Walker<'_> {
     }
 
     /// A command that would start here and now.
-    pub fn new_command(&mut self, words: Vec<Word>, redirections: Redirections) -> Walked<Command> {
+    pub fn new_command(
+        &mut self,
+        words: Vec<Word>,
+        redirections: Redirections,
+    ) -> WalkResult<Command> {
         let stdin = self.streams.stdin.clone();
         self.spend(self.scope.cwd.as_str().len() * (1 + words.len()) + stdin.sources.len() * 16)?;
         let mut command = Command::new(words, self.scope.cwd.clone(), stdin);
@@ -62,14 +66,14 @@ impl Walker<'_> {
         Ok(command)
     }
 
-    fn follow(&mut self, command: &mut Command, index: usize) -> Walked {
+    fn follow(&mut self, command: &mut Command, index: usize) -> WalkResult {
         let Some(first) = command.words.first() else {
             // `$(< file)`
             self.streams.write(command.stdin.clone());
             return Ok(());
         };
         if let Some(function) = self.function(first)? {
-            command.delegates = true;
+            command.is_wrapper = true;
             return self.call(function, command.args());
         }
         if first.is_wholly_unknown() {
@@ -77,16 +81,16 @@ impl Walker<'_> {
             command.code = Some(first.clone());
             self.inner(command.args())?;
         } else if self.wrappers.iter().any(|name| name == command.program()) {
-            command.delegates = true;
+            command.is_wrapper = true;
             let guesses = wrappers::guesses(command.args());
             return guesses.into_iter().try_for_each(|words| self.inner(words));
         } else if let Some(dialect) = Dialect::of_program(command.program()) {
             self.launch(dialect, command)?;
-            if command.delegates {
+            if command.is_wrapper {
                 return Ok(());
             }
         } else if let Some(wrapped) = wrappers::unwrap(command) {
-            command.delegates = true;
+            command.is_wrapper = true;
             return wrapped.iter().try_for_each(|it| self.wrapped(command, it));
         } else if let Some(invocation) = interpreters::invocation(command.program(), command.args())
         {
@@ -95,11 +99,11 @@ impl Walker<'_> {
             match command.program() {
                 "eval" | "source" | "." => return self.evaluate(command),
                 "parallel" => {
-                    command.delegates = true;
+                    command.is_wrapper = true;
                     return self.parallel(command.args());
                 }
                 "xargs" | "gxargs" => {
-                    command.delegates = true;
+                    command.is_wrapper = true;
                     return self.xargs(command.args());
                 }
                 "find" | "gfind" if self.find(command.args())? => return Ok(()),
@@ -110,18 +114,18 @@ impl Walker<'_> {
     }
 
     /// Runs text that came from standard input, which its commands then find used up.
-    pub fn piped_text(&mut self, text: &Word) -> Walked {
+    pub fn piped_text(&mut self, text: &Word) -> WalkResult {
         self.with_stdin(Word::default(), |walker| walker.text(text.as_str()))
     }
 
-    fn evaluate(&mut self, command: &mut Command) -> Walked {
+    fn evaluate(&mut self, command: &mut Command) -> WalkResult {
         let args = match command.args() {
             [dashes, rest @ ..] if dashes == "--" => rest,
             args => args,
         };
         if command.program() == "eval" {
             let code = Word::join(args, " ");
-            command.delegates = true;
+            command.is_wrapper = true;
             return self.text(command.code.insert(code).as_str());
         }
         command.code = args
@@ -139,7 +143,7 @@ impl Walker<'_> {
         &mut self,
         invocation: &Invocation<'_>,
         all_args: &[Word],
-    ) -> Walked<Option<Word>> {
+    ) -> WalkResult<Option<Word>> {
         let code = match &invocation.source {
             Source::Inline(code) => Some(code),
             Source::Stdin => Some(&self.streams.stdin),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::{Walked, Walker};
+use super::{WalkResult, Walker};
 use crate::path::Path;
 use crate::shell::Word;
 use crate::shell::environment::Environment;
@@ -79,18 +79,18 @@ impl Scope {
 
 impl Walker<'_> {
     /// Walks without changing the scope.
-    pub fn subshell(&mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
+    pub fn subshell(&mut self, walk: impl FnOnce(&mut Self) -> WalkResult) -> WalkResult {
         let (cwd, env) = (self.scope.cwd.clone(), self.scope.env.clone());
         let (exports_all, refuses_unset) = (self.scope.exports_all, self.scope.refuses_unset);
         let assignments = self.scope.replaced.len();
-        let walked = walk(self);
+        let result = walk(self);
         self.scope.undo_assignments_after(assignments);
         (self.scope.cwd, self.scope.env) = (cwd, env);
         (self.scope.exports_all, self.scope.refuses_unset) = (exports_all, refuses_unset);
-        walked
+        result
     }
 
-    pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Walked {
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) -> WalkResult {
         self.spend(32 + name.len())?;
         self.scope.assign(name, Some(value.into()));
         // The user's shell has exported these two already.
@@ -101,23 +101,23 @@ impl Walker<'_> {
     }
 
     /// Hands the variable to later commands, if the script has set it.
-    pub fn export(&mut self, name: &str) -> Walked {
+    pub fn export(&mut self, name: &str) -> WalkResult {
         let value = self.scope.variables.get(name).and_then(|it| it.first());
         let copied = self.scope.env.set(name, value.cloned());
         self.spend(copied)
     }
 
-    pub fn set_exported(&mut self, name: &str, value: Word) -> Walked {
+    pub fn set_exported(&mut self, name: &str, value: Word) -> WalkResult {
         self.set(name, [value])?;
         self.export(name)
     }
 
-    pub fn unexport(&mut self, name: &str) -> Walked {
+    pub fn unexport(&mut self, name: &str) -> WalkResult {
         let copied = self.scope.env.set(name, None);
         self.spend(copied)
     }
 
-    pub fn restore(&mut self, saved: Vec<Saved>) -> Walked {
+    pub fn restore(&mut self, saved: Vec<Saved>) -> WalkResult {
         for variable in saved.into_iter().rev() {
             self.scope.assign(&variable.name, variable.value);
             let copied = self.scope.env.set(&variable.name, variable.exported);
@@ -150,7 +150,7 @@ impl Walker<'_> {
         value.unwrap_or_else(Word::unknown)
     }
 
-    pub fn change_directory(&mut self, to: &Word) -> Walked {
+    pub fn change_directory(&mut self, to: &Word) -> WalkResult {
         self.spend(self.scope.cwd.as_str().len())?;
         self.set("OLDPWD", [Word::new(self.scope.cwd.as_str())])?;
         self.scope.cwd = self.scope.cwd.join(to.as_str());

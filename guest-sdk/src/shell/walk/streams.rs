@@ -3,7 +3,7 @@
 use std::mem::replace;
 use std::rc::Rc;
 
-use super::{Walked, Walker};
+use super::{WalkResult, Walker};
 use crate::access::Access;
 use crate::shell::Word;
 use crate::shell::syntax::{Redirect, RedirectKind, Tokens};
@@ -83,19 +83,23 @@ impl Streams {
 
 impl Walker<'_> {
     /// Gives what `walk` writes.
-    pub fn capture(&mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Walked<Word> {
+    pub fn capture(&mut self, walk: impl FnOnce(&mut Self) -> WalkResult) -> WalkResult<Word> {
         let outer = self.streams.stdout.replace(Vec::new());
-        let walked = self.with_hidden_output(true, walk);
+        let result = self.with_hidden_output(true, walk);
         let written = replace(&mut self.streams.stdout, outer).unwrap_or_default();
-        walked.map(|()| Word::join(&written, ""))
+        result.map(|()| Word::join(&written, ""))
     }
 
-    pub fn with_stdin(&mut self, stdin: Word, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
+    pub fn with_stdin(
+        &mut self,
+        stdin: Word,
+        walk: impl FnOnce(&mut Self) -> WalkResult,
+    ) -> WalkResult {
         let outer = replace(&mut self.streams.stdin, stdin);
         let consumed = replace(&mut self.streams.consumed, 0);
-        let walked = walk(self);
+        let result = walk(self);
         (self.streams.stdin, self.streams.consumed) = (outer, consumed);
-        walked
+        result
     }
 
     /// Walks with `redirects` in force, then feeds the output to each sink from `first_sink` on.
@@ -103,8 +107,8 @@ impl Walker<'_> {
         &mut self,
         redirects: &[Redirect],
         first_sink: usize,
-        walk: &mut dyn FnMut(&mut Self, Redirections) -> Walked,
-    ) -> Walked {
+        walk: &mut dyn FnMut(&mut Self, Redirections) -> WalkResult,
+    ) -> WalkResult {
         let Targets {
             files,
             stdin,
@@ -142,7 +146,7 @@ impl Walker<'_> {
         Ok(())
     }
 
-    fn targets(&mut self, redirects: &[Redirect]) -> Walked<Targets> {
+    fn targets(&mut self, redirects: &[Redirect]) -> WalkResult<Targets> {
         let mut targets = Targets {
             hidden: self.streams.hidden,
             ..Targets::default()
@@ -186,19 +190,19 @@ impl Walker<'_> {
     fn with_hidden_output(
         &mut self,
         hidden: bool,
-        walk: impl FnOnce(&mut Self) -> Walked,
-    ) -> Walked {
+        walk: impl FnOnce(&mut Self) -> WalkResult,
+    ) -> WalkResult {
         let outer = replace(&mut self.streams.hidden, hidden);
-        let walked = walk(self);
+        let result = walk(self);
         self.streams.hidden = outer;
-        walked
+        result
     }
 
-    fn silenced(&mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
+    fn silenced(&mut self, walk: impl FnOnce(&mut Self) -> WalkResult) -> WalkResult {
         let outer = self.streams.stdout.take();
-        let walked = walk(self);
+        let result = walk(self);
         self.streams.stdout = outer;
-        walked
+        result
     }
 }
 

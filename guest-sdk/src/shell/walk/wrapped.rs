@@ -1,7 +1,7 @@
 //! The commands that a wrapper runs, here or on another machine.
 
 use super::scope::Scope;
-use super::{Walked, Walker};
+use super::{WalkResult, Walker};
 use crate::path::Path;
 use crate::shell::environment::Environment;
 use crate::shell::wrappers::{Inner, Place, Wrapped};
@@ -9,7 +9,7 @@ use crate::shell::{Command, Word};
 
 impl Walker<'_> {
     /// Runs words that another program was given. They may start with assignments.
-    pub fn inner(&mut self, mut words: &[Word]) -> Walked {
+    pub fn inner(&mut self, mut words: &[Word]) -> WalkResult {
         self.step()?;
         self.spend_on(words)?;
         let mut saved = Vec::new();
@@ -23,7 +23,7 @@ impl Walker<'_> {
     }
 
     /// Runs one thing that `wrapper` wraps, and notes on it any code that it hands to a shell.
-    pub fn wrapped(&mut self, wrapper: &mut Command, wrapped: &Wrapped) -> Walked {
+    pub fn wrapped(&mut self, wrapper: &mut Command, wrapped: &Wrapped) -> WalkResult {
         let mut walk = |walker: &mut Self| {
             walker.prepare_scope(wrapper, wrapped)?;
             match &wrapped.inner {
@@ -44,7 +44,7 @@ impl Walker<'_> {
         }
     }
 
-    fn prepare_scope(&mut self, wrapper: &Command, wrapped: &Wrapped) -> Walked {
+    fn prepare_scope(&mut self, wrapper: &Command, wrapped: &Wrapped) -> WalkResult {
         if let Some(directory) = &wrapped.directory {
             self.change_directory(directory)?;
         }
@@ -67,12 +67,16 @@ impl Walker<'_> {
     }
 
     /// Walks in a shell that has none of this one's variables. `start` is its directory, if known.
-    fn remotely(&mut self, start: Option<Path>, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
+    fn remotely(
+        &mut self,
+        start: Option<Path>,
+        walk: impl FnOnce(&mut Self) -> WalkResult,
+    ) -> WalkResult {
         let mut scope = Scope::new(start.unwrap_or_else(|| Path::new(".")));
         scope.remote = true;
         let local = std::mem::replace(&mut self.scope, scope);
-        let walked = walk(self);
+        let result = walk(self);
         self.scope = local;
-        walked
+        result
     }
 }
