@@ -5,7 +5,7 @@ use super::{Decision, Event, EventKind, Grants, Verdict};
 
 /// A typed component's reply, before any check.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Output {
+pub(crate) struct ComponentReply {
     pub decision: Decision,
     pub rule: Option<String>,
     pub context: Option<String>,
@@ -14,7 +14,7 @@ pub(crate) struct Output {
 }
 
 /// Reads a component's reply. An ask or a stop becomes a block where the event has no such thing.
-pub(crate) fn judge(kind: EventKind, policy: &str, reply: Output) -> Verdict {
+pub(crate) fn judge(kind: EventKind, policy: &str, reply: ComponentReply) -> Verdict {
     let rules = kind.rules();
     let source = match &reply.rule {
         Some(rule) => format!("[policy {policy}, rule {rule}]"),
@@ -84,10 +84,10 @@ mod tests {
     use super::*;
 
     fn decision_on(kind: EventKind, decision: Decision) -> Result<Decision, String> {
-        let output = Output {
+        let output = ComponentReply {
             decision,
             rule: Some("r".into()),
-            ..Output::default()
+            ..ComponentReply::default()
         };
         judge(kind, "p", output).decision
     }
@@ -124,10 +124,10 @@ mod tests {
 
     #[test]
     fn unusable_context_is_dropped_with_a_warning_and_the_decision_kept() {
-        let output = Output {
+        let output = ComponentReply {
             decision: Decision::block("go on"),
             context: Some("text".into()),
-            ..Output::default()
+            ..ComponentReply::default()
         };
         let verdict = judge(EventKind::Stop, "p", output);
         assert_eq!(verdict.decision, Ok(Decision::block("go on [policy p]")));

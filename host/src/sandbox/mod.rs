@@ -42,7 +42,7 @@ pub(crate) use snapshot::snapshot;
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
 use crate::files;
 use crate::files::MIB;
-use crate::protocol::component::Output;
+use crate::protocol::component::ComponentReply;
 use crate::protocol::process::Finished;
 use crate::protocol::{Agent, Event, Grants, Limits};
 
@@ -88,7 +88,7 @@ pub(crate) struct Report<T = Answer> {
 
 #[derive(Debug)]
 pub(crate) enum Answer {
-    Typed(Output),
+    Typed(ComponentReply),
     /// From a plain WASI command.
     Process(Finished),
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use wasmtime::component::{Component, ComponentExportIndex};
 
 use self::bindings::hookbox::hook::types as wit;
-use crate::protocol::component::Output;
+use crate::protocol::component::ComponentReply;
 use crate::protocol::{Decision, Event, EventKind, JsonObject};
 use crate::sandbox::call::{Budget, Callee, invoke};
 use crate::sandbox::failure::QUOTED_CHARS;
@@ -208,7 +208,7 @@ impl Fields<'_> {
     }
 }
 
-fn output(answer: Result<wit::Output, String>) -> Result<Output, Failure> {
+fn output(answer: Result<wit::Output, String>) -> Result<ComponentReply, Failure> {
     let output = answer.map_err(|error| {
         Failure(format!(
             "it reported an error: {}",
@@ -228,7 +228,7 @@ fn output(answer: Result<wit::Output, String>) -> Result<Output, Failure> {
             reason: Some(reason),
         },
     };
-    Ok(Output {
+    Ok(ComponentReply {
         decision,
         rule: output.rule,
         context: output.context,
