@@ -51,6 +51,7 @@ fn own_text_options(program: &str, subcommand: &str) -> &'static [&'static str] 
         ("go", "test") => &["-run", "-bench", "-list"],
         ("gh" | "glab", _) => &["-t", "-b", "-q", "-S", "-l"],
         ("docker" | "podman", "inspect" | "ps" | "images") => &["-f"],
+        ("compileall" | "gsutil" | "bandit" | "nyc", _) => &["-x"],
         ("watchexec" | "nodemon", _) => &["-i"],
         _ => &[],
     }

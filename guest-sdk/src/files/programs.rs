@@ -2,9 +2,10 @@
 
 use super::Access::{self, Delete, Move, Permissions, Read, Write};
 use super::list::MAX_PATH_LENGTH;
+use super::searches::MAX_DIRECTORIES;
 use super::{List, calls, git, guess, patch, searches, text_tools, transfers, windows};
 use crate::shell::find::Find;
-use crate::shell::{Command, UNKNOWN, Word, interpreters};
+use crate::shell::{Command, Options, UNKNOWN, Word, interpreters};
 
 pub(super) fn list(command: &Command, list: &mut List<'_>) {
     let args = command.args();
@@ -162,12 +163,33 @@ pub(super) fn path_inside(directory: &Word, source: &Word) -> Option<Word> {
 
 /// `fd` only lists, unless it is given a command.
 fn fd(command: &Command, list: &mut List<'_>) {
-    let options = command.options("-x -X --exec --exec-batch -e -t -E -d --exclude");
-    let only_names = |program: &Word| matches!(program.as_str(), "ls" | "echo" | "stat" | "du");
-    let program = options.value("-x -X --exec --exec-batch");
-    if program.is_some_and(|program| !only_names(program))
-        && let Some(pattern) = options.operands().first()
-    {
-        list.add_pattern(Read, ".", &pattern.as_str().replace(['^', '$', '\\'], ""));
+    let is_exec = |arg: &Word| matches!(arg.as_str(), "-x" | "-X" | "--exec" | "--exec-batch");
+    let mut parts = command.args().splitn(2, is_exec);
+    let (Some(own), Some([program, ..])) = (parts.next(), parts.next()) else {
+        return;
+    };
+    let access = match program.as_str() {
+        "ls" | "echo" | "stat" | "du" | "rmdir" => return,
+        "rm" | "unlink" | "trash" => Delete,
+        _ => Read,
+    };
+    let tests = "-S --size --changed-before --changed-within --older --newer";
+    let valued = format!("-e -t -E -d --extension --type --exclude --max-depth {tests}");
+    let options = Options::parse(own, &valued);
+    let mut operands = options.operands().iter().map(|it| it.as_str());
+    let pattern = operands.next().filter(|it| !matches!(*it, "" | "." | ".*"));
+    let only_empty = options
+        .values("-t --type")
+        .any(|it| it == "e" || it == "empty");
+    let name = match (pattern, options.value("-e --extension")) {
+        _ if only_empty => return,
+        (Some(pattern), _) => pattern.replace(['^', '$', '\\'], ""),
+        (None, Some(extension)) => format!("*.{extension}"),
+        (None, None) if options.has(tests) => UNKNOWN.to_string(),
+        (None, None) => "*".to_owned(),
+    };
+    let first = operands.next().unwrap_or(".");
+    for directory in [first].into_iter().chain(operands).take(MAX_DIRECTORIES) {
+        list.add_pattern(access, directory, &name);
     }
 }

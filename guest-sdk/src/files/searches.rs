@@ -20,7 +20,7 @@ pub(super) const PRINTS_NO_LINE: &str = "-q -c -l --quiet --silent --count --cou
     --files-with-matches --files-without-match --files-without-matches --name-only";
 
 /// Filters are paired with this many of a search's directories, so that the list stays short.
-const MAX_DIRECTORIES: usize = 16;
+pub(super) const MAX_DIRECTORIES: usize = 16;
 
 pub(super) fn is_search(program: &str) -> bool {
     matches!(

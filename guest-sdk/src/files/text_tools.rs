@@ -13,7 +13,15 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) -> bool {
             command.options("-f -n").operands().iter().copied().skip(2),
         ),
         "jq" | "yq" | "gojq" | "jaq" | "xq" | "tomlq" => query(command.args(), list),
-        "dasel" => list.add_all(Read, command.options("-f --file").values("-f --file")),
+        "dasel" | "json" => {
+            let options = command.options("-f --file");
+            let verb = options.operands().first().map_or("", |it| it.as_str());
+            let edits = options.has("-I --in-place") || matches!(verb, "put" | "delete");
+            list.add_all(
+                if edits { Write } else { Read },
+                options.values("-f --file"),
+            );
+        }
         "sort" => {
             let options = command.options("-o -k -t -S -T --output");
             list.add_all(Write, options.values("-o --output"));

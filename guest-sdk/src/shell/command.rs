@@ -197,7 +197,7 @@ impl fmt::Display for Command {
     }
 }
 
-fn program_name(word: &Word) -> Word {
+pub(super) fn program_name(word: &Word) -> Word {
     let text = word.as_str();
     let start = text.bytes().rposition(|byte| matches!(byte, b'/' | b'\\'));
     let name = &text[start.map_or(0, |separator| separator + 1)..];

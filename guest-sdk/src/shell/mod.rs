@@ -68,7 +68,8 @@ impl Event {
     /// The same, with more programs that run their arguments as a command.
     ///
     /// The command is what follows a `--`. Without one, each of the first operands is tried as
-    /// its start, since the wrapper's own arguments are not known.
+    /// its start, since the wrapper's own arguments are not known. A command in quotes, as in
+    /// `retry 3 'make test'`, is read as shell text.
     ///
     /// ```
     /// use hookbox_sdk::Event;
@@ -86,11 +87,12 @@ impl Event {
         // Skipping a long command a second time would cost as much as reading it.
         let workdir = call.input().contains("\"workdir\"");
         let workdir = workdir.then(|| call.text("workdir")).flatten();
+        let wrappers: Vec<String> = wrappers.iter().map(|it| wrappers::program_of(it)).collect();
         let start = walk::Start {
             cwd: self.path(workdir.as_deref().unwrap_or(".")),
             project: self.project(),
             home: self.home(),
-            wrappers,
+            wrappers: &wrappers,
             empty_variables: &[],
             dialect: self.dialect(call.name(), &text),
         };

@@ -7,7 +7,7 @@ use crate::access::Access;
 /// Builtins that change what later commands mean, or that evaluate their arguments.
 const NOT_PLAIN: &str = ". source eval exec trap alias unalias hash enable autoload set shopt \
     setopt unsetopt emulate export declare typeset local readonly unset read mapfile readarray \
-    getopts let [[";
+    getopts let [[ print repeat wait";
 
 impl Script {
     /// Whether the call does nothing but run the programs that [`Self::commands`] lists, with the
@@ -20,7 +20,7 @@ impl Script {
     /// - has a substitution, or a variable other than `$HOME` and `$PWD`;
     /// - sets a variable, a shell option or git's configuration, or defines a function or an alias;
     /// - names a program by a path, a pattern or another spelling, such as `./ls` or `ls.cmd`;
-    /// - redirects output anywhere but to `/dev/null` or another stream;
+    /// - redirects output anywhere but to `/dev/null` or, as with `2>&1`, another descriptor;
     /// - hands code to a shell or an interpreter, or arguments to a program by `xargs` or `find`;
     /// - runs a command on another machine or in a container.
     ///
@@ -38,6 +38,16 @@ impl Script {
     pub fn is_plain(&self) -> bool {
         self.is_literal && self.unreadable.is_empty() && self.commands.iter().all(is_plain)
     }
+}
+
+/// Whether `text` is free of the rare spellings that a shell reads in another way than we do.
+pub(super) fn has_one_reading(text: &str) -> bool {
+    let mut continued_lines = text.match_indices("\\\n");
+    let splits_word = continued_lines.any(|(index, _)| !text[..index].ends_with([' ', '\t']));
+    // In zsh these start a subscript, which can assign, or a modifier.
+    let zsh_forms = ["$HOME[", "$PWD[", "~[", "$HOME:", "$PWD:"];
+    // We take CRLF for the end of a line, and bash does not.
+    !text.contains('\r') && !splits_word && !zsh_forms.iter().any(|it| text.contains(it))
 }
 
 fn is_plain(command: &Command) -> bool {
@@ -65,11 +75,19 @@ fn has_plain_program(command: &Command) -> bool {
     };
     let is_special = match program {
         // `-v` names a variable, and the shell evaluates a subscript in that name.
-        "printf" | "print" | "test" | "[" => has_arg("-v"),
+        // zsh does the same to the descriptor of `-t`.
+        "test" | "[" => has_arg("-v") || has_arg("-t"),
+        "printf" => has_arg("-v") || !command.args().iter().all(formats_only_strings),
         "git" => command.git().is_some_and(|git| git.is_reconfigured()),
         _ => written.is_glob() || NOT_PLAIN.split(' ').any(|name| name == program),
     };
     written == program && written.is_known() && !is_special
+}
+
+/// `%n` assigns to a variable, and zsh evaluates the argument of `%d`.
+fn formats_only_strings(word: &Word) -> bool {
+    let text = word.as_str().replace("%%", "");
+    text.split('%').skip(1).all(|it| it.starts_with('s'))
 }
 
 /// `{name}>file` assigns a descriptor's number to the variable `name`.
@@ -90,7 +108,8 @@ fn is_plain_word(word: &Word) -> bool {
 
 fn is_plain_redirection((access, target): &(Access, Word)) -> bool {
     match target.as_str() {
-        "/dev/null" | "/dev/stdin" | "/dev/stdout" | "/dev/stderr" => true,
+        // Writing to `/dev/stdin` or `/dev/stdout` opens again whichever file that stream is.
+        "/dev/null" => true,
         // bash opens a connection for `/dev/tcp/HOST/PORT`.
         path => *access == Access::Read && is_plain_word(target) && !path.starts_with("/dev/"),
     }

@@ -329,6 +329,7 @@ fn only_a_script_that_hides_nothing_is_plain() {
     let plain = [
         "ls", "cd src && ls -l *.rs | head -3", "git -C api log 2>&1 >/dev/null", "wc -l < a",
         "cat ~/a \"$HOME/b\" {c,d}", "[ -f a ] || echo no", "timeout 5 ls", "cat <<EOF\na\nEOF",
+        "ls \\\n -l >&2", "printf '%s 100%%' a",
     ];
     #[rustfmt::skip]
     let not_plain = [
@@ -340,6 +341,8 @@ fn only_a_script_that_hides_nothing_is_plain() {
         "sh -c ls", "python -c 1", "echo a | xargs ls", "find . -exec ls {} +", "ssh x ls",
         "git -c core.pager=a log", "printf -v PATH .", "[[ a -eq 1 ]]", "cd - && ls", "ls\r\n",
         "echo $[PATH=1]; ls", "echo {PATH}>/dev/null; ls", "ls $=X",
+        "ls \"$\\\n(a)\"", "ls $HOME\\\nX", "ls $HOME[PATH=0]", "ls < a > /dev/stdin",
+        "ls 1< a 2> /dev/stdout", "printf %n PATH; ls", "repeat PATH=0 ls", "wait -p PATH; ls",
     ];
     assert_eq!(
         plain.into_iter().find(|text| !script(text).is_plain()),

@@ -8,7 +8,7 @@ const FILTERS: &str = "echo printf print cat bat tac nl tee head tail less more 
     expand comm join diff strings base64 base32 xxd od hexdump iconv dd pv envsubst json.tool \
     write-output write-host out-string out-host out-default select-string select-object \
     sort-object where-object foreach-object format-table format-list format-wide convertto-json \
-    convertfrom-json convertto-csv tee-object write-warning write-error findstr";
+    convertfrom-json convertto-csv tee-object write-warning write-error findstr printenv";
 
 impl Script {
     /// The first command that `is_source` picks and whose output would reach the transcript:
@@ -45,13 +45,19 @@ impl Script {
                     .find_map(|input| *carried.get(*input)?);
                 received.filter(|_| is_filter(command) && !hides(command))
             };
-            if source.is_some() && command.prints {
+            if source.is_some() && (command.prints || copies_to_terminal(command)) {
                 return source;
             }
             carried.push(source);
         }
         None
     }
+}
+
+/// `tee /dev/stderr` shows what it also hands on.
+fn copies_to_terminal(command: &Command) -> bool {
+    let mut args = command.args().iter();
+    command.program() == "tee" && args.any(|it| it == "/dev/stderr" || it == "/dev/tty")
 }
 
 fn is_filter(command: &Command) -> bool {

@@ -1,4 +1,4 @@
-//! The labelled calls in `tests/cases/guard-policy.jsonl`, sent through the component's own entry
+//! The labelled calls in `tests/cases`, sent through the component's own entry
 //! points as the host sends them: a pack sees only the tools that its matcher names.
 
 use hookbox_packs::HookboxPolicies;
@@ -7,6 +7,8 @@ use hookbox_sdk::__private::bindings::exports::hookbox::hook::policies::Guest;
 use hookbox_sdk::__private::bindings::hookbox::hook::types as wit;
 use hookbox_sdk::Value;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
 
 type Packs = Component<HookboxPolicies>;
 
@@ -104,12 +106,7 @@ pub fn mistakes(case: &Case) -> Vec<String> {
     lines
 }
 
-#[test]
-fn every_case_gets_its_verdict() {
-    let cases: Vec<Case> = include_str!("../../../tests/cases/guard-policy.jsonl")
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect();
+fn assert_all_right(cases: &[Case]) {
     let wrong: Vec<String> = cases.iter().flat_map(mistakes).collect();
     assert!(
         wrong.is_empty(),
@@ -118,4 +115,69 @@ fn every_case_gets_its_verdict() {
         cases.len(),
         wrong.join("\n")
     );
+}
+
+fn read_lines<T: DeserializeOwned>(text: &str) -> Vec<T> {
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+#[test]
+fn every_case_gets_its_verdict() {
+    let text = include_str!("../../../tests/cases/guard-policy.jsonl");
+    assert_all_right(&read_lines(text));
+}
+
+/// These cases were written from the packs' definitions, without a look at their code.
+#[test]
+fn every_blind_case_gets_its_verdict() {
+    let text = include_str!("../../../tests/cases/guard-policy-blind.jsonl");
+    assert_all_right(&read_lines(text));
+}
+
+/// These cases were written with the code in view, and aim at where it has to guess.
+#[test]
+fn every_edge_case_gets_its_verdict() {
+    let text = include_str!("../../../tests/cases/guard-policy-edges.jsonl");
+    assert_all_right(&read_lines(text));
+}
+
+#[test]
+fn ordinary_commands_pass() {
+    #[derive(Deserialize)]
+    struct Call {
+        tool_name: String,
+        command: String,
+    }
+
+    let calls: Vec<Call> = read_lines(include_str!("../../../tests/cases/ordinary-commands.jsonl"));
+    let cases: Vec<Case> = (1..)
+        .zip(calls)
+        .map(|(line, call)| Case {
+            id: format!("line {line}"),
+            pack: String::new(),
+            tool_name: call.tool_name,
+            tool_input: json!({ "command": call.command }),
+            expect: "pass".into(),
+        })
+        .collect();
+    assert_all_right(&cases);
+}
+
+// PROBE
+#[test]
+fn probe() {
+    for line in std::fs::read_to_string("/tmp/blind-work/probe.txt").unwrap().lines() {
+        let line = line.replace('⏎', "\n");
+        let p: Vec<&str> = line.splitn(3, " ¦ ").collect();
+        if p[0] == "plain" {
+            let s = hookbox_sdk::Event::bash(p[1]).shell().unwrap();
+            if s.is_plain() { println!("PLAIN {:?} => {:?}", p[1], s.commands().iter().map(|c| c.to_string()).collect::<Vec<_>>()); }
+            continue;
+        }
+        let (tool, input) = match serde_json::from_str::<(String, Value)>(p[2]) { Ok(x) => x, _ => ("Bash".into(), json!({"command": p[2]})) };
+        let o = Packs::judge(Some(p[0].into()), p[1].into(), pre_tool_use(&tool, &input));
+        println!("{line}\n    {:?}", o.map(|o| o.decision));
+    }
 }

@@ -137,6 +137,8 @@ impl Lexer<'_> {
 
     pub fn dollar(&mut self, quoted: bool, parts: &mut RawWord) -> Result<(), Unreadable> {
         self.take(1);
+        // The shell joins continued lines before it looks at what follows the `$`.
+        while self.eat("\\\n") {}
         if let Some(expression) = self.arithmetic() {
             parts.push(expression);
             return self.count_part();

@@ -77,8 +77,7 @@ pub(super) fn script(text: &str, start: Start<'_>) -> Script {
             commands: Vec::new(),
             unreadable: Vec::new(),
             home,
-            // We take CRLF for the end of a line, and bash does not.
-            is_literal: !text.contains('\r'),
+            is_literal: super::plain::has_one_reading(text),
             unset_variables: Vec::new(),
             origin: None,
         },

@@ -16,6 +16,10 @@ impl Walker<'_> {
         let args = command.args();
         let read: Vec<&Word> = match command.program() {
             "echo" | "printf" | "print" => args.iter().collect(),
+            "printenv" => args
+                .iter()
+                .filter_map(|it| command.var(it.as_str()))
+                .collect(),
             _ => {
                 let pipes = args.iter().filter_map(|arg| self.streams.contents(arg));
                 pipes.chain([&command.stdin]).collect()

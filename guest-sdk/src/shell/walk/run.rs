@@ -82,6 +82,9 @@ impl Walker<'_> {
             self.inner(command.args())?;
         } else if self.wrappers.iter().any(|name| name == command.program()) {
             command.is_wrapper = true;
+            if let Some(text) = wrappers::quoted_command(command.args()) {
+                return self.subshell(|it| it.text(text.as_str()));
+            }
             let guesses = wrappers::guesses(command.args());
             return guesses.into_iter().try_for_each(|words| self.inner(words));
         } else if let Some(dialect) = Dialect::of_program(command.program()) {

@@ -87,6 +87,12 @@ pub(super) fn unwrap(command: &Command) -> Option<Vec<Wrapped>> {
     Some(vec![wrapped])
 }
 
+/// The program of a wrapper that a user names as it is typed, such as `./bin/acme run`.
+pub(super) fn program_of(wrapper: &str) -> String {
+    let first_word = wrapper.split(' ').next().unwrap_or_default();
+    super::command::program_name(&Word::new(first_word)).to_string()
+}
+
 /// Where the command of a user's own wrapper may start: at one of its first operands, or after `--`.
 pub(super) fn guesses(args: &[Word]) -> Vec<&[Word]> {
     const MAX_GUESSES: usize = 6;
@@ -97,6 +103,16 @@ pub(super) fn guesses(args: &[Word]) -> Vec<&[Word]> {
         .map(|start| &args[start..])
         .chain(after_dashes(args))
         .collect()
+}
+
+/// The text that a user's own wrapper is given in place of a command, as in `retry 3 'make test'`.
+pub(super) fn quoted_command(args: &[Word]) -> Option<&Word> {
+    let (last, before) = args.split_last()?;
+    let is_option_or_number = |word: &Word| {
+        word.as_str()
+            .starts_with(|it: char| it == '-' || it.is_ascii_digit())
+    };
+    (last.as_str().contains(' ') && before.iter().all(is_option_or_number)).then_some(last)
 }
 
 fn after_dashes(args: &[Word]) -> Option<&[Word]> {
