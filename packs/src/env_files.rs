@@ -1,5 +1,7 @@
 //! `protect-env-files`
 
+use std::cell::LazyCell;
+
 use hookbox_sdk::files::{Access, File};
 use hookbox_sdk::shell::{Command, Script};
 use hookbox_sdk::{Description, Event, Policy, Verdict, tools};
@@ -36,7 +38,11 @@ impl Policy for ProtectEnvFiles {
             is_env_file(file) && !event.is_temporary(file.path())
                 || self.paths.iter().any(|it| reaches(event, it, file))
         };
-        let mut files = guard.files();
+        let mut files = match &guard.script {
+            Some(script) => files_except_counted(script),
+            None => event.files(),
+        };
+        files.extend(guard.named_files.iter().flatten().cloned());
         files.retain(is_protected);
         let is_only_searched =
             |file: &File| file.access() == Access::Read && !file.shows_contents();
@@ -53,6 +59,29 @@ impl Policy for ProtectEnvFiles {
         );
         guard.verdict(files.iter().map(finding), &subjects)
     }
+}
+
+/// The script's files, without those that are only piped to a search that prints no line, as in
+/// `cat .env | grep -c KEY`.
+fn files_except_counted(script: &Script) -> Vec<File> {
+    let is_cat = |command: &Command| matches!(command.program(), "cat" | "get-content");
+    let contents = LazyCell::new(|| script.trace(is_cat));
+    let is_quiet_search = |command: &Command| match command.program() {
+        "grep" | "egrep" | "fgrep" | "rg" => command.options("-e").has("-q -c --quiet --count"),
+        "select-string" => command.options("").has("-Quiet"),
+        _ => false,
+    };
+    let commands = script.commands();
+    let mut files = Vec::new();
+    for (index, command) in commands.iter().enumerate() {
+        let is_counted = is_cat(command)
+            && commands
+                .get(index + 1)
+                .is_some_and(|next| is_quiet_search(next) && contents.reaches(next.stdin()));
+        let own = script.files_of(command).into_iter();
+        files.extend(own.filter(|file| !is_counted || file.access() != Access::Read));
+    }
+    files
 }
 
 /// As in `grep -l KEY .env* | xargs cat`, where only the search names the protected files.

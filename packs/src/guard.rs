@@ -210,7 +210,7 @@ impl<R: Rule> Guard<'_, R> {
     }
 
     /// Whether the settings leave the finding's rule on, for its path.
-    fn applies(&self, finding: &Finding<R>) -> bool {
+    pub fn applies(&self, finding: &Finding<R>) -> bool {
         let mut exceptions = self.except.get(&finding.rule).into_iter().flatten();
         !self.disable.contains(&finding.rule)
             && !exceptions.any(|pattern| covers(self.event, pattern, &finding.path))
@@ -234,7 +234,9 @@ pub(crate) fn reaches(event: &Event, pattern: &str, file: &File) -> bool {
 }
 
 fn setting_path(event: &Event, pattern: &str) -> Path {
-    if pattern.starts_with('~') {
+    if let Some(in_home) = pattern.strip_prefix("$HOME/") {
+        event.path(&format!("~/{in_home}"))
+    } else if pattern.starts_with('~') {
         event.path(pattern)
     } else {
         Path::new(event.project()).join(pattern)

@@ -5,13 +5,23 @@ use hookbox_sdk::files::{File, Path};
 /// Names of files that have no extension, in lower case.
 const USUAL_FILES: &str = "makefile gnumakefile dockerfile containerfile gemfile rakefile \
     procfile justfile jenkinsfile vagrantfile brewfile podfile pipfile caddyfile taskfile \
-    fastfile tiltfile earthfile license licence copying notice readme changelog authors \
-    contributors codeowners version gradlew mvnw artisan configure .env .envrc .gitignore \
-    .gitattributes .gitmodules .gitkeep .gitconfig .dockerignore .editorconfig .npmrc .npmignore \
-    .nvmrc .yarnrc .prettierrc .prettierignore .eslintrc .eslintignore .babelrc .browserslistrc \
-    .python-version .ruby-version .node-version .tool-versions .coverage .flake8 .pylintrc \
-    .clang-format .htaccess .ds_store .bashrc .zshrc .profile .bash_profile .bash_history \
-    .zsh_history .zcompdump .vimrc";
+    fastfile tiltfile earthfile snakefile guardfile license licence copying notice readme \
+    changelog authors contributors codeowners version gradlew mvnw artisan configure .env \
+    .gitattributes .gitmodules .gitkeep .gitconfig .editorconfig .coverage .flake8 .clang-format \
+    .clang-tidy .htaccess .ds_store .mailmap .rspec .zcompdump";
+
+/// The same, for names that belong to a directory when they are in lower case.
+const UPPER_CASE_FILES: &str = "BUILD WORKSPACE MANIFEST INSTALL TODO NEWS CHANGES OWNERS CNAME";
+
+/// How the names of other files that start with a dot end, such as `.npmrc` and `.gitignore`.
+const DOTFILE_ENDINGS: [&str; 6] = [
+    "rc",
+    "ignore",
+    "-version",
+    "-versions",
+    "profile",
+    "_history",
+];
 
 /// Endings that look like a file's extension, and usually belong to a directory.
 const DIRECTORY_ENDINGS: &str = "d git app framework bundle xcodeproj xcworkspace xcassets \
@@ -54,7 +64,8 @@ pub(crate) fn is_file(path: &Path) -> bool {
                 && extension.chars().all(|it| it.is_ascii_alphanumeric())
                 && !is_in(DIRECTORY_ENDINGS, extension)
         }
-        _ => is_in(USUAL_FILES, &name),
+        Some((_, rest)) if DOTFILE_ENDINGS.iter().any(|it| rest.ends_with(it)) => true,
+        _ => is_in(USUAL_FILES, &name) || is_in(UPPER_CASE_FILES, path.name()),
     }
 }
 
@@ -64,10 +75,26 @@ mod tests {
 
     #[test]
     fn a_file_has_an_extension_or_a_usual_name() {
-        for name in ["a.rs", "Makefile", ".gitignore", ".env.local", "a.7z"] {
+        for name in [
+            "a.rs",
+            "Makefile",
+            ".gitignore",
+            ".env.local",
+            "a.7z",
+            ".swcrc",
+            "BUILD",
+        ] {
             assert!(is_file(&Path::new(name)), "{name}");
         }
-        for name in ["src", ".github", "python3.12", "conf.d", "a.*"] {
+        for name in [
+            "src",
+            ".github",
+            "python3.12",
+            "conf.d",
+            "a.*",
+            "build",
+            ".history",
+        ] {
             assert!(!is_file(&Path::new(name)), "{name}");
         }
     }

@@ -43,7 +43,7 @@ const COMMANDS: &[Row<Rule>] = &[
     row(DeleteRemoteRef, "git push ... :?*|+:?*", DELETES_REF),
     row(SkipHooks, "git commit|push|merge|pull|rebase|am|cherry-pick|revert --no-veri[fy]", SKIPS_HOOKS),
     row(SkipHooks, "git commit -n", SKIPS_HOOKS),
-    row(SkipHooks, "git -c=core.hooksPath=*", SKIPS_HOOKS),
+    row(SkipHooks, "git -c=core.hooksPath=*", SKIPS_HOOKS).unless("git status|diff|log|show|rev-parse|ls-files"),
 ];
 
 const SUBJECTS: &[&str] = &[

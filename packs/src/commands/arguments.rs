@@ -19,10 +19,11 @@ impl<'a> Arguments<'a> {
         Self::without_clusters(args, |name, _| is_listed(name, valued))
     }
 
-    /// Once there is an operand, every option may take a value.
+    /// Once there is an operand, every option but the common switches may take a value.
     pub fn operands_first(args: &'a [Word], valued: &str) -> Self {
         Self::without_clusters(args, |name, operands| {
-            !operands.is_empty() || is_listed(name, valued)
+            let is_switch = is_listed(name, "-q --quiet --debug") || name.starts_with("no-");
+            !operands.is_empty() && !is_switch || is_listed(name, valued)
         })
     }
 

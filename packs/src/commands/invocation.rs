@@ -9,8 +9,8 @@ use super::tools::{self, Syntax, Tool};
 
 /// Programs whose first operand may be a tool, as in `php artisan` and `cargo sqlx`.
 const LAUNCHERS: &[&str] = &[
-    "python", "py", "php", "ruby", "node", "ts-node", "tsx", "bun", "cargo", "dotnet", "sh",
-    "bash", "minikube", "microk8s", "k3s",
+    "python", "py", "php", "ruby", "node", "ts-node", "tsx", "bun", "deno", "cargo", "dotnet",
+    "sh", "bash", "minikube", "microk8s", "k3s",
 ];
 const LAUNCHER_OPTIONS: &str = "-W -X -c -d -e -r -P --require --import --loader --project";
 
@@ -70,7 +70,13 @@ impl<'a> Invocation<'a> {
         // Where `-h` names a host, it has a value.
         let asks_for_help = self.arguments.is_on("-h") && self.values("-h").is_empty();
         let mut patterns = HELP_OR_DRY_RUN.iter().chain(self.tool.dry_runs);
-        asks_for_help || patterns.any(|it| pattern::matches(it, &self.arguments))
+        let variable = self
+            .tool
+            .dry_run_variable
+            .and_then(|it| self.command.var(it));
+        asks_for_help
+            || variable.is_some_and(|it| it == "true")
+            || patterns.any(|it| pattern::matches(it, &self.arguments))
     }
 
     pub fn operands(&self) -> &[&'a Word] {
@@ -131,10 +137,15 @@ fn launched_tool(command: &Command) -> Option<(&'static Tool, &[Word])> {
     let path = match *command.options(LAUNCHER_OPTIONS).operands() {
         // `dotnet tool run dotnet-ef`
         [first, second, name, ..] if first == "tool" && second == "run" => name.as_str(),
+        [run, package, ..] if run == "run" && package.as_str().starts_with("npm:") => {
+            package.as_str()
+        }
         [script, ..] => script.as_str(),
         [] => return None,
     };
-    let tool = tools::find(path.rsplit(['/', '\\']).next()?).or_else(|| {
+    // `deno run npm:prisma@6`
+    let name = path.rsplit(['/', '\\', ':']).next()?.split('@').next()?;
+    let tool = tools::find(name).or_else(|| {
         let (_, in_package) = path.rsplit_once("node_modules/")?;
         tools::find(in_package.split('/').next()?)
     })?;

@@ -12,6 +12,8 @@ pub(super) struct Tool {
     pub subcommands: &'static [(&'static str, &'static str)],
     /// Patterns, without the tool's name, for its own forms of help and dry runs.
     pub dry_runs: &'static [&'static str],
+    /// A variable that asks for a dry run when it is `true`.
+    pub dry_run_variable: Option<&'static str>,
     /// The options that name the directory in which it works.
     pub directory_options: &'static str,
 }
@@ -94,10 +96,11 @@ static TOOLS: &[Tool] = &[
         .dry_runs(&["* * help", "--generate-cli-skeleton"]),
     tool(&["gcloud"], "--project --account --configuration --billing-project --impersonate-service-account \
         --verbosity --format --filter --region --zone --location --command")
+        .operands_first()
         // Here `delete` is the name of something, and not the operation.
         .dry_runs(&["... describe|list|read|create|update|call|ssh ... delete"]),
     tool(&["gsutil"], "-h -o -u -i"),
-    tool(&["az"], "-o --output --query --subscription").operands_first().dry_runs(&["--what-if"]),
+    tool(&["az"], "-o --output --query --subscription").operands_first().dry_runs(&["--what-if", "find"]),
     tool(&["kubectl", "oc"], "-n -l -f -k -o -s -v --namespace --context --kubeconfig --cluster --user --server \
         --token --as --as-group --selector --field-selector --filename --output --grace-period --timeout \
         --request-timeout"),
@@ -107,7 +110,8 @@ static TOOLS: &[Tool] = &[
     tool(&["docker-compose", "podman-compose"], COMPOSE),
 
     // Package registries
-    tool(&["npm"], "-w -C --workspace --prefix --registry --userconfig --loglevel --tag --access --otp"),
+    tool(&["npm"], "-w -C --workspace --prefix --registry --userconfig --loglevel --tag --access --otp")
+        .dry_run_variable("npm_config_dry_run"),
     tool(&["pnpm"], "-F -C --filter --dir --registry --reporter --loglevel --tag --access"),
     tool(&["yarn"], "--cwd --registry --from --include --exclude"),
     tool(&["bun"], "--cwd --filter"),
@@ -137,6 +141,7 @@ const fn tool(names: &'static [&'static str], valued: &'static str) -> Tool {
         valued,
         subcommands: &[],
         dry_runs: &[],
+        dry_run_variable: None,
         directory_options: "",
     }
 }
@@ -171,6 +176,11 @@ impl Tool {
 
     const fn dry_runs(mut self, patterns: &'static [&str]) -> Self {
         self.dry_runs = patterns;
+        self
+    }
+
+    const fn dry_run_variable(mut self, name: &'static str) -> Self {
+        self.dry_run_variable = Some(name);
         self
     }
 

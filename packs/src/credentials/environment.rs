@@ -1,15 +1,39 @@
 //! Commands that list environment variables, and the filters that make such a list safe to show.
 
+use std::cell::LazyCell;
+
 use hookbox_sdk::shell::{Command, Script, UNKNOWN, Word};
 
 const SECRET_WORDS: [&str; 4] = ["token", "secret", "key", "password"];
 
-/// The command that would put secret variables in the transcript, if there is one.
-pub(super) fn printed_listing(script: &Script) -> Option<&Command> {
+/// The first command that `counts` and that would put secret variables in the transcript.
+pub(super) fn printed_listing(
+    script: &Script,
+    counts: impl Fn(&Command) -> bool,
+) -> Option<&Command> {
+    let reads_names = LazyCell::new(|| script.commands().iter().any(reads_name_and_value));
     script.printed_source(
-        |command| lists_secrets(command) && !has_empty_environment(command, script),
-        |filter| keeps_only_names(filter) || selects_harmless_variables(filter, script),
+        |command| {
+            lists_secrets(command) && !has_empty_environment(command, script) && counts(command)
+        },
+        |filter| {
+            keeps_only_names(filter)
+                || selects_harmless_variables(filter, script)
+                || prints_one_variable(filter) && *reads_names
+        },
     )
+}
+
+/// As `IFS== read name value` does. A loop that then prints one variable is taken to print the name.
+fn reads_name_and_value(command: &Command) -> bool {
+    command.program() == "read"
+        && command.var("IFS").is_some_and(|it| it == "=")
+        && command.options("-d").operands().len() > 1
+}
+
+fn prints_one_variable(command: &Command) -> bool {
+    matches!(command.program(), "echo" | "printf")
+        && arguments(command).matches(UNKNOWN).count() == 1
 }
 
 /// Whether it is the command that an `env -i` runs.
@@ -67,14 +91,19 @@ fn keeps_only_names(filter: &Command) -> bool {
             let printed = printed.replace("length($2)", "");
             text.contains('=')
                 && printed.contains("$1")
-                && !printed.contains("$2")
-                && !printed.contains("$0")
+                && !["$0", "$2", "$NF"].iter().any(|it| printed.contains(it))
         }
         "sed" | "gsed" => {
             // However it groups them, the script matches all that follows a name or its `=`.
             let ungrouped = text.replace(['\\', '(', ')'], "");
             let values = ["=.*", "=.+", "=..*", "[^=]*.*", "[^=]+.*"];
-            values.iter().any(|value| ungrouped.contains(value))
+            let is_for_secrets = |(before, _): (&str, &str)| {
+                let mut words = before.rsplit(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+                // `s/PATH=.*//` hides one harmless value, and leaves the rest.
+                words.next().is_none_or(str::is_empty) || says_secret(before)
+            };
+            let mut matches = values.iter().filter_map(|it| ungrouped.split_once(it));
+            matches.any(is_for_secrets)
         }
         "grep" | "egrep" | "rg" => {
             let matches_value =
@@ -124,7 +153,10 @@ fn selection(filter: &Command) -> Option<String> {
             let text = text.to_ascii_lowercase();
             // `$_.Key` is the variable's name, and says nothing about which ones are picked.
             let text = text.replace("$_.key", "").replace("-property key", "");
-            return (!text.contains("-not")).then_some(text);
+            let text = text.strip_prefix("key ").unwrap_or(&text);
+            let clauses = text.split("-and");
+            let picking: Vec<_> = clauses.filter(|it| !it.contains("-not")).collect();
+            return (!picking.is_empty()).then(|| picking.join(" "));
         }
         _ => false,
     };

@@ -10,7 +10,7 @@ use hookbox_sdk::{Description, Event, Policy, Verdict, tools};
 
 use self::Rule::PrintSecret;
 use crate::commands::{self, Invocation, Row, row};
-use crate::guard::{Finding, guard, quoted, reaches, rules};
+use crate::guard::{Finding, Guard, guard, quoted, reaches, rules};
 
 guard! {
     /// Keeps keys, tokens and passwords out of the transcript.
@@ -68,8 +68,10 @@ impl Policy for ProtectCredentials {
                 files.retain(|file| readers::reveals(command, file, script));
                 findings.extend(files.iter().map(file_finding));
             }
-            findings.extend(printed_secret(script));
-            findings.extend(environment::printed_listing(script).map(environment_finding));
+            // Only the first command that prints is found, so it must not be one that is excepted.
+            findings.extend(printed_secret(script, &guard));
+            let counts = |command: &Command| guard.applies(&environment_finding(command));
+            findings.extend(environment::printed_listing(script, counts).map(environment_finding));
         }
         let tool_files = match &guard.script {
             Some(_) => guard.named_files.iter().flatten().cloned().collect(),
@@ -120,11 +122,11 @@ fn file_finding(file: &File) -> Finding<Rule> {
     }
 }
 
-fn printed_secret(script: &Script) -> Option<Finding<Rule>> {
+fn printed_secret(script: &Script, guard: &Guard<'_, Rule>) -> Option<Finding<Rule>> {
     let finding = |command: &Command| {
         let invocation = Invocation::of(command)?;
         let row = commands::matching(COMMANDS, &invocation).next()?;
-        Some(row.finding(&invocation))
+        Some(row.finding(&invocation)).filter(|it| guard.applies(it))
     };
     finding(script.printed_source(|command| finding(command).is_some(), |_| false)?)
 }

@@ -109,13 +109,14 @@ impl ProtectDatabases {
     }
 
     fn is_disposable(&self, database: &Database, event: &Event) -> bool {
+        let is_listed = |name: &str| {
+            let mut globs = self.disposable_databases.iter();
+            glob_matches("*_test", name) || globs.any(|glob| glob_matches(glob, name))
+        };
         match database {
             Database::InMemory => true,
-            Database::File(path) if event.is_temporary(path) => true,
-            _ => database.name().is_some_and(|name| {
-                let mut globs = self.disposable_databases.iter();
-                glob_matches("*_test", name) || globs.any(|glob| glob_matches(glob, name))
-            }),
+            Database::File(path) if event.is_temporary(path) || is_listed(path.name()) => true,
+            _ => database.name().is_some_and(is_listed),
         }
     }
 }

@@ -231,16 +231,21 @@ fn has_clause_without_where(rest: &[Token<'_>]) -> bool {
         .any(|index| lacks_where(&rest[index + 1..]))
 }
 
-/// The name in `DROP DATABASE name`, or the first part of a table's full name.
+/// The name in `DROP DATABASE name`, or the database that the full name of each table starts with.
 fn named_database<'a>(rest: &[Token<'a>], language: Language) -> Option<&'a str> {
     let is_mysql = language == Language::MySql;
     let kind = rest.first()?;
     let keywords = ["DATABASE", "SCHEMA", "TABLE", "FROM", "IF", "EXISTS"];
     let start = rest.iter().position(|token| !token.is_any(&keywords))?;
-    match &rest[start..] {
+    let database = |item: &[Token<'a>]| match item {
         [name, ..] if kind.is("DATABASE") || is_mysql && kind.is("SCHEMA") => name.name(),
         [name, Symbol('.'), _, Symbol('.'), ..] => name.name(),
         [name, Symbol('.'), ..] if is_mysql => name.name(),
         _ => None,
-    }
+    };
+    let first = database(&rest[start..])?;
+    // In `ALTER` and `UPDATE`, commas separate changes and not tables.
+    let is_list = !rest.iter().any(|it| it.is_any(&["DROP", "SET"]));
+    let mut items = rest[start..].split(|it| *it == Symbol(','));
+    (!is_list || items.all(|it| database(it) == Some(first))).then_some(first)
 }

@@ -48,12 +48,13 @@ pub(super) fn discards(command: &Command, places: &Places<'_>) -> Option<Finding
         }
         _ => return None,
     };
-    if options.has("-h --help") || places.event.is_temporary(&working_tree(command, git, rule)) {
+    let path = working_tree(command, git, rule);
+    if options.has("-h --help") || places.event.is_temporary(&path) {
         return None;
     }
     Some(Finding {
         rule,
-        path: git.cwd(),
+        path,
         what: what.to_owned(),
     })
 }

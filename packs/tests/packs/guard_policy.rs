@@ -164,20 +164,3 @@ fn ordinary_commands_pass() {
         .collect();
     assert_all_right(&cases);
 }
-
-// PROBE
-#[test]
-fn probe() {
-    for line in std::fs::read_to_string("/tmp/blind-work/probe.txt").unwrap().lines() {
-        let line = line.replace('⏎', "\n");
-        let p: Vec<&str> = line.splitn(3, " ¦ ").collect();
-        if p[0] == "plain" {
-            let s = hookbox_sdk::Event::bash(p[1]).shell().unwrap();
-            if s.is_plain() { println!("PLAIN {:?} => {:?}", p[1], s.commands().iter().map(|c| c.to_string()).collect::<Vec<_>>()); }
-            continue;
-        }
-        let (tool, input) = match serde_json::from_str::<(String, Value)>(p[2]) { Ok(x) => x, _ => ("Bash".into(), json!({"command": p[2]})) };
-        let o = Packs::judge(Some(p[0].into()), p[1].into(), pre_tool_use(&tool, &input));
-        println!("{line}\n    {:?}", o.map(|o| o.decision));
-    }
-}

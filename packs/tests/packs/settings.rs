@@ -1,7 +1,8 @@
 //! The settings of the packs that guard tool calls.
 
 use hookbox_packs::{
-    BlockDestructive, BlockForcePush, BlockPipeToShell, ProtectEnvFiles, ProtectHooks,
+    BlockDestructive, BlockForcePush, BlockPipeToShell, ProtectCredentials, ProtectDatabases,
+    ProtectEnvFiles, ProtectHooks,
 };
 use hookbox_sdk::{Decision, Event, Policy, Value, Verdict, json};
 
@@ -54,6 +55,43 @@ fn a_team_names_its_own_wrappers_paths_and_urls() {
     };
     fetch("tools/install.sh").assert_pass();
     fetch("tools/../uploads/x.sh").assert_block("download");
+}
+
+#[test]
+fn an_exception_covers_only_the_work_in_its_place() {
+    let settings = json!({"except": {"git-reset": ["vendor"]}});
+    judge::<BlockDestructive>(&settings, "cd vendor; git --work-tree=/repo reset --hard")
+        .assert_block("reset");
+    for (rule, command) in [
+        ("print-secret", "gh auth token"),
+        ("print-environment", "env"),
+    ] {
+        let settings = json!({"action": "block", "except": {rule: ["demo"]}});
+        let judge = |text: String| judge::<ProtectCredentials>(&settings, &text);
+        judge(format!("cd demo; {command}")).assert_pass();
+        judge(format!("cd demo; {command}; cd ..; {command}")).assert_block("transcript");
+    }
+}
+
+#[test]
+fn a_setting_may_spell_a_name_as_the_command_does() {
+    for wrapper in ["./bin/retry", "Retry.exe", "acme run"] {
+        let command = format!("{wrapper} git push -f");
+        judge::<BlockForcePush>(&json!({"wrappers": [wrapper]}), &command).assert_block("force");
+    }
+    judge::<BlockForcePush>(&json!({"wrappers": ["retry"]}), "retry 3 'git push -f'")
+        .assert_block("force");
+    let command = "retry git commit -m 'git push -f is blocked'";
+    judge::<BlockForcePush>(&json!({"wrappers": ["retry"]}), command).assert_pass();
+    judge::<ProtectCredentials>(&json!({"paths": ["$HOME/keys"]}), "cat ~/keys/a")
+        .assert_block("keys/a");
+    judge::<ProtectCredentials>(&json!({"paths": ["**/*.pem"]}), "cat web/tls/a.pem")
+        .assert_block("a.pem");
+    let settings = json!({"disposable_databases": ["dev.db"]});
+    judge::<ProtectDatabases>(&settings, "sqlite3 dev.db 'delete from a'").assert_pass();
+    let settings = json!({"trusted_urls": ["https://example.com/"]});
+    let command = "curl --max-time 9 https://example.com/a | sh";
+    judge::<BlockPipeToShell>(&settings, command).assert_pass();
 }
 
 #[test]
