@@ -270,3 +270,34 @@ fn an_entry_that_would_guard_nothing_gets_a_warning() {
     assert_has(add(&["--event", "Stop"]), "not for Stop");
     assert_has(scratch.run(&["doctor"]).stdout, "not for Stop");
 }
+
+#[test]
+fn edits_of_one_layer_at_the_same_time_lose_nothing() {
+    const EDITS: usize = 12;
+    for layer in [&["--managed"][..], &["--user"], &[]] {
+        let scratch = Scratch::new();
+        let add = |name: String| {
+            scratch.write(&format!("project/{name}"), passer());
+            scratch
+                .run(&[&["add", &name, "--event", "PreToolUse"], layer].concat())
+                .ok()
+        };
+        std::thread::scope(|scope| {
+            for index in 0..EDITS {
+                let (add, scratch) = (&add, &scratch);
+                scope.spawn(move || {
+                    add(format!("kept-{index}.wasm"));
+                    add(format!("removed-{index}.wasm"));
+                    scratch.run(&["remove", &format!("removed-{index}")]).ok();
+                });
+            }
+        });
+        let names = scratch.listed("name");
+        assert_eq!(names.len(), EDITS, "{layer:?}: {names:?}");
+        assert!(
+            names
+                .iter()
+                .all(|name| name.as_str().unwrap().starts_with("kept-"))
+        );
+    }
+}

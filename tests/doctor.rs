@@ -63,7 +63,7 @@ fn set_up(scratch: &Scratch, handler: Value) {
 fn without_an_install_nothing_is_guarded() {
     assert_problem(doctor(&Scratch::new()), &["hookbox install codex"]);
     let scratch = installed("claude-code");
-    assert_has(doctor(&scratch).ok(), "hookbox add block-force-push");
+    assert_has(doctor(&scratch).ok(), "hookbox add recommended");
     assert_problem(
         scratch.run(&["doctor", "--agent", "codex"]),
         &["not installed"],

@@ -19,6 +19,7 @@ mod install;
 mod library;
 mod load;
 mod mcp;
+mod pack_entries;
 mod packs;
 mod policy_cases;
 mod readme;

@@ -65,6 +65,26 @@ pub(crate) fn write_users_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
 }
 
+/// Makes hookbox's processes take turns at editing the files in a directory. The directory itself
+/// is locked, so that no lock file is left among the user's files.
+#[cfg(feature = "cli")]
+#[derive(Debug)]
+pub(crate) struct DirLock {
+    _dir: Option<File>,
+}
+
+#[cfg(feature = "cli")]
+impl DirLock {
+    /// Creates `dir` if it is missing, and waits for the lock.
+    pub fn acquire(dir: &Path) -> io::Result<Self> {
+        fs::create_dir_all(dir)?;
+        // Windows and NFS cannot lock a directory. There an edit relies on its check that the file
+        // is unchanged.
+        let locked = File::open(dir).ok().filter(|dir| dir.lock().is_ok());
+        Ok(Self { _dir: locked })
+    }
+}
+
 /// Runs `write`, and lets every user read whatever it had to create on the way to `path`. Under an
 /// administrator's strict umask, a managed file would otherwise lock everybody out.
 #[cfg(feature = "cli")]

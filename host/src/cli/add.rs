@@ -16,7 +16,7 @@ use crate::text;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// A pack's name, a component's file, or oci://REGISTRY/NAME:TAG
+    /// `recommended` for the usual packs, a pack's name, a component's file, or oci://REGISTRY/NAME:TAG
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<String>,
     /// Add to your own layer, for every project [default: this project's layer]
@@ -102,6 +102,13 @@ fn print(entry: &WrittenEntry) -> anyhow::Result<()> {
         entry.name,
         entry.file.display()
     )?;
+    for change in &entry.changes {
+        let before = change
+            .before
+            .as_ref()
+            .map_or("not set".into(), Value::to_string);
+        say!("  {}: {before} -> {}", change.name, change.after)?;
+    }
     for grant in entry.grants.iter() {
         say!("  It may {}.", grant.describe())?;
     }

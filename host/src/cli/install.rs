@@ -60,7 +60,7 @@ pub(super) fn install(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCo
     doctor::print_steps_left(&hooks, agent)?;
     if hooks.iter().next().is_none() {
         let layer = if args.managed { " --managed" } else { "" };
-        say!("No policy is set up here yet. To add one: hookbox add block-force-push{layer}")?;
+        say!("No policy is set up here yet. To add one: hookbox add recommended{layer}")?;
     }
     say!("Start a new session of the agent. `hookbox doctor` checks the whole set-up.")?;
     Ok(ExitCode::SUCCESS)

@@ -56,7 +56,7 @@ fn print_for_people(hooks: &Hooks) -> anyhow::Result<()> {
         say!("{:13}key {}", "", hanging(hook.key(), 17))?;
     }
     if file.is_none() && hooks.config.errors().next().is_none() {
-        say!("No hooks. To add one: hookbox add block-force-push")?;
+        say!("No hooks. To add one: hookbox add recommended")?;
     }
     Ok(())
 }

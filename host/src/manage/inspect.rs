@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, bail};
 
+use super::catalog::{self, Pack, RECOMMENDED, RECOMMENDED_PACKS};
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
 use crate::dirs::Dirs;
 use crate::files;
@@ -18,6 +19,7 @@ pub(crate) struct InspectedComponent {
     pub size: usize,
     pub guest: Arc<Guest>,
     pub contents: Contents,
+    is_built_in: bool,
 }
 
 impl InspectedComponent {
@@ -32,23 +34,29 @@ impl InspectedComponent {
             size,
             guest,
             contents,
+            is_built_in: matches!(code, Code::Packs),
         })
     }
 
-    /// A pack's name, or else a file.
+    /// A pack's name, `recommended`, or else a file.
     pub async fn source(source: &str) -> anyhow::Result<Self> {
         if source.contains(['.', '/', '\\']) || Path::new(source).is_file() {
             return Self::file(Path::new(source)).await;
         }
         let packs = Self::packs().await?;
-        let Some(pack) = packs.policies().iter().find(|pack| pack.name == source) else {
+        let is_meant = |name: &str| {
+            name == source || (source == RECOMMENDED && RECOMMENDED_PACKS.contains(&name))
+        };
+        let mut meant = packs.policies().to_vec();
+        meant.retain(|pack| is_meant(&pack.name));
+        if meant.is_empty() {
             let names: Vec<_> = packs.policies().iter().map(|pack| &*pack.name).collect();
             bail!(
                 "{source} is neither a file nor one of the packs: {}",
                 names.join(", ")
             );
-        };
-        let contents = Contents::Policies(vec![pack.clone()]);
+        }
+        let contents = Contents::Policies(meant);
         Ok(Self {
             name: source.into(),
             contents,
@@ -71,6 +79,11 @@ impl InspectedComponent {
             .with_context(|| format!("cannot read {name}"))?;
         let size = bytes.len();
         Self::new(name, &Code::from_bytes(bytes), size).await
+    }
+
+    /// The rules and settings of `policy`, if it is a built-in pack.
+    pub fn catalog_entry(&self, policy: &Description) -> Option<&'static Pack> {
+        catalog::find(&policy.name).filter(|_| self.is_built_in)
     }
 
     /// Empty for a plain WASI command.

@@ -5,6 +5,8 @@
 #[cfg(feature = "cli")]
 pub(crate) mod build;
 #[cfg(feature = "cli")]
+pub(crate) mod catalog;
+#[cfg(feature = "cli")]
 pub(crate) mod doctor;
 pub(crate) mod hooks;
 #[cfg(feature = "cli")]

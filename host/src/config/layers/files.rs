@@ -169,7 +169,8 @@ impl Loader<'_> {
             owner: Owner::Hookbox(Arc::clone(self.layer)),
             key_origin: document.path().display().to_string(),
         };
-        reader.read(root)
+        let start = self.parsed.last().map(ParsedHooks::for_next_file);
+        reader.read_into(start.unwrap_or_default(), root)
     }
 
     /// Reads one top-level key.

@@ -6,6 +6,7 @@ use crate::config::{Handler, Hook};
 
 impl Hook {
     /// The matcher as it is written. `None` if there is none, or if the event ignores matchers.
+    /// Where `hookbox add` wrote it for a built-in pack, this is the pack's current matcher.
     ///
     /// ```
     /// use hookbox::{Host, Layer};

@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::config::Mode;
 use crate::config::parse::mcp_servers::ServerEntry;
+use crate::config::{Mode, PackMatcher};
 use crate::digest::Digest;
 use crate::protocol::{EventKind, Grants, OnFailure};
 
@@ -159,9 +159,9 @@ impl Definition {
                 component.trim_start_matches("./")
             }
         });
-        let matcher = self
-            .matcher
-            .as_deref()
+        let matcher = PackMatcher::of(self)
+            .map(|own| own.first)
+            .or(self.matcher.as_deref())
             .filter(|text| !matches!(*text, "" | "*"));
         let parts = (self.event, matcher, component, &wasm.pack, &wasm.policy);
         serde_json::to_vec(&parts).ok().map(Digest::of)

@@ -21,7 +21,11 @@ pub(crate) struct Matcher {
 enum Form {
     #[default]
     Everything,
+    /// Whole names, separated by `|`. In a pack's own matcher, a name may end in `.*`.
     Names,
+    /// A regular expression that only lists words, each with an optional `.*` after it. It is not
+    /// anchored, so it matches any name that contains one of them, and needs no compiling.
+    Words,
     /// Compiled when an event first needs it, which costs more than a whole call of a component.
     Pattern(Arc<OnceLock<Result<Regex, regex::Error>>>),
 }
@@ -33,13 +37,22 @@ impl Matcher {
         let form = match text {
             None | Some("" | "*") => Form::Everything,
             Some(text) if text.bytes().all(is_plain) => Form::Names,
+            Some(text) if lists_words(text) => Form::Words,
             Some(_) => Form::Pattern(Arc::default()),
         };
         let text = text.map(Arc::from);
         Self { text, form }
     }
 
-    /// As written.
+    /// A built-in pack's own matcher. It takes whole names, so that its `Write` is not `TodoWrite`.
+    pub(super) fn of_pack(text: &str) -> Self {
+        Self {
+            text: Some(text.into()),
+            form: Form::Names,
+        }
+    }
+
+    /// The text in force.
     pub fn text(&self) -> Option<&str> {
         self.text.as_deref()
     }
@@ -92,7 +105,14 @@ impl Matcher {
         };
         Ok(match &self.form {
             Form::Everything => true,
-            Form::Names => any_name(&|name| text.split('|').any(|listed| listed == name)),
+            Form::Names => any_name(&|name| {
+                text.split('|')
+                    .any(|listed| match listed.strip_suffix(".*") {
+                        Some(prefix) => name.starts_with(prefix),
+                        None => name == listed,
+                    })
+            }),
+            Form::Words => any_name(&|name| words(text).any(|word| name.contains(word))),
             Form::Pattern(regex) => match regex.get_or_init(|| Regex::new(text)) {
                 Ok(regex) => any_name(&|name| regex.is_match(name)),
                 Err(error) => return Err(self.invalid(&error.to_string())),
@@ -104,6 +124,16 @@ impl Matcher {
         let text = excerpt(self.text().unwrap_or_default(), 200);
         format!("the matcher {text:?} is not a valid regular expression: {cause}")
     }
+}
+
+fn lists_words(text: &str) -> bool {
+    let is_literal = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+    text.len() <= MAX_PATTERN_BYTES && words(text).all(|word| word.bytes().all(is_literal))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split('|')
+        .map(|part| part.strip_suffix(".*").unwrap_or(part))
 }
 
 /// The list of names that was probably meant, if `text` has spaces or commas between its names, or
@@ -148,10 +178,13 @@ fn misspelled_tool(name: &str, tools: &[&'static str]) -> Option<&'static str> {
 mod tests {
     use super::*;
 
+    fn call_of(tool: &str) -> Event {
+        let payload = serde_json::json!({"hook_event_name": "PreToolUse", "tool_name": tool});
+        Event::parse(payload.to_string()).unwrap()
+    }
+
     fn hits(matcher: &str, tool: &str) -> bool {
-        let payload = format!(r#"{{"hook_event_name":"PreToolUse","tool_name":"{tool}"}}"#);
-        let event = Event::parse(payload).unwrap();
-        Matcher::new(Some(matcher)).matches(&event).unwrap()
+        Matcher::new(Some(matcher)).matches(&call_of(tool)).unwrap()
     }
 
     #[test]
@@ -162,6 +195,64 @@ mod tests {
         }
         assert!(hits("spawn_agent", "Agent") && hits("Agent", "spawn_agent"));
         assert!(!hits("Bash", "BashOutput") && !hits("apply_patch", "Read"));
+    }
+
+    #[test]
+    fn a_list_of_words_matches_exactly_what_its_regular_expression_does() {
+        let others = [
+            "",
+            "TodoWrite",
+            "mcp__",
+            "mcp__a-b__x",
+            "x_mcp__y",
+            "a\nRead",
+            "é",
+        ];
+        for text in [
+            "Bash|PowerShell|Edit|Write|Read|Grep|view_image|mcp__.*",
+            "apply_patch|Task.*",
+            "mcp__a-b__.*",
+            "Read||Web.*",
+            ".*",
+        ] {
+            let listed = Matcher::new(Some(text));
+            assert!(matches!(listed.form, Form::Words), "{text}");
+            let compiled = Matcher {
+                form: Form::Pattern(Arc::default()),
+                ..listed.clone()
+            };
+            for tool in tools::names().chain(others) {
+                let event = call_of(tool);
+                assert_eq!(
+                    listed.matches(&event),
+                    compiled.matches(&event),
+                    "{text} {tool}"
+                );
+            }
+        }
+        for text in ["a.*b|c", "a.*.*", "^a.*", "a.*?", r"a\.*"] {
+            assert!(
+                matches!(Matcher::new(Some(text)).form, Form::Pattern(_)),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_packs_own_matcher_takes_whole_names_and_their_aliases() {
+        let matcher = Matcher::of_pack("Bash|PowerShell|Edit|Write|Read|mcp__.*");
+        for tool in [
+            "Monitor",
+            "PowerShell",
+            "apply_patch",
+            "NotebookEdit",
+            "mcp__fs__read_file",
+        ] {
+            assert_eq!(matcher.matches(&call_of(tool)), Ok(true), "{tool}");
+        }
+        for tool in ["BashOutput", "TodoWrite", "ReadMcpResourceTool", "x_mcp__y"] {
+            assert_eq!(matcher.matches(&call_of(tool)), Ok(false), "{tool}");
+        }
     }
 
     #[test]

@@ -1,5 +1,7 @@
-//! The names of the built-in policies, known without starting an engine.
+//! The names and matchers of the built-in policies, known without starting an engine.
 
+use super::definition::{Definition, HandlerEntry};
+use super::matcher::Matcher;
 use crate::text::unknown_name;
 
 pub(crate) const PACKS: [&str; 13] = [
@@ -18,10 +20,85 @@ pub(crate) const PACKS: [&str; 13] = [
     "require-tests-on-stop",
 ];
 
+const SHELLS: &str = "Bash|PowerShell|mcp__.*";
+const FILES: &str = "Bash|PowerShell|Edit|Write|Read|Grep|view_image|mcp__.*";
+
+/// For each pack that has a matcher, every one that a release of `add` has written, oldest first.
+/// All of them stand for the last, so that a pack which was added long ago sees today's tools.
+const MATCHERS: [(&str, &[&str]); 11] = [
+    (
+        "block-destructive",
+        &["Bash", "Bash|PowerShell|ExitWorktree|mcp__.*"],
+    ),
+    ("block-force-push", &["Bash", SHELLS]),
+    ("block-pipe-to-shell", &["Bash", SHELLS]),
+    ("format-after-edit", &["Edit|Write"]),
+    ("log-bash-commands", &["Bash", "Bash|PowerShell"]),
+    ("protect-credentials", &[FILES]),
+    ("protect-databases", &[SHELLS]),
+    ("protect-env-files", &["Bash|Read|Grep|Edit|Write", FILES]),
+    (
+        "protect-hooks",
+        &["Bash|Edit|Write", "Bash|PowerShell|Edit|Write|mcp__.*"],
+    ),
+    ("protect-infrastructure", &[SHELLS]),
+    ("protect-work", &[SHELLS]),
+];
+
+/// The first and the current text of a pack's own matcher.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PackMatcher {
+    /// What identifies the entry, so that its key never changes.
+    pub first: &'static str,
+    pub current: &'static str,
+}
+
+impl PackMatcher {
+    /// `None` unless `definition` is a pack's entry, with a matcher that `add` has written for it.
+    pub fn of(definition: &Definition) -> Option<Self> {
+        let HandlerEntry::Wasm(entry) = &definition.handler else {
+            return None;
+        };
+        let (pack, written) = (entry.pack.as_deref()?, definition.matcher.as_deref()?);
+        let (_, texts) = MATCHERS
+            .iter()
+            .find(|(name, texts)| *name == pack && texts.contains(&written))?;
+        Some(Self {
+            first: texts.first()?,
+            current: texts.last()?,
+        })
+    }
+
+    pub fn in_force(self) -> Matcher {
+        Matcher::of_pack(self.current)
+    }
+}
+
 pub(crate) fn check(name: &str) -> Result<(), String> {
     if PACKS.contains(&name) {
         Ok(())
     } else {
         Err(unknown_name("pack", name, &PACKS))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    #[test]
+    fn the_last_matcher_of_each_pack_is_the_one_in_the_catalog() {
+        let catalog = include_str!("../../../assets/pack-catalog.json");
+        let catalog: Value = serde_json::from_str(catalog).unwrap();
+        let described: Vec<_> = catalog["packs"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(|pack| Some((pack["name"].as_str()?, pack["matcher"].as_str()?)))
+            .collect();
+        let current = MATCHERS.map(|(name, texts)| (name, *texts.last().unwrap()));
+        assert_eq!(described, current);
     }
 }

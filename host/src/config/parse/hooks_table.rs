@@ -42,7 +42,11 @@ struct Group {
 impl HooksReader<'_> {
     /// Reads the `hooks` of the table `root`.
     pub fn read(&self, root: &Node<'_>) -> ParsedHooks {
-        let mut parsed = ParsedHooks::default();
+        self.read_into(ParsedHooks::default(), root)
+    }
+
+    /// As [`read`](Self::read), and adds to `parsed`.
+    pub fn read_into(&self, mut parsed: ParsedHooks, root: &Node<'_>) -> ParsedHooks {
         let Some(table) = root.get("hooks") else {
             return parsed;
         };

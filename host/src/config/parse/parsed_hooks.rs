@@ -34,6 +34,14 @@ pub(crate) struct ParsedHooks {
 }
 
 impl ParsedHooks {
+    /// An empty result for the next file of the same layer, in which no key of this one is free.
+    pub fn for_next_file(&self) -> Self {
+        Self {
+            component_keys: self.component_keys.clone(),
+            ..Self::default()
+        }
+    }
+
     pub(super) fn too_many_errors(&self) -> bool {
         self.errors.len() >= MAX_ERRORS
     }

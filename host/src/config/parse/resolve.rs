@@ -7,7 +7,7 @@ use crate::config::model::definition::{CommandEntry, McpEntry, OCI_SCHEME, WasmE
 use crate::config::model::packs;
 use crate::config::{
     CommandHandler, ComponentSource, Definition, Handler, HandlerEntry, Hook, Matcher, McpHandler,
-    Owner, Source, Trust, WasmHandler,
+    Owner, PackMatcher, Source, Trust, WasmHandler,
 };
 use crate::diagnostic::Origin;
 use crate::digest::Digest;
@@ -93,7 +93,7 @@ pub(crate) fn resolve(
     let hook = Hook {
         key: String::new(),
         event,
-        matcher,
+        matcher: PackMatcher::of(&definition).map_or(matcher, PackMatcher::in_force),
         handler,
         timeout: cap.unwrap_or(timeout),
         on_failure: on_failure.unwrap_or(OnFailure::Continue),

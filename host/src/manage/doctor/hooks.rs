@@ -28,7 +28,7 @@ pub(super) async fn check(own: &Hooks, installed_in: &[Agent]) -> Section {
     }
     if section.findings.is_empty() {
         let message = format!("no hook is set up for {}", own.config.project.display());
-        let fix = "run `hookbox add block-force-push`";
+        let fix = "run `hookbox add recommended`";
         section.add(Finding::new(Level::Warning, message).with_fix(fix));
     }
     section

@@ -40,7 +40,7 @@ pub(crate) fn remove<'a>(
     };
 
     if selected.iter().any(|hook| hook.is_written()) {
-        let mut files = LayerFiles::open(layer)?;
+        let mut files = LayerFiles::open_locked(layer)?;
         for reviewed in selected.iter().filter(|hook| hook.is_written()) {
             let (file, position) = files.locate(&reviewed.hook)?;
             file.remove(position)?;

@@ -4,7 +4,7 @@
 mod tests;
 
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize as _;
 use serde_json::{Map, Value};
@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 use crate::config::{Definition, HandlerEntry, Hook, HookboxLayer};
 use crate::diagnostic::{ConfigError, ConfigErrorKind};
 use crate::document::EditableFile;
+use crate::files::DirLock;
 use crate::protocol::EventKind;
 
 /// A handler's keys, as written.
@@ -40,13 +41,28 @@ impl HandlerPosition {
 pub(crate) struct LayerFiles {
     json: LayerFile,
     toml: LayerFile,
+    dir: PathBuf,
+    lock: Option<DirLock>,
 }
 
 impl LayerFiles {
+    /// Reads the files and changes nothing. Saving fails if someone else has edited them since.
     pub fn open(layer: &HookboxLayer) -> Result<Self, ConfigError> {
         Ok(Self {
+            dir: layer.dir.clone(),
+            lock: None,
             json: LayerFile::open(&layer.json_file())?,
             toml: LayerFile::open(&layer.toml_file())?,
+        })
+    }
+
+    /// Creates the layer's directory, and keeps other hookbox processes from editing the layer
+    /// until this is dropped. Whoever needs the trust store's lock too takes that one first.
+    pub fn open_locked(layer: &HookboxLayer) -> Result<Self, ConfigError> {
+        let lock = Some(lock(&layer.dir)?);
+        Ok(Self {
+            lock,
+            ..Self::open(layer)?
         })
     }
 
@@ -84,6 +100,10 @@ impl LayerFiles {
         &self,
         next: impl FnOnce() -> Result<(), E>,
     ) -> Result<(), E> {
+        let _lock = match self.lock {
+            Some(_) => None,
+            None => Some(lock(&self.dir)?),
+        };
         let mut saved = Vec::new();
         let save_all = || {
             for file in [&self.json.0, &self.toml.0] {
@@ -109,6 +129,13 @@ impl LayerFiles {
         }
         Err(error)
     }
+}
+
+fn lock(dir: &Path) -> Result<DirLock, ConfigError> {
+    DirLock::acquire(dir).map_err(|error| {
+        ConfigError::new(dir, None, format_args!("cannot be written: {error}"))
+            .with_kind(ConfigErrorKind::Unwritable)
+    })
 }
 
 /// A layer's `config.toml` or `hooks.json`.
@@ -172,11 +199,26 @@ impl LayerFile {
         self.0.set(&format!("{}/{key}", position.pointer()), value)
     }
 
+    /// Whether the handler is the only one in its group, and so has the matcher to itself.
+    pub fn is_alone(&self, position: HandlerPosition) -> bool {
+        let handlers = format!("{}/hooks", position.group_pointer());
+        self.0.list(&handlers).len() == 1
+    }
+
+    /// Sets the matcher of the handler's whole group.
+    pub fn set_matcher(
+        &mut self,
+        position: HandlerPosition,
+        matcher: &str,
+    ) -> Result<(), ConfigError> {
+        let pointer = format!("{}/matcher", position.group_pointer());
+        self.0.set(&pointer, &matcher.into())
+    }
+
     /// Removes a handler, and its group if it was the only one there. Later handlers move up.
     pub fn remove(&mut self, position: HandlerPosition) -> Result<(), ConfigError> {
         let group = position.group_pointer();
-        let is_alone = self.0.list(&format!("{group}/hooks")).len() == 1;
-        if is_alone && !self.0.encloses_comment(&group) {
+        if self.is_alone(position) && !self.0.encloses_comment(&group) {
             self.0.remove(&group)
         } else {
             self.0.remove(&position.pointer())

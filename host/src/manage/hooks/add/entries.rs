@@ -7,7 +7,7 @@ use anyhow::{Context as _, bail, ensure};
 use super::EntryOptions;
 use super::source::ResolvedSource;
 use super::triggers::triggers;
-use crate::config::{Definition, HandlerEntry, HookboxLayer, WasmEntry};
+use crate::config::{Definition, HandlerEntry, HookboxLayer, PackMatcher, WasmEntry};
 use crate::protocol::{EventKind, Grant};
 use crate::sandbox::{Contents, Description};
 use crate::text::shell_word;
@@ -101,6 +101,12 @@ impl<'a> PlannedEntry<'a> {
             && updated_key(self) == updated_key(other)
     }
 
+    /// The pack's current matcher, if this entry has one that an earlier release wrote.
+    pub fn newer_matcher(&self) -> Option<&'static str> {
+        let current = PackMatcher::of(&self.definition())?.current;
+        (self.matcher.as_deref() != Some(current)).then_some(current)
+    }
+
     /// Fails unless the entry is valid in `layer`, and its component accepts it.
     pub async fn check(&self, layer: &Arc<HookboxLayer>) -> anyhow::Result<()> {
         let hook = layer.hook(self.definition())?;
@@ -143,7 +149,10 @@ impl<'a> PlannedEntry<'a> {
                 .is_some_and(|version| version.definition == StoredDefinition::from(written));
         // A matcher that a person chose and approved is kept, unless another is asked for.
         let keeps_matcher = is_approved && options.matcher.is_none();
-        if written.matcher != self.matcher && !keeps_matcher {
+        let has_same_matcher = written.matcher == self.matcher
+            || (PackMatcher::of(written).is_some()
+                && PackMatcher::of(&self.definition()).is_some());
+        if !has_same_matcher && !keeps_matcher {
             return Ok(None);
         }
 

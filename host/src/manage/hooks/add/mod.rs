@@ -1,10 +1,12 @@
 //! Writing entries for packs and components into a layer, and approving them.
 
 mod entries;
+mod recommended;
 mod source;
 mod triggers;
+mod write;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context as _, bail, ensure};
@@ -12,19 +14,20 @@ use serde_json::Value;
 
 use self::entries::PlannedEntry;
 use self::source::ResolvedSource;
+pub(crate) use self::write::{Action, WrittenEntry};
 use super::{Confirm, LoadedHooks};
-use crate::config::{HandlerEntry, HookboxLayer, LayerFiles, Matcher, Mode, Source, handler_table};
+use crate::config::{HookboxLayer, LayerFiles, Matcher, Mode, Source};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::files;
 use crate::host::Host;
-use crate::protocol::{EventKind, Grant, Grants};
+use crate::protocol::{EventKind, Grant};
 use crate::registry::Transport;
 use crate::text::shell_word;
 use crate::trust::{Change, Lock};
 
 #[derive(Debug)]
 pub(crate) struct Request {
-    /// Each is a pack's name, a file or an `oci://` reference.
+    /// Each is a pack's name, `recommended`, a file or an `oci://` reference.
     pub sources: Vec<String>,
     /// `Project`, `User` or `Managed`.
     pub layer: Source,
@@ -32,7 +35,7 @@ pub(crate) struct Request {
 }
 
 /// What a person can say about the entries. The policy's own description fills in the rest.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct EntryOptions {
     pub policy: Option<String>,
     pub settings: Vec<(String, Value)>,
@@ -49,23 +52,6 @@ pub(crate) struct Report {
     pub warnings: Vec<Diagnostic>,
 }
 
-#[derive(Debug)]
-pub(crate) struct WrittenEntry {
-    pub action: Action,
-    pub name: String,
-    pub event: EventKind,
-    pub matcher: Option<String>,
-    pub file: PathBuf,
-    pub grants: Grants,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Action {
-    Added,
-    Updated,
-    Unchanged,
-}
-
 /// Adds every source, or none. `user` is asked about the grants that the request does not name.
 pub(crate) async fn add(
     host: &Host,
@@ -76,27 +62,34 @@ pub(crate) async fn add(
 ) -> anyhow::Result<Report> {
     let (loaded, layer) = open_layer(host, dir, request.layer)?;
     let mut sources = Vec::new();
-    for given in &request.sources {
-        let source = ResolvedSource::resolve(given, host, &layer, transport).await;
-        sources.push(source.with_context(|| format!("cannot add {given}"))?);
+    for (given, options) in recommended::expand(request)? {
+        let source = ResolvedSource::resolve(&given, host, &layer, transport).await;
+        sources.push((
+            source.with_context(|| format!("cannot add {given}"))?,
+            options,
+        ));
     }
     let mut agreed = Vec::new();
-    let entries = plan(&sources, &request.options, &loaded, &layer).await?;
+    let entries = plan(&sources, &loaded, &layer).await?;
     ask_for_grants(&entries, user, &mut agreed).await?;
 
-    // The lock is not held while a person decides, so the layer is read again once it is taken.
+    // No lock is held while a person decides, so the layer is read again once they are taken.
     let lock = match request.layer {
         Source::Managed => None,
         _ => Some(loaded.review.lock()?),
     };
+    if request.layer == Source::Managed {
+        files::for_everyone(&layer.dir, || std::fs::create_dir_all(&layer.dir))
+            .with_context(|| format!("cannot write {}", layer.dir.display()))?;
+    }
+    let mut files = LayerFiles::open_locked(&layer)?;
     let (loaded, layer) = open_layer(host, dir, request.layer)?;
-    let entries = plan(&sources, &request.options, &loaded, &layer).await?;
+    let mut entries = plan(&sources, &loaded, &layer).await?;
     ask_for_grants(&entries, user, &mut agreed).await?;
 
-    let mut files = LayerFiles::open(&layer)?;
     let mut report = Report::default();
-    for entry in &entries {
-        let written = write(entry, &mut files)?;
+    for entry in &mut entries {
+        let written = write::write(entry, &request.options, &mut files)?;
         report.warnings.extend(warnings(entry, &written.file));
         report.entries.push(written);
     }
@@ -104,7 +97,7 @@ pub(crate) async fn add(
         Some(lock) => files.save_then(|| approve(host, dir, &entries, &layer, lock))?,
         // A managed hook needs no approval.
         None => {
-            for source in &sources {
+            for (source, _) in &sources {
                 source.copy_into_managed_layer()?;
             }
             files::for_everyone(&layer.toml_file(), || files.save_then(|| anyhow::Ok(())))?;
@@ -112,7 +105,7 @@ pub(crate) async fn add(
     }
     report.notes = sources
         .iter()
-        .filter_map(|source| source.note.clone())
+        .filter_map(|(source, _)| source.note.clone())
         .collect();
     Ok(report)
 }
@@ -149,13 +142,12 @@ fn open_layer(
 
 /// Every entry to write. Each is valid configuration, and its component accepts it.
 async fn plan<'a>(
-    sources: &'a [ResolvedSource],
-    options: &EntryOptions,
+    sources: &'a [(ResolvedSource, EntryOptions)],
     loaded: &'a LoadedHooks,
     layer: &Arc<HookboxLayer>,
 ) -> anyhow::Result<Vec<PlannedEntry<'a>>> {
     let mut planned = Vec::<PlannedEntry<'_>>::new();
-    for source in sources {
+    for (source, options) in sources {
         let cannot_add = || format!("cannot add {}", source.given);
         for entry in
             entries::plan(source, options, &loaded.review, layer).with_context(cannot_add)?
@@ -198,45 +190,6 @@ async fn ask_for_grants(
     Ok(())
 }
 
-/// Edits `files` in memory. Of an existing entry, only the keys that change are touched.
-fn write(entry: &PlannedEntry<'_>, files: &mut LayerFiles) -> anyhow::Result<WrittenEntry> {
-    let mut new = handler_table(&HandlerEntry::Wasm(entry.handler.clone()));
-    let (action, file) = match entry.existing {
-        None => {
-            let file = files.for_new_entry();
-            file.append(entry.event, entry.matcher.as_deref(), &new)?;
-            (Action::Added, file)
-        }
-        Some(existing) => {
-            let (file, position) = files.locate(&existing.hook)?;
-            if let Some(definition) = &existing.hook.definition {
-                let old = handler_table(&definition.handler);
-                // The default mode is left out of a new entry, but has to override an old one.
-                if old.contains_key("mode") {
-                    new.entry("mode").or_insert("enforce".into());
-                }
-                new.retain(|key, value| old.get(key) != Some(value));
-            }
-            for (key, value) in &new {
-                file.set(position, key, value)?;
-            }
-            if new.is_empty() && !entry.has_new_bytes {
-                (Action::Unchanged, file)
-            } else {
-                (Action::Updated, file)
-            }
-        }
-    };
-    Ok(WrittenEntry {
-        action,
-        name: entry.name.clone(),
-        event: entry.event,
-        matcher: entry.matcher.clone(),
-        file: file.path().to_owned(),
-        grants: entry.handler.grants.clone(),
-    })
-}
-
 /// Why the entry may not guard what the person expects.
 fn warnings(entry: &PlannedEntry<'_>, file: &Path) -> Vec<Diagnostic> {
     let advisory = |code, message| Diagnostic::new(code, Effect::Advisory, message).in_file(file);
@@ -247,6 +200,16 @@ fn warnings(entry: &PlannedEntry<'_>, file: &Path) -> Vec<Diagnostic> {
     }
     if let Some(message) = Matcher::new(entry.matcher.as_deref()).warning(entry.event) {
         warnings.push(advisory(DiagnosticCode::SuspiciousMatcher, message));
+    }
+    if let (None, Some(asked), Some(current)) =
+        (entry.existing, &entry.matcher, entry.newer_matcher())
+    {
+        let message = format!(
+            "for `{}`, the matcher {asked:?} stands for {current:?}",
+            entry.name
+        );
+        let fix = format!("to match no more than it names, write it as \"^({asked})$\"");
+        warnings.push(advisory(DiagnosticCode::SettingAdjusted, message).with_fix(fix));
     }
     if let Some(existing) = entry.existing.filter(|existing| existing.pause.is_some()) {
         let key = &existing.hook.key;

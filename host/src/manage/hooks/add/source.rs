@@ -8,6 +8,7 @@ use anyhow::{Context as _, bail};
 use crate::config::{ComponentSource, HookboxLayer, PACKS, Source, WasmEntry};
 use crate::digest::Digest;
 use crate::host::Host;
+use crate::manage::catalog::RECOMMENDED;
 use crate::manage::hooks::component::{self, Component};
 use crate::registry::{Reference, Transport};
 use crate::trust::{self, ComponentBytes};
@@ -155,7 +156,7 @@ impl Kind {
                 real_location(path).context("there is no such file")?,
             ));
         }
-        match text::did_you_mean(given, PACKS.iter().copied()) {
+        match text::did_you_mean(given, PACKS.into_iter().chain([RECOMMENDED])) {
             Some(meant) => bail!("it is neither a file nor a pack: did you mean `{meant}`?"),
             None => {
                 bail!("it is neither a file nor a pack: `hookbox inspect --packs` lists the packs")
