@@ -69,6 +69,7 @@ mod sandbox;
 #[cfg(feature = "cli")]
 mod serve;
 mod session;
+mod session_store;
 mod text;
 mod trust;
 

@@ -10,7 +10,9 @@ use crate::diagnostic::{ConfigError, Diagnostic};
 use crate::handlers::command::Shell;
 use crate::handlers::mcp::Supplied;
 use crate::platform;
+use crate::protocol::Event;
 use crate::sandbox::Sandbox;
+use crate::session_store::SessionStore;
 
 /// What all the sessions of one host share.
 pub(crate) struct HostState {
@@ -92,6 +94,13 @@ impl Hooks {
             Some(refusal) => Err(refusal.clone()),
             None => Ok(Session::new(self.clone())),
         }
+    }
+
+    /// The store of the session that `event` belongs to.
+    pub(crate) fn store(&self, event: &Event) -> SessionStore {
+        let Search { dirs, agent, .. } = &self.host.search;
+        let id = event.text("session_id").unwrap_or_default();
+        SessionStore::new(dirs.state.as_deref(), *agent, &id, &self.config.project)
     }
 
     /// Whether hookbox runs as the agent's hook, and not as the host of the agent's own hooks.
