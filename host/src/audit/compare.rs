@@ -5,7 +5,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{HookRun, Record};
-use crate::protocol::{Decision, HandlerKind, Run};
+use crate::protocol::{Decision, Effects, HandlerKind, Run};
 
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Comparison<'a> {
@@ -174,8 +174,9 @@ impl HookRun {
             digest: None,
             note: None,
             rejudged: false,
-            observed: false,
+            observed: self.observed,
             unrepeatable: false,
+            effects: Effects::default(),
         }
     }
 }

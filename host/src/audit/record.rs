@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::payload::{self, Spacing};
@@ -137,7 +138,7 @@ impl Record {
             session: event.text("session_id").map(|id| redact::text(&id)),
             event: redact::text(&outcome.event),
             decision: outcome.decision.name().into(),
-            reason: outcome.decision.reason().map(redact::text),
+            reason: logged_reason(&outcome.decision, outcome.updated_output.as_ref()),
             runs,
             updated_input: rewrite_of(&outcome.decision)?,
             skipped: group_by_reason(&outcome.skipped),
@@ -173,7 +174,7 @@ impl HookRun {
             kind: run.kind,
             status: run.status,
             verdict: run.decision.name().into(),
-            reason: run.decision.reason().map(redact::text),
+            reason: logged_reason(&run.decision, run.updated_output()),
             updated_input,
             error: first(EntryKind::Error),
             warning: first(EntryKind::Warning),
@@ -196,6 +197,14 @@ impl HookRun {
             (None, "none") => "pass",
             (None, verdict) => verdict,
         }
+    }
+}
+
+/// Where a hook replaced a tool's result the reason is that result, which the log never holds.
+fn logged_reason(decision: &Decision, updated_output: Option<&Value>) -> Option<String> {
+    match updated_output {
+        Some(_) => Some("The tool's result was replaced".into()),
+        None => decision.reason().map(redact::text),
     }
 }
 

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::options::{GlobalArgs, LoadArgs};
 use super::terminal::{self, hanging, say};
-use crate::config::{ComponentSource, Handler, Hook, Mode, Trust};
+use crate::config::{ComponentSource, Handler, Hook, Trust};
 use crate::manage::hooks::list::listing;
 use crate::session::Hooks;
 
@@ -84,7 +84,7 @@ fn what_it_runs(hook: &Hook) -> String {
     if hook.runs_in_background() {
         text += " (in the background)";
     }
-    if hook.wasm().is_some_and(|wasm| wasm.mode == Mode::Observe) {
+    if hook.is_observed() {
         text += " (observed only)";
     }
     text

@@ -17,7 +17,9 @@ pub(crate) use layers::self_call::calls_hookbox;
 pub use layers::supplied::Layer;
 pub(crate) use layers::{AgentDiscovery, Search, git, load};
 pub(crate) use model::config::Config;
-pub(crate) use model::definition::{CommandEntry, Definition, HandlerEntry, McpEntry, WasmEntry};
+pub(crate) use model::definition::{
+    CommandEntry, Definition, HandlerEntry, McpEntry, ShellName, WasmEntry,
+};
 pub(crate) use model::hook::{
     Approved, CommandHandler, ComponentSource, Handler, McpHandler, Mode, Owner, WasmHandler,
 };

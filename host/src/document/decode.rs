@@ -34,10 +34,21 @@ pub(crate) fn decode<'n, T: DeserializeOwned>(
     node: &'n Node<'n>,
     unknown_keys: &mut Vec<UnknownKey<'n>>,
 ) -> Result<T, SpannedError> {
+    decode_only(None, key, node, unknown_keys)
+}
+
+/// As [`decode`], for a table that may have only some of `T`'s keys. The others count as unknown.
+pub(crate) fn decode_only<'n, T: DeserializeOwned>(
+    only_keys: Option<&'static [&'static str]>,
+    key: &'n str,
+    node: &'n Node<'n>,
+    unknown_keys: &mut Vec<UnknownKey<'n>>,
+) -> Result<T, SpannedError> {
     let unknown_keys = RefCell::new(unknown_keys);
     let decoder = Decoder {
         key,
         node,
+        only_keys,
         unknown_keys: &unknown_keys,
     };
     decoder.with_position(T::deserialize(decoder))
@@ -75,6 +86,7 @@ pub(crate) fn mismatch(key: &str, node: &Node<'_>, expected: &str) -> SpannedErr
 struct Decoder<'n, 's, 'v> {
     key: &'n str,
     node: &'n Node<'n>,
+    only_keys: Option<&'static [&'static str]>,
     unknown_keys: &'s RefCell<&'v mut Vec<UnknownKey<'n>>>,
 }
 
@@ -108,7 +120,15 @@ impl<'n> Decoder<'n, '_, '_> {
         };
         let fields = fields.iter().filter(|field| wanted(field)).map(|field| {
             let (key, node) = (&*field.name, &field.node);
-            (key, Self { key, node, ..self })
+            (
+                key,
+                Self {
+                    key,
+                    node,
+                    only_keys: None,
+                    ..self
+                },
+            )
         });
         self.with_position(visitor.visit_map(MapDeserializer::new(fields)))
     }
@@ -184,6 +204,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'_, '_, '_> {
         valid: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, SpannedError> {
+        let valid = self.only_keys.unwrap_or(valid);
         let known = |field: &Field<'_>| valid.contains(&&*field.name);
         let unknown_keys = self.node.fields().iter().filter(|field| !known(field));
         self.unknown_keys

@@ -6,8 +6,7 @@ use serde_json::{Map, Value};
 
 use super::kind::ReplyShape;
 use super::tools::{self, ToolKind};
-use super::verdict::default_stop_reason;
-use super::{Decision, Event, EventKind, HandlerKind, Outcome, Run, parse_lossy};
+use super::{Decision, Event, EventKind, HandlerKind, Outcome, Run, parse_lossy, tool_result};
 
 /// The stricter of two decisions: a refusal, then an ask, an approval, and a rewrite.
 ///
@@ -37,6 +36,9 @@ pub(crate) fn combine(earlier: Decision, later: Decision) -> Decision {
 
 /// Adds the outcome of hooks that ran after those of `outcome`.
 pub(crate) fn append(outcome: &mut Outcome, mut later: Outcome) {
+    if !outcome.decision.is_refusal() {
+        outcome.updated_output = later.updated_output;
+    }
     outcome.decision = combine(std::mem::take(&mut outcome.decision), later.decision);
     outcome.context.append(&mut later.context);
     outcome.warnings.append(&mut later.warnings);
@@ -78,18 +80,7 @@ pub(crate) fn refusal(kind: EventKind, runs: &[Run]) -> Option<Decision> {
     let strictest = stop.or(block)?;
 
     if kind.rules().reply == ReplyShape::PostToolUse {
-        // All the reasons together replace the tool's result, and any block makes it a block.
-        let default_reason = default_stop_reason(kind);
-        let reasons: Vec<_> = refusals()
-            .map(|decision| decision.reason().unwrap_or(&default_reason))
-            .collect();
-        let reason = reasons.join("\n\n");
-        return Some(match block {
-            Some(_) => Decision::Block { reason },
-            None => Decision::Stop {
-                reason: Some(reason),
-            },
-        });
+        return Some(tool_result::decide(kind, runs));
     }
     if stop.is_none() && matches!(kind, EventKind::Stop | EventKind::SubagentStop) {
         // All the reasons together are the prompt with which the turn goes on.
@@ -100,7 +91,7 @@ pub(crate) fn refusal(kind: EventKind, runs: &[Run]) -> Option<Decision> {
 }
 
 /// The runs that are not in observe mode.
-fn enforced(runs: &[Run]) -> impl Iterator<Item = &Run> {
+pub(super) fn enforced(runs: &[Run]) -> impl Iterator<Item = &Run> {
     runs.iter().filter(|run| !run.observed)
 }
 

@@ -2,6 +2,7 @@
 
 mod agent;
 pub(crate) mod component;
+mod dialect;
 mod event;
 mod grants;
 mod json;
@@ -11,10 +12,12 @@ pub(crate) mod merge;
 mod outcome;
 pub(crate) mod process;
 mod reply;
+pub(crate) mod tool_result;
 pub(crate) mod tools;
 mod verdict;
 
 pub use agent::Agent;
+pub(crate) use dialect::Dialect;
 pub use event::{Event, EventError, EventErrorKind};
 pub(crate) use event::{MAX_EVENT_BYTES, NativeEvent};
 #[cfg(feature = "cli")]
@@ -26,7 +29,7 @@ pub(crate) use limits::Limits;
 pub use outcome::{
     Decision, Entry, EntryKind, HandlerKind, Outcome, Run, SkipReason, Skipped, Status,
 };
-pub(crate) use verdict::{OnFailure, Verdict};
+pub(crate) use verdict::{Effects, OnFailure, ToolOutput, Verdict};
 
 use crate::files::MIB;
 

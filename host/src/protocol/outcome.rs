@@ -7,6 +7,7 @@ use serde::ser::SerializeMap as _;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
+use super::{Effects, ToolOutput};
 use crate::diagnostic::Diagnostic;
 
 /// What the agent should do about an event.
@@ -136,6 +137,10 @@ pub struct Outcome {
     /// What the agent should do.
     #[serde(flatten)]
     pub decision: Decision,
+    /// After a tool, the result that a hook put in place of the tool's own. The decision is then a
+    /// block, whose reason is that result as text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub updated_output: Option<Value>,
     /// Texts for the model, in configuration order.
     pub context: Vec<String>,
     /// Texts for the user: the hooks' own, and hookbox's.
@@ -156,6 +161,19 @@ impl Outcome {
             event: name.into(),
             ..Self::default()
         }
+    }
+
+    /// Why the turn should end as well, if a hook that blocked asked for that.
+    #[cfg(feature = "cli")]
+    pub(crate) fn reason_to_end_turn(&self) -> Option<&str> {
+        let mut enforced = self.runs.iter().filter(|run| !run.observed);
+        enforced.find_map(|run| match &run.decision {
+            // A replaced result turns another hook's stop into a block.
+            Decision::Stop { reason } if self.updated_output.is_some() => {
+                Some(reason.as_deref().unwrap_or_default())
+            }
+            _ => run.effects.ends_turn.as_deref(),
+        })
     }
 
     /// Adds one of hookbox's own warnings.
@@ -204,9 +222,19 @@ pub struct Run {
     /// verdict.
     #[serde(skip_serializing_if = "is_false")]
     pub unrepeatable: bool,
+    #[serde(skip)]
+    pub(crate) effects: Effects,
 }
 
 impl Run {
+    /// The result that this hook wants in place of the tool's own.
+    pub(crate) fn updated_output(&self) -> Option<&Value> {
+        match &self.effects.output {
+            ToolOutput::Replaced(output) => Some(output),
+            ToolOutput::Withheld | ToolOutput::Kept => None,
+        }
+    }
+
     pub(crate) fn texts(&self, kind: EntryKind) -> impl Iterator<Item = &str> {
         let entries = self.entries.iter().filter(move |entry| entry.kind == kind);
         entries.map(|entry| entry.text.as_str())

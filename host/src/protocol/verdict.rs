@@ -4,6 +4,7 @@
 //! public [`Run`](super::Run), and merges the runs into one [`Outcome`](super::Outcome).
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::kind::{FailClosed, StopRule};
 use super::{Decision, Entry, EntryKind, EventKind, Status};
@@ -19,11 +20,34 @@ pub(crate) enum OnFailure {
     Block,
 }
 
+/// What a refusal after a tool does to the tool's result.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) enum ToolOutput {
+    /// The model gets the reason in its place.
+    #[default]
+    Withheld,
+    /// The model gets the reason beside it, where the agent can do that.
+    Kept,
+    /// The model gets this in its place. The reason is the same as text, and is never logged.
+    Replaced(Value),
+}
+
+/// What an answer asks for beyond its [`Decision`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Effects {
+    pub output: ToolOutput,
+    /// A block also ends the turn, with this reason, where the agent can do both.
+    pub ends_turn: Option<String>,
+    /// A rewrite of a shell call or a patch replaces all of its arguments, not `command` alone.
+    pub replaces_all_arguments: bool,
+}
+
 /// What one hook said about one event, whatever kind of handler it is.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Verdict {
     /// What the hook decided, or why it failed.
     pub decision: Result<Decision, String>,
+    pub effects: Effects,
     /// The hook's text for the model.
     pub context: Option<String>,
     /// The hook's text for the user.
@@ -44,6 +68,7 @@ impl Verdict {
     pub fn new(decision: Result<Decision, String>) -> Self {
         Self {
             decision,
+            effects: Effects::default(),
             context: None,
             warning: None,
             note: None,
@@ -60,6 +85,14 @@ impl Verdict {
 
     pub fn failed(error: impl Into<String>) -> Self {
         Self::new(Err(error.into()))
+    }
+
+    /// Replaces a tool's result with `output`, which reads as `text`. It is a block, so that
+    /// whoever does not know of replacements still withholds the original.
+    pub fn replace_output(text: String, output: Value) -> Self {
+        let mut verdict = Self::new(Ok(Decision::block(text)));
+        verdict.effects.output = ToolOutput::Replaced(output);
+        verdict
     }
 
     /// Applies `on_failure`, and gives the run's status, its decision and its entries, in the

@@ -4,7 +4,9 @@ use super::runner::{FinishedRun, Runner};
 use super::spill;
 use crate::config::Hook;
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
-use crate::protocol::{Decision, Entry, EntryKind, Event, EventKind, Outcome, Run, Status};
+use crate::protocol::{
+    Decision, Entry, EntryKind, Event, EventKind, Outcome, Run, Status, tool_result,
+};
 
 /// An outcome that is being put together.
 pub(crate) struct Report<'a> {
@@ -92,6 +94,18 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn finish(mut self, kind: EventKind, mut decision: Decision) -> Outcome {
+        if let Some(output) = tool_result::replacement(&self.outcome.runs).cloned() {
+            // The reason is the new result, so what other hooks said goes beside it.
+            for remark in tool_result::reasons(kind, &self.outcome.runs) {
+                let remark = self.fit(remark, self.default_limit);
+                self.outcome.context.push(remark);
+            }
+            return Outcome {
+                decision,
+                updated_output: Some(output),
+                ..self.outcome
+            };
+        }
         // A reason that becomes a tool's result or a prompt is shortened like context. The reason
         // for refusing a call never is.
         let becomes_model_input = kind.rules().takes_block && !kind.rules().guards;

@@ -5,9 +5,9 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 
 use super::Hooks;
-use crate::config::{Handler, Hook, Mode, Source, Trust, WasmHandler};
+use crate::config::{Handler, Hook, Source, Trust, WasmHandler};
 use crate::handlers::{command, mcp, wasm};
-use crate::protocol::{Event, EventKind, Run, Verdict};
+use crate::protocol::{Effects, Event, EventKind, Run, Verdict};
 use crate::sandbox::Call;
 use crate::text::shell_word;
 
@@ -89,6 +89,10 @@ impl<'a> RunContext<'a> {
         let ended = Instant::now();
 
         let host_warning = verdict.host_warning.take();
+        let effects = match verdict.decision {
+            Ok(_) => std::mem::take(&mut verdict.effects),
+            Err(_) => Effects::default(),
+        };
         let (fuel, digest, note) = (verdict.fuel, verdict.digest.take(), verdict.note.take());
         let (status, decision, entries) = verdict.resolve(self.kind, hook.on_failure, |error| {
             explain_failure(hook, error)
@@ -105,8 +109,9 @@ impl<'a> RunContext<'a> {
             digest,
             note,
             rejudged: self.rejudging,
-            observed: hook.wasm().is_some_and(|wasm| wasm.mode == Mode::Observe),
+            observed: hook.is_observed(),
             unrepeatable: hook.wasm().is_some_and(|wasm| !wasm.grants.repeatable()),
+            effects,
         };
         tracing::debug!(key = ?run.key, ?status, decision = run.decision.name(), "a hook ended");
         (self.progress)(Progress::Completed(&run));

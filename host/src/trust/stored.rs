@@ -8,8 +8,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::config::{CommandEntry, Definition, HandlerEntry, McpEntry, Mode, WasmEntry};
-use crate::protocol::{Grants, OnFailure};
+use crate::config::{CommandEntry, Definition, HandlerEntry, McpEntry, Mode, ShellName, WasmEntry};
+use crate::protocol::{Dialect, Grants, OnFailure};
 
 /// Format 1 writes these grants even when they are not given.
 const FORMAT_1_GRANTS: [&str; 5] = ["approve", "rewrite", "clock", "read", "env"];
@@ -95,7 +95,20 @@ fn command(entry: &CommandEntry) -> Fields {
         on_failure,
         status_message,
         additional_context_limit,
+        dialect,
+        args,
+        condition,
+        shell,
+        mode,
     } = entry;
+    let dialect = match dialect {
+        Dialect::Codex => None,
+        Dialect::ClaudeCode => Some("claude-code"),
+    };
+    let shell = shell.map(|shell| match shell {
+        ShellName::Bash => "bash",
+        ShellName::PowerShell => "powershell",
+    });
     Fields::of_type("command")
         .always("command", command.as_str())
         .if_set("commandWindows", command_windows.as_deref())
@@ -104,6 +117,11 @@ fn command(entry: &CommandEntry) -> Fields {
         .if_set("onFailure", on_failure.map(on_failure_name))
         .if_set("statusMessage", status_message.as_deref())
         .if_set("additionalContextLimit", *additional_context_limit)
+        .if_set("dialect", dialect)
+        .if_set("args", args.clone())
+        .if_set("if", condition.as_deref())
+        .if_set("shell", shell)
+        .if_set("mode", mode_name(*mode))
 }
 
 fn mcp_tool(entry: &McpEntry) -> Fields {
@@ -151,10 +169,6 @@ fn wasm(entry: &WasmEntry) -> Fields {
     } = entry;
     let settings = (!settings.is_empty()).then(|| settings.clone());
     let grants = (*grants != Grants::default()).then(|| table(grants, &FORMAT_1_GRANTS));
-    let mode = match mode {
-        Mode::Enforce => None,
-        Mode::Observe => Some("observe"),
-    };
     Fields::of_type("wasm")
         .if_set("component", component.as_deref())
         .if_set("pack", pack.as_deref())
@@ -166,9 +180,17 @@ fn wasm(entry: &WasmEntry) -> Fields {
         .if_set("timeout", *timeout)
         .if_set("grants", grants)
         .if_set("onFailure", on_failure.map(on_failure_name))
-        .if_set("mode", mode)
+        .if_set("mode", mode_name(*mode))
         .if_set("statusMessage", status_message.as_deref())
         .if_set("additionalContextLimit", *additional_context_limit)
+}
+
+/// `None` for the default.
+fn mode_name(mode: Mode) -> Option<&'static str> {
+    match mode {
+        Mode::Enforce => None,
+        Mode::Observe => Some("observe"),
+    }
 }
 
 fn on_failure_name(on_failure: OnFailure) -> &'static str {

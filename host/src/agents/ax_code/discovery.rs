@@ -236,8 +236,7 @@ impl RawEntry {
     fn resolve(self, event: EventKind, index: usize, origin: Origin) -> FileEntry {
         let handler = Handler::Command(CommandHandler {
             command: self.command.clone(),
-            background: false,
-            env: Vec::new(),
+            ..CommandHandler::default()
         });
         let key = format!("hooks:{index}");
         FileEntry {

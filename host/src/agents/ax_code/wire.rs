@@ -15,6 +15,9 @@ use crate::protocol::{
     Decision, Event, EventError, EventErrorKind, EventKind, JsonObject, Outcome,
 };
 
+const NOT_REPLACED: &str = "A hook wanted to replace this result, which AX Code cannot do. It may \
+    hold something that you should not use or repeat.";
+
 impl Wire for AxCode {
     fn start_dir(&self) -> Option<PathBuf> {
         None
@@ -79,7 +82,10 @@ fn variable(name: &str) -> Option<String> {
 
 /// AX Code cannot hide a result, so a block's reason goes to the model ahead of the context.
 fn feedback(outcome: &Outcome) -> Stdout {
-    let reason = outcome.decision.reason().map(str::to_owned);
+    let reason = match outcome.updated_output {
+        Some(_) => Some(NOT_REPLACED.to_owned()),
+        None => outcome.decision.reason().map(str::to_owned),
+    };
     let texts: Vec<_> = reason.into_iter().chain(outcome.context.clone()).collect();
     let Some(text) = join_non_blank(&texts, "\n\n") else {
         return Stdout::Nothing;

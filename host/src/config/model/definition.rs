@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::config::parse::mcp_servers::ServerEntry;
 use crate::config::{Mode, PackMatcher};
 use crate::digest::Digest;
-use crate::protocol::{EventKind, Grants, OnFailure};
+use crate::protocol::{Dialect, EventKind, Grants, OnFailure};
 
 pub(crate) const OCI_SCHEME: &str = "oci://";
 
@@ -35,11 +35,11 @@ pub(crate) enum HandlerEntry {
     Wasm(WasmEntry),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(deny_unknown_fields))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct CommandEntry {
-    /// The text for the user's shell.
+    /// The text for the user's shell or, with `args`, the program.
     pub command: String,
     /// Runs in place of `command` on Windows.
     #[serde(alias = "command_windows", skip_serializing_if = "Option::is_none")]
@@ -59,6 +59,34 @@ pub(crate) struct CommandEntry {
     /// Tokens of context past which the text goes to a file. The default is 2500; 0 lifts it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub additional_context_limit: Option<usize>,
+    /// The agent that the hook was written for. The default is "codex".
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dialect: Dialect,
+    /// Runs `command` as a program with these arguments, and no shell. It needs the dialect
+    /// "claude-code".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub args: Option<Vec<String>>,
+    /// Runs the hook only for calls that match this permission rule, such as `Bash(git *)`. It
+    /// needs the dialect "claude-code".
+    #[serde(rename = "if", skip_serializing_if = "Option::is_none")]
+    pub condition: Option<String>,
+    /// The shell for `command`. It needs the dialect "claude-code".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shell: Option<ShellName>,
+    /// Whether the answer is acted on. The default is "enforce".
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mode: Mode,
+}
+
+/// A shell that a hook can ask for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ShellName {
+    /// Bash.
+    Bash,
+    /// PowerShell.
+    PowerShell,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

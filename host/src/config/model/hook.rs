@@ -7,10 +7,12 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::config::{Definition, HookboxLayer, Matcher, Plugin};
+use crate::config::{Definition, HookboxLayer, Matcher, Plugin, ShellName};
 use crate::diagnostic::Origin;
 use crate::digest::Digest;
-use crate::protocol::{Agent, EventKind, Grants, HandlerKind, Limits, OnFailure, SkipReason};
+use crate::protocol::{
+    Agent, Dialect, EventKind, Grants, HandlerKind, Limits, OnFailure, SkipReason,
+};
 use crate::text::excerpt;
 
 /// One handler for one event.
@@ -59,13 +61,18 @@ pub(crate) enum Handler {
     Wasm(WasmHandler),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct CommandHandler {
-    /// The text for this platform's shell, with a plugin's placeholders filled in.
+    /// The text for this platform's shell, with a plugin's placeholders filled in. With `args` it
+    /// is the program.
     pub command: String,
     pub background: bool,
     /// A plugin's variables.
     pub env: Vec<(&'static str, PathBuf)>,
+    pub dialect: Dialect,
+    pub args: Option<Vec<String>>,
+    pub shell: Option<ShellName>,
+    pub mode: Mode,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -110,7 +117,7 @@ pub(crate) struct Approved {
     pub digest: Digest,
 }
 
-/// Whether a component's verdict is acted on.
+/// Whether a hook's verdict is acted on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -231,6 +238,15 @@ impl Hook {
         let suffix = Digest::of(format!("{identity} {place}")).hex();
         let (layer, event) = (self.source.name(), self.event.rules().snake_name);
         Some(format!("{layer}:{event}:{}:{suffix:.8}", self.name()))
+    }
+
+    /// Whether its verdict is only recorded.
+    pub(crate) fn is_observed(&self) -> bool {
+        match &self.handler {
+            Handler::Command(command) => command.mode == Mode::Observe,
+            Handler::Wasm(wasm) => wasm.mode == Mode::Observe,
+            Handler::Mcp(_) => false,
+        }
     }
 
     pub(crate) fn runs_in_background(&self) -> bool {

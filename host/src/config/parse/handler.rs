@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::config::HandlerEntry;
 use crate::config::model::definition::McpEntry;
-use crate::document::decode::{decode, mismatch};
+use crate::config::{CommandEntry, HandlerEntry, Strictness};
+use crate::document::decode::{decode, decode_only, mismatch};
 use crate::document::{Node, Shape, SpannedError, UnknownKey};
 use crate::text::unknown_name;
 
@@ -12,15 +12,31 @@ pub(crate) const WASM_BELONGS: &str = "Codex does not know `wasm` handlers: move
     hookbox's own configuration, .hookbox/config.toml in the project or \
     ~/.config/hookbox/config.toml";
 
+/// The keys of a command hook outside hookbox's own layers.
+const CODEX_COMMAND_KEYS: [&str; 8] = [
+    "command",
+    "commandWindows",
+    "command_windows",
+    "timeout",
+    "async",
+    "onFailure",
+    "statusMessage",
+    "additionalContextLimit",
+];
+
+/// Keys that a supplied layer refuses. Ignoring one would change what the hook's answer does.
+const OWN_LAYER_KEYS: [&str; 3] = ["dialect", "mode", "view"];
+
 /// `None` for the kinds that Codex parses and then skips.
 pub(crate) fn read<'n>(
     node: &'n Node<'n>,
-    takes_wasm: bool,
+    strictness: Strictness,
     unknown_keys: &mut Vec<UnknownKey<'n>>,
 ) -> Result<Option<HandlerEntry>, SpannedError> {
     if !matches!(node.value, Shape::Table(_)) {
         return Err(mismatch("hooks", node, "a list of handlers, each a table"));
     }
+    let takes_wasm = strictness != Strictness::Lenient;
     let kinds: &[&str] = if takes_wasm {
         &["command", "mcp_tool", "wasm"]
     } else {
@@ -35,7 +51,7 @@ pub(crate) fn read<'n>(
         return Err(second.repeated());
     }
     let entry = match tag.node.text() {
-        Some("command") => decode("hooks", node, unknown_keys).map(HandlerEntry::Command),
+        Some("command") => command(node, strictness, unknown_keys).map(HandlerEntry::Command),
         Some("mcp_tool") => mcp(node, unknown_keys).map(HandlerEntry::McpTool),
         Some("wasm") if takes_wasm => decode("hooks", node, unknown_keys).map(HandlerEntry::Wasm),
         Some("wasm") => Err(SpannedError::new(tag.at, WASM_BELONGS)),
@@ -54,6 +70,28 @@ pub(crate) fn read<'n>(
 pub(crate) fn holds_wasm(node: &Node<'_>) -> bool {
     let is_wasm = |node: &Node<'_>| (node.get("type")?.text()? == "wasm").then_some(());
     node.find(&is_wasm).is_some()
+}
+
+fn command<'n>(
+    node: &'n Node<'n>,
+    strictness: Strictness,
+    unknown_keys: &mut Vec<UnknownKey<'n>>,
+) -> Result<CommandEntry, SpannedError> {
+    if strictness == Strictness::Strict {
+        return decode("hooks", node, unknown_keys);
+    }
+    let mut fields = node.fields().iter();
+    if strictness != Strictness::Lenient
+        && let Some(field) = fields.find(|field| OWN_LAYER_KEYS.contains(&&*field.name))
+    {
+        let message = format!(
+            "a command hook in this file follows Codex's rules, which have no `{}`: remove it, or \
+             move the hook to .hookbox/config.toml or ~/.config/hookbox/config.toml",
+            field.name
+        );
+        return Err(SpannedError::new(field.at, message));
+    }
+    decode_only(Some(&CODEX_COMMAND_KEYS), "hooks", node, unknown_keys)
 }
 
 fn mcp<'n>(

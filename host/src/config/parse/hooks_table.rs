@@ -194,11 +194,7 @@ impl HooksReader<'_> {
         let is_wasm = node.get("type").and_then(Node::text) == Some("wasm");
         let strict = self.strictness == Strictness::Strict || is_wasm;
         let mut unknown_keys = Vec::new();
-        let entry = handler::read(
-            node,
-            self.strictness != Strictness::Lenient,
-            &mut unknown_keys,
-        );
+        let entry = handler::read(node, self.strictness, &mut unknown_keys);
         self.check_unknown_keys(parsed, strict, unknown_keys)?;
         let (entry, Some(group)) = (entry?, group) else {
             return Ok(());

@@ -11,7 +11,7 @@ use crate::config::{
 };
 use crate::diagnostic::Origin;
 use crate::digest::Digest;
-use crate::protocol::{EventKind, Limits, OnFailure};
+use crate::protocol::{Dialect, EventKind, Limits, OnFailure};
 
 const NATIVE_TIMEOUT: u64 = 600;
 const WASM_TIMEOUT: Duration = Duration::from_secs(5);
@@ -37,7 +37,7 @@ pub(crate) fn resolve(
         match &definition.handler {
             HandlerEntry::Command(entry) => (
                 command(entry, event, &owner, &mut notes)?,
-                native_timeout(entry.timeout, event),
+                command_timeout(entry, event),
                 entry.on_failure,
                 &entry.status_message,
                 entry.additional_context_limit,
@@ -114,6 +114,14 @@ pub(crate) fn resolve(
     Ok(Resolved { hook, notes })
 }
 
+fn command_timeout(entry: &CommandEntry, event: EventKind) -> Duration {
+    match (entry.dialect, entry.timeout, event) {
+        (Dialect::ClaudeCode, None, EventKind::UserPromptSubmit) => Duration::from_secs(30),
+        (Dialect::ClaudeCode, None, EventKind::SessionEnd) => Duration::from_millis(1_500),
+        _ => native_timeout(entry.timeout, event),
+    }
+}
+
 fn native_timeout(seconds: Option<u64>, event: EventKind) -> Duration {
     let default = if event.rules().short_timeout {
         1
@@ -143,6 +151,7 @@ fn command(
     if command.trim().is_empty() {
         return Err("`command` is empty".into());
     }
+    check_dialect_keys(entry)?;
     if cfg!(unix) && command.contains("\r\n") {
         notes.push("`command` has CRLF line ends, which a shell misreads: save it with LF".into());
     }
@@ -164,7 +173,26 @@ fn command(
         command,
         background,
         env,
+        dialect: entry.dialect,
+        args: entry.args.clone(),
+        shell: entry.shell,
+        mode: entry.mode,
     }))
+}
+
+/// The dialects disagree about `allow`, so a key that only one of them has does not select it.
+fn check_dialect_keys(entry: &CommandEntry) -> Result<(), String> {
+    let keys = [
+        ("args", entry.args.is_some()),
+        ("if", entry.condition.is_some()),
+        ("shell", entry.shell.is_some()),
+    ];
+    match keys.iter().find(|(_, is_given)| *is_given) {
+        Some((key, _)) if entry.dialect != Dialect::ClaudeCode => Err(format!(
+            "`{key}` is a key of Claude Code's hooks: add `dialect = \"claude-code\"` to this one"
+        )),
+        _ => Ok(()),
+    }
 }
 
 fn mcp(entry: &McpEntry, event: EventKind) -> Result<Handler, String> {

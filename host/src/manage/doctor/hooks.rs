@@ -2,7 +2,7 @@
 
 use super::program::{CannotRun, ProgramFinder};
 use super::report::{Finding, Level, Section};
-use crate::config::{Hook, Mode, WasmHandler};
+use crate::config::{Hook, WasmHandler};
 use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::handlers::wasm;
 use crate::protocol::{Agent, HandlerKind, SkipReason};
@@ -77,7 +77,7 @@ async fn check_hook(hook: &Hook, own: &Hooks, installed_in: &[Agent]) -> Finding
         let message = format!("{title} never runs: no installed agent sends hookbox {event}");
         return Finding::new(Level::Warning, message).with_fix(remove);
     }
-    if hook.wasm().is_some_and(|wasm| wasm.mode == Mode::Observe) {
+    if hook.is_observed() {
         let message = format!("{name} on {event} is in observe mode, so it is only logged");
         return Finding::new(Level::Note, message);
     }

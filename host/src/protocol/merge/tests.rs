@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::*;
 use crate::protocol::EventKind::{PostToolUse, PreToolUse, Stop, UserPromptSubmit};
-use crate::protocol::Status;
+use crate::protocol::{Effects, Status};
 
 fn run(name: &str, decision: Decision) -> Run {
     Run {
@@ -21,6 +21,7 @@ fn run(name: &str, decision: Decision) -> Run {
         rejudged: false,
         observed: false,
         unrepeatable: false,
+        effects: Effects::default(),
     }
 }
 
