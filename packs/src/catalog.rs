@@ -80,6 +80,10 @@ impl<T> SettingKind for Vec<T> {
     const KIND: &str = "list of strings";
 }
 
+impl SettingKind for Option<Vec<String>> {
+    const KIND: &str = "list of strings";
+}
+
 impl SettingKind for BTreeMap<String, String> {
     const KIND: &str = "table of strings";
 }

@@ -4,11 +4,7 @@ use hookbox_sdk::shell::Command;
 
 /// A program, the subcommands that lead to the verb, and the verbs that change hooks.
 const CHANGING: [(&str, &str, &str); 7] = [
-    (
-        "hookbox",
-        "",
-        "trust disable enable add remove install uninstall import init allow sign",
-    ),
+    ("hookbox", "", HOOKBOX_VERBS),
     ("claude", "plugin", PLUGIN_VERBS),
     ("claude", "plugins", PLUGIN_VERBS),
     ("claude", "config", "set add remove rm"),
@@ -16,13 +12,23 @@ const CHANGING: [(&str, &str, &str); 7] = [
     ("codex", "plugins", PLUGIN_VERBS),
     ("codex", "features", "enable disable"),
 ];
+const HOOKBOX_VERBS: &str =
+    "trust disable enable add remove install uninstall import init allow sign";
 const PLUGIN_VERBS: &str = "install i add uninstall remove rm enable disable update";
 
 const PACKAGE_MANAGERS: &str = "cargo brew apt apt-get dnf yum winget scoop choco";
 
-/// The start of the command, if it changes hookbox or an agent's settings.
-pub(super) fn changing_command(command: &Command) -> Option<String> {
+/// The start of the command, if it changes hookbox or an agent's settings. `hookbox_verbs`
+/// replaces the table's verbs for hookbox.
+pub(super) fn changing_command(
+    command: &Command,
+    hookbox_verbs: Option<&[String]>,
+) -> Option<String> {
     let program = command.program();
+    let is_hookbox_verb = |verb: &str| match hookbox_verbs {
+        Some(verbs) => verbs.iter().any(|listed| listed == verb),
+        None => is_in(HOOKBOX_VERBS, verb),
+    };
     let is_package_manager = is_in(PACKAGE_MANAGERS, program);
     if !is_package_manager && !CHANGING.iter().any(|(name, ..)| *name == program) {
         return None;
@@ -38,7 +44,8 @@ pub(super) fn changing_command(command: &Command) -> Option<String> {
             .find(|it| is_in("uninstall remove rm purge", it))?;
         // `cargo remove` only drops a dependency.
         let uninstalls = program != "cargo" || *verb == "uninstall";
-        return (uninstalls && operands.contains(&"hookbox"))
+        let is_refused = is_hookbox_verb("uninstall");
+        return (uninstalls && is_refused && operands.contains(&"hookbox"))
             .then(|| format!("{program} {verb} hookbox"));
     }
     let mut rows = CHANGING.iter().filter(|(name, ..)| *name == program);
@@ -46,7 +53,7 @@ pub(super) fn changing_command(command: &Command) -> Option<String> {
         // A verb that is not known may be any of them.
         [verb, ..]
             if subcommand.is_empty()
-                && (is_in(verbs, verb) || !options.operands()[0].is_known()) =>
+                && (is_hookbox_verb(verb) || !options.operands()[0].is_known()) =>
         {
             Some(format!("{program} {verb}"))
         }

@@ -26,6 +26,8 @@ guard! {
     pub struct ProtectHooks {
         /// More paths to protect, such as the scripts that command hooks run.
         paths: Vec<String>,
+        /// The `hookbox` commands to refuse, in place of all that change which hooks run.
+        commands: Option<Vec<String>>,
     }
 }
 
@@ -51,7 +53,10 @@ impl Policy for ProtectHooks {
 
     fn judge(&self, event: &Event) -> Verdict {
         let guard = self.guard(event);
-        let of_commands = guard.commands().iter().filter_map(command_finding);
+        let of_commands = guard
+            .commands()
+            .iter()
+            .filter_map(|command| command_finding(command, self.commands.as_deref()));
         let places = LazyCell::new(|| Places::of(event, guard.commands()));
         let files = guard.files();
         let changed = files.iter().filter(|file| file.access() != Access::Read);
@@ -69,8 +74,8 @@ impl Policy for ProtectHooks {
     }
 }
 
-fn command_finding(command: &Command) -> Option<Finding<Rule>> {
-    let start = commands::changing_command(command)?;
+fn command_finding(command: &Command, hookbox_verbs: Option<&[String]>) -> Option<Finding<Rule>> {
+    let start = commands::changing_command(command, hookbox_verbs)?;
     let is_agent = matches!(command.program(), "claude" | "codex");
     Some(Finding {
         rule: if is_agent {

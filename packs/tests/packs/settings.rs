@@ -176,3 +176,12 @@ fn a_project_in_a_temporary_directory_is_protected() {
         .judge(&event("cat .env"))
         .assert_block(".env");
 }
+
+#[test]
+fn the_refused_hookbox_commands_can_be_chosen() {
+    let settings = json!({"commands": ["allow", "sign"]});
+    let judge = |command| judge::<ProtectHooks>(&settings, command);
+    judge("hookbox trust --all; cargo uninstall hookbox").assert_pass();
+    judge("hookbox trust --all; hookbox allow --yes").assert_block("hookbox allow");
+    judge("sudo ~/bin/hookbox --project . sign").assert_block("hookbox sign");
+}
