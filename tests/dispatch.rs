@@ -134,10 +134,12 @@ fn a_closed_stdout_is_an_error_and_from_a_guard_a_block() {
             .stdout(writer)
             .stderr(Stdio::piped());
         let output = hookbox.output().unwrap();
-        assert_has(
-            String::from_utf8_lossy(&output.stderr),
-            "cannot write to stdout",
-        );
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        if subcommand == "hook" {
+            assert_has(stderr, "cannot write to stdout");
+        } else {
+            assert_eq!(stderr, "");
+        }
         assert_eq!(output.status.code(), Some(code), "{subcommand}");
     }
 }

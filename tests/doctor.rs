@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 use crate::install::{AX, CLAUDE, CLAUDE_MANAGED, CODEX, CODEX_TOML, edit, install_from, value};
 use crate::support::{HOOKBOX, Ran, Scratch, assert_has, bash, feed, hooks};
 
+mod guards;
+
 const LAYER: &str = "project/.hookbox/hooks.json";
 
 fn installed(agent: &str) -> Scratch {

@@ -18,6 +18,7 @@ mod hook;
 mod install;
 mod library;
 mod load;
+mod machine;
 mod mcp;
 mod pack_entries;
 mod packs;

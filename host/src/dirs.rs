@@ -24,6 +24,23 @@ pub(crate) struct Dirs {
 }
 
 impl Dirs {
+    /// Fails if `path` is in a home directory that root has taken over from another user.
+    #[cfg(feature = "cli")]
+    pub fn check_may_write(&self, path: &std::path::Path) -> std::io::Result<()> {
+        match &self.home {
+            Some(home) if path.starts_with(home) => platform::check_not_another_users(home),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether this is root, with another user's `HOME`.
+    #[cfg(feature = "cli")]
+    pub fn is_another_users_home(&self) -> bool {
+        self.home
+            .as_ref()
+            .is_some_and(|home| self.check_may_write(home).is_err())
+    }
+
     pub fn from_env() -> Self {
         let base = etcetera::choose_base_strategy().ok();
         // A relative directory would put the trust store in the agent's working directory,

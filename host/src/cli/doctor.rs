@@ -58,7 +58,11 @@ fn print_report(report: &Report) -> anyhow::Result<()> {
         print_section(section)?;
         say!()?;
     }
-    match report.problem_count() {
+    match report.count(Level::Problem) {
+        0 if !report.has_guard => say!("No guard is configured, so hookbox stops nothing here."),
+        0 if report.count(Level::Warning) > 0 => {
+            say!("The guards would run, but see the warnings above.")
+        }
         0 => say!("No problem found."),
         1 => say!("1 problem: a guard would not work as it should."),
         count => say!("{count} problems: guards would not work as they should."),

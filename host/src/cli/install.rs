@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use super::options::GlobalArgs;
 use super::terminal::{self, say};
 use super::{doctor, runtime};
-use crate::agents::settings::{ChangeKind, Settings};
+use crate::agents::settings::{ChangeKind, Scope, Settings};
 use crate::manage::install::{self, FileReport, Options, Report};
 use crate::protocol::Agent;
 
@@ -51,7 +51,7 @@ pub(super) fn install(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCo
     }
 
     let components = install::uncompiled(&hooks);
-    if !components.is_empty() {
+    if !components.is_empty() && !hooks.host.search().dirs.is_another_users_home() {
         say!("Compiling the policies, once...")?;
         let warnings =
             runtime::block_on(async { Ok(install::compile(&hooks, &components).await) })?;
@@ -82,6 +82,16 @@ pub(super) fn uninstall(args: &Args, global: &GlobalArgs) -> anyhow::Result<Exit
     }
     if report.covered_by_managed {
         say!("It is still installed for everyone: sudo hookbox uninstall {agent} --managed")?;
+    }
+    for (other, scope) in install::installed_elsewhere(&Settings::new(agent, &hooks)) {
+        let command = match scope {
+            Scope::Managed => format!("sudo hookbox uninstall {other} --managed"),
+            Scope::User | Scope::Project => format!("hookbox uninstall {other}"),
+        };
+        say!(
+            "hookbox is still installed in {other}, whose calls would be blocked if you deleted \
+             the program. To remove it there too: {command}"
+        )?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -139,12 +139,29 @@ pub fn main() -> ExitCode {
 
 fn parse_and_run() -> anyhow::Result<ExitCode> {
     match Cli::try_parse() {
-        Ok(cli) => cli.command.run(&cli.global),
+        Ok(cli) => run_until_unread(cli),
         Err(usage) => {
             // If the stream is closed, there is nowhere left to report that.
             let _ = usage.print();
             let asked_for_help = !usage.use_stderr();
             Ok(exit_code(asked_for_help))
+        }
+    }
+}
+
+/// Runs a command so that it ends quietly when nobody reads its output any more.
+fn run_until_unread(Cli { command, global }: Cli) -> anyhow::Result<ExitCode> {
+    match command {
+        // `hook` must block if its answer is lost, and `log` stops reading by itself.
+        Command::Hook(_) | Command::Log(_) => command.run(&global),
+        // A decision that was not delivered is no success.
+        Command::Dispatch(_) | Command::Serve(_) => match command.run(&global) {
+            Err(error) if terminal::is_closed_pipe(&error) => Ok(ExitCode::FAILURE),
+            result => result,
+        },
+        _ => {
+            terminal::ignore_closed_pipe();
+            command.run(&global)
         }
     }
 }

@@ -1,10 +1,11 @@
 //! Printing to stdout and stderr, and asking questions.
 //!
 //! Every command prints through this module. It escapes whatever a terminal would act on, and it
-//! reports a closed stdout as an error, where `println!` would panic.
+//! reports a closed stdout as an error, where `println!` would panic, or else ignores it.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal as _, Write as _};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Context as _;
 use serde::Serialize;
@@ -29,9 +30,27 @@ pub(super) fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
 
 fn write_line(mut line: String) -> anyhow::Result<()> {
     line.push('\n');
-    io::stdout()
+    match io::stdout()
         .write_all(line.as_bytes())
         .context("cannot write to stdout")
+    {
+        Err(error) if is_closed_pipe(&error) && IGNORES_CLOSED_PIPE.load(Ordering::Relaxed) => {
+            Ok(())
+        }
+        written => written,
+    }
+}
+
+static IGNORES_CLOSED_PIPE: AtomicBool = AtomicBool::new(false);
+
+/// Drops what is printed once the reader has gone, as after `| head`. The command then still
+/// finishes its work, and exits with the code that it would have had.
+pub(super) fn ignore_closed_pipe() {
+    IGNORES_CLOSED_PIPE.store(true, Ordering::Relaxed);
+}
+
+pub(super) fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe)
 }
 
 /// Prints `error: MESSAGE` on stderr.

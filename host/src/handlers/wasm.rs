@@ -51,7 +51,6 @@ pub(crate) async fn run(
         Ok(Answer::Process(finished)) => process::judge(kind, &finished),
         Err(failure) => Verdict::failed(failure.to_string()),
     };
-    let mut verdict = component::enforce(call.event, call.grants, verdict);
-    verdict.host_warning = verdict.host_warning.or_else(|| guest.warning.clone());
+    let verdict = component::enforce(call.event, call.grants, verdict);
     (verdict, report.fuel)
 }

@@ -28,6 +28,7 @@ struct Catalog {
 #[derive(Debug, Deserialize)]
 pub(crate) struct Pack {
     pub name: String,
+    pub matcher: Option<String>,
     pub rules: Vec<Rule>,
     pub settings: Vec<Setting>,
 }

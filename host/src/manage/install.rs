@@ -63,6 +63,7 @@ pub(crate) fn install(
 
     // The managed entries serve this user too, so the user's own are not needed.
     let removed = match settings.plan_uninstall(Scope::User) {
+        _ if settings.dirs.is_another_users_home() => Ok(()),
         Ok(changes) => report.apply(settings, changes, options),
         Err(error) => Err(error.into()),
     };
@@ -90,6 +91,23 @@ pub(crate) fn uninstall(settings: &Settings<'_>, options: Options) -> anyhow::Re
     report.covered_by_managed =
         !options.managed && events.iter().any(|event| settings.is_managed(*event));
     Ok(report)
+}
+
+/// The other agents that would still call hookbox for this user, each with the scope of its entries.
+pub(crate) fn installed_elsewhere(settings: &Settings<'_>) -> Vec<(Agent, Scope)> {
+    let mut found = Vec::new();
+    for agent in Agent::ALL
+        .into_iter()
+        .filter(|agent| *agent != settings.agent)
+    {
+        let other = Settings { agent, ..*settings };
+        for scope in [agent.adapter().default_scope(), Scope::Managed] {
+            if other.may_be_installed(scope) {
+                found.push((agent, scope));
+            }
+        }
+    }
+    found
 }
 
 impl Report {
@@ -123,7 +141,10 @@ impl Report {
     ) -> anyhow::Result<()> {
         for change in changes {
             if !options.dry_run
-                && let Err(error) = change.apply()
+                && let Err(error) = settings
+                    .dirs
+                    .check_may_write(&change.file.path)
+                    .and_then(|()| change.apply())
             {
                 let mut message = format!("cannot write {}: {error}", change.file.path.display());
                 if options.managed && error.kind() == io::ErrorKind::PermissionDenied {

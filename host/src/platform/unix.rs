@@ -110,8 +110,31 @@ pub(crate) fn private_file() -> OpenOptions {
     options
 }
 
+/// Fails if this process is root's, and `path` is or would be in another user's directory, as it
+/// is when `sudo` keeps `HOME`. That user could not use what root made there.
+pub(crate) fn check_not_another_users(path: &Path) -> io::Result<()> {
+    if !geteuid().is_root() {
+        return Ok(());
+    }
+    let mut existing = path
+        .ancestors()
+        .filter_map(|dir| Some((dir, fs::metadata(dir).ok()?)));
+    match existing.find(|(_, metadata)| metadata.is_dir()) {
+        // A directory that everyone can write to, such as /tmp, is nobody's own.
+        Some((dir, metadata)) if metadata.uid() != 0 && metadata.mode() & 0o002 == 0 => {
+            let message = format!(
+                "{} belongs to another user: run this as that user, or with root's own HOME",
+                dir.display()
+            );
+            Err(io::Error::new(io::ErrorKind::PermissionDenied, message))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Makes sure that `dir` exists, belongs to the user and is closed to others.
 pub(crate) fn create_private_dir(dir: &Path) -> io::Result<()> {
+    check_not_another_users(dir)?;
     fs::DirBuilder::new()
         .recursive(true)
         .mode(0o700)
@@ -160,6 +183,7 @@ pub(crate) fn change_stamp(metadata: &Metadata) -> Option<String> {
 
 /// Opens or creates a regular file that is the user's alone, to append to. Gives its size too.
 pub(crate) fn open_private_log(path: &Path) -> io::Result<(File, u64)> {
+    check_not_another_users(path)?;
     let mut options = private_file();
     options.read(true).append(true).create(true);
     let file = options.custom_flags(OFlag::O_NONBLOCK.bits()).open(path)?;

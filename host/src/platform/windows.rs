@@ -95,6 +95,12 @@ pub(crate) fn create_private_dir(dir: &Path) -> io::Result<()> {
     fs::create_dir_all(dir)
 }
 
+/// What an administrator creates in a user's profile inherits that user's access.
+#[cfg(feature = "cli")]
+pub(crate) fn check_not_another_users(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
 pub(crate) fn only_user_writes(_: &Metadata) -> bool {
     true
 }

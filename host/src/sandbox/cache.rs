@@ -44,6 +44,10 @@ impl<'a> CacheEntry<'a> {
         }
     }
 
+    pub fn root(&self) -> &Path {
+        self.root
+    }
+
     /// A directory of the cache that other users can write to, which makes it unsafe for code.
     pub fn writable_by_others(&self) -> Option<&Path> {
         let is_open =

@@ -24,8 +24,6 @@ const COMMAND: &str = "wasi:cli/run@0.2.0";
 pub(crate) struct Guest {
     pub(super) callee: Callee,
     pub(super) exports: Exports,
-    /// A problem for the user to fix. It continues a sentence that starts with the hook's name.
-    pub warning: Option<String>,
 }
 
 /// The two kinds of component that can be a hook.
@@ -50,7 +48,6 @@ impl Guest {
                 slots,
                 built_in: matches!(code, Code::Packs),
             },
-            warning: None,
         })
     }
 

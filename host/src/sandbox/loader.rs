@@ -14,6 +14,7 @@ use wasmtime::component::Component;
 use super::cache::CacheEntry;
 use super::engine::{Layout, Runtime};
 use super::{Code, Failure, Guest, Usage};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::digest::Digest;
 
 /// A resident host forgets its components past this many, and finds them in the cache again.
@@ -33,6 +34,7 @@ struct Loader {
     /// Shared by both runtimes, so that it also bounds threads and memory.
     slots: Option<Arc<Semaphore>>,
     guests: Mutex<HashMap<Digest, Stage>>,
+    cache_warning: OnceLock<Diagnostic>,
 }
 
 #[derive(Clone)]
@@ -59,6 +61,7 @@ impl Sandbox {
             on_demand: OnceLock::new(),
             slots: (usage == Usage::Resident).then(|| Arc::new(Semaphore::new(layout.slots()))),
             guests: Mutex::default(),
+            cache_warning: OnceLock::new(),
         }))
     }
 
@@ -91,6 +94,11 @@ impl Sandbox {
         let in_memory = matches!(self.0.guests().get(&code.digest()), Some(Stage::Ready(_)));
         let cached = || self.0.load_cached(code);
         in_memory || cached().is_some_and(|loaded| self.0.remember(code, loaded).is_ok())
+    }
+
+    /// Why a component that this process compiled could not be kept in the cache, if one was not.
+    pub fn cache_warning(&self) -> Option<&Diagnostic> {
+        self.0.cache_warning.get()
     }
 
     fn start_compiling(&self, code: &Code) -> Result<Stage, Failure> {
@@ -165,20 +173,15 @@ impl Loader {
             return loaded;
         }
         let compiled = self.layout.compile(&code.read()?)?;
-        if let Some(entry) = &entry {
-            // Without the entry the next process is slower, but still correct.
-            let _ = entry.store(&compiled);
+        // Without the entry the next process is slower, but still correct. That matters only where
+        // each event is a new process.
+        if let Err(warning) = store(entry.as_ref(), &compiled)
+            && self.usage == Usage::OneShot
+        {
+            self.cache_warning.get_or_init(|| *warning);
         }
         let (runtime, component) = self.deserialize(Compiled::InMemory(&compiled))?;
-        let mut guest = Guest::new(code, runtime, &component, self.slots.clone())?;
-        guest.warning = entry.as_ref().and_then(CacheEntry::writable_by_others).map(|dir| {
-            format!(
-                "is compiled anew by every process, because others can write to the cache at {}: \
-                 remove that directory",
-                dir.display()
-            )
-        });
-        Ok(Arc::new(guest))
+        Guest::new(code, runtime, &component, self.slots.clone()).map(Arc::new)
     }
 
     /// Loads native code into the pool, or else, if there is none or the code does not fit it,
@@ -213,6 +216,31 @@ impl Compiled<'_> {
             }
         }
     }
+}
+
+fn store(entry: Option<&CacheEntry<'_>>, compiled: &[u8]) -> Result<(), Box<Diagnostic>> {
+    let warning = |cause: &str| {
+        let message = format!(
+            "the cache cannot be written ({cause}), so each policy is compiled anew by every \
+             process, which takes seconds"
+        );
+        Diagnostic::new(DiagnosticCode::Unwritable, Effect::Advisory, message)
+    };
+    let Some(entry) = entry else {
+        return Err(warning("there is no home directory")
+            .with_fix("set HOME or XDG_CACHE_HOME")
+            .into());
+    };
+    entry.store(compiled).map_err(|error| {
+        Box::new(match entry.writable_by_others() {
+            Some(dir) => warning("other users can write to it")
+                .in_file(dir)
+                .with_fix("remove that directory"),
+            None => warning(&error.to_string())
+                .in_file(entry.root())
+                .with_fix("make that directory writable, or set XDG_CACHE_HOME to another"),
+        })
+    })
 }
 
 fn crashed() -> Failure {

@@ -38,6 +38,8 @@ pub(crate) use guest::Guest;
 pub(crate) use loader::Sandbox;
 #[cfg(feature = "cli")]
 pub(crate) use snapshot::snapshot;
+#[cfg(feature = "cli")]
+pub(crate) use wasi::check_grants;
 
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
 use crate::files;

@@ -141,6 +141,12 @@ impl World {
     }
 }
 
+/// Fails if a call would fail because one of `grants` cannot be given in `project`.
+#[cfg(feature = "cli")]
+pub(crate) fn check_grants(grants: &Grants, project: &Path) -> Result<(), Failure> {
+    World::empty().grant(grants, project)
+}
+
 /// Resolves `.` and `..` without looking at the disk.
 fn normalise(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();

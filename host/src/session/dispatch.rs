@@ -31,11 +31,18 @@ pub(super) async fn run(
         rejudging: false,
     };
     // The rarer cases are boxed, so that the usual one has a small future.
-    match runner.hooks.host.agent_hooks {
+    let mut outcome = match runner.hooks.host.agent_hooks {
         Some(agent_hooks) => Box::pin(run_after(agent_hooks, runner, plan, context)).await,
         None if event.batch().is_empty() => run_plan(runner, plan, context).await,
         None => Box::pin(run_with_batch(runner, plan, context)).await,
+    };
+    if let Some(warning) = runner.hooks.host.sandbox().cache_warning()
+        && !runner.replaying
+        && (!runner.hooks.inside_agent() || runner.hooks.store(event).is_first_mention("cache"))
+    {
+        outcome.warn(warning.clone());
     }
+    outcome
 }
 
 /// Runs the agent's own hooks, and then the plan on the event as they left it.

@@ -2,10 +2,8 @@
 
 use std::process::Command;
 
-use serde_json::Value;
-
-use super::ClaudeCode;
 use super::wire::PROJECT_DIR_VARIABLE;
+use super::{ClaudeCode, schema};
 use crate::agents::inspection::{
     Checks, CommandLine, Installation, NativeCommand, NativeHooks, Probe, SettingsFile, problem,
     reinstall_advice,
@@ -30,6 +28,12 @@ impl Checks for ClaudeCode {
         files: &[SettingsFile],
         installed: &mut [Installation],
     ) -> NativeHooks {
+        // Another file that is ignored costs the user its hooks and permission rules.
+        let warnings = files
+            .iter()
+            .filter(|settings| installed.iter().all(|it| it.file != settings.file.path))
+            .filter_map(|settings| ignored_file(&settings.file))
+            .collect();
         for installation in installed {
             let Installation {
                 scope,
@@ -46,14 +50,14 @@ impl Checks for ClaudeCode {
                 problems.extend(safe_mode());
             }
             let own_file = files.iter().find(|settings| settings.file.path == *path);
-            problems.extend(own_file.and_then(|settings| invalid_guard(&settings.file)));
+            problems.extend(own_file.and_then(|settings| ignored_file(&settings.file)));
         }
         NativeHooks {
             commands: files
                 .iter()
                 .flat_map(|settings| commands(&settings.file))
                 .collect(),
-            warnings: Vec::new(),
+            warnings,
         }
     }
 
@@ -146,34 +150,9 @@ fn safe_mode() -> Option<Diagnostic> {
     ))
 }
 
-/// One invalid handler on these two events makes Claude Code ignore the whole file, silently.
-fn invalid_guard(file: &EditableFile) -> Option<Diagnostic> {
-    let (event, error) = ["PreToolUse", "PermissionRequest"]
-        .into_iter()
-        .find_map(|event| {
-            let mut groups = file.list(&format!("/hooks/{event}")).iter();
-            Some((event, groups.find_map(group_error)?))
-        })?;
-    let message = format!("Claude Code ignores this whole file, as under {event} {error}");
-    let fix = "correct or remove it; a `wasm` handler belongs in .hookbox/config.toml";
-    Some(problem(DiagnosticCode::Invalid, message, fix).in_file(&file.path))
-}
-
-fn group_error(group: &Value) -> Option<String> {
-    let Some(handlers) = group["hooks"].as_array() else {
-        return Some(r#"an entry is not a group, {"matcher": ..., "hooks": [...]}"#.into());
-    };
-    handlers.iter().find_map(|handler| {
-        let kind = &handler["type"];
-        match kind.as_str() {
-            Some("command") if !handler["command"].is_string() => {
-                Some("a handler has no `command`".into())
-            }
-            Some("command" | "http" | "mcp_tool" | "prompt" | "agent") => handler
-                .get("timeout")
-                .filter(|timeout| timeout.as_f64().is_none_or(|seconds| seconds <= 0.0))
-                .map(|timeout| format!("`timeout` is {timeout}, not a number above 0")),
-            _ => Some(format!("a handler has the type {kind}")),
-        }
-    })
+/// Claude Code says nothing when it ignores a file.
+fn ignored_file(file: &EditableFile) -> Option<Diagnostic> {
+    let mistake = schema::fatal_mistake(file.get("")?)?;
+    let message = format!("Claude Code ignores this whole file, as {}", mistake.what);
+    Some(problem(DiagnosticCode::Invalid, message, mistake.fix).in_file(&file.path))
 }

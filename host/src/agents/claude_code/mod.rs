@@ -5,6 +5,8 @@ mod checks;
 #[cfg(feature = "cli")]
 mod install;
 #[cfg(feature = "cli")]
+mod schema;
+#[cfg(feature = "cli")]
 mod tool_output;
 #[cfg(feature = "cli")]
 mod wire;

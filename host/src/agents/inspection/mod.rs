@@ -10,11 +10,10 @@ use serde_json::json;
 pub(super) use loaded::LoadedLayers;
 
 pub(crate) use super::settings::CommandLine;
-use super::settings::{InstalledHook, Scope, Settings};
+use super::settings::{InstalledHook, Scope, Settings, may_hold_hookbox};
 use super::wire::PROBE_SESSION;
 use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
-use crate::document::{EditableFile, MAX_CONFIG_BYTES};
-use crate::files;
+use crate::document::EditableFile;
 use crate::protocol::{Agent, EventKind};
 use crate::session::Hooks;
 
@@ -225,10 +224,7 @@ fn read_files(settings: &Settings<'_>) -> (Vec<SettingsFile>, Vec<UnreadableFile
                 Ok(file) => readable.push(SettingsFile { scope, file }),
                 Err(error) => unreadable.push(UnreadableFile {
                     error,
-                    may_hold_hookbox: match files::read(&path, MAX_CONFIG_BYTES) {
-                        Ok(bytes) => String::from_utf8_lossy(&bytes).contains("hookbox"),
-                        Err(_) => true,
-                    },
+                    may_hold_hookbox: may_hold_hookbox(&path),
                 }),
             }
             seen.push(path);

@@ -9,6 +9,7 @@ use super::{Invocation, Scope, Settings};
 use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
 use crate::digest::Digest;
 use crate::document::{EditableFile, Encoding};
+use crate::files::DirLock;
 use crate::protocol::{Agent, EventKind};
 use crate::{files, platform};
 
@@ -86,11 +87,29 @@ impl Settings<'_> {
         self.installed_in(file).iter().any(|hook| !hook.by_hand)
     }
 
+    /// The record is in the state directory. Where that is another user's, the record of a managed
+    /// file is kept beside the managed layer.
+    fn record_path(&self, scope: Scope, file: &Path) -> Option<PathBuf> {
+        let in_system_dir = InstallRecord::path(&self.dirs.system.join("hookbox-installs"), file);
+        let in_state = self
+            .dirs
+            .state
+            .as_ref()
+            .map(|state| InstallRecord::path(&state.join("installs"), file));
+        let is_usable = in_state.as_ref().is_some_and(|path| {
+            self.dirs.check_may_write(path).is_ok()
+                && platform::check_not_another_users(path).is_ok()
+        });
+        if scope == Scope::Managed && (!is_usable || in_system_dir.exists()) {
+            return Some(in_system_dir);
+        }
+        in_state
+    }
+
     /// A change that leaves `file` as it is.
     fn no_change(&self, scope: Scope, file: EditableFile) -> Change {
-        let state = self.dirs.state.as_deref();
         Change {
-            record_path: state.map(|state| InstallRecord::path(state, &file.path)),
+            record_path: self.record_path(scope, &file.path),
             record: None,
             bytes: file.saved.clone(),
             file,
@@ -239,7 +258,13 @@ impl Change {
             return Ok(());
         }
         let path = &self.file.path;
-        if fs::read(path).ok() != self.file.saved {
+        let _lock = path.parent().map(DirLock::acquire).transpose()?;
+        let current = fs::read(path).ok();
+        // Another process has just made the same change.
+        if current != self.file.saved && current == self.bytes {
+            return Ok(());
+        }
+        if current != self.file.saved {
             return Err(io::Error::other("it changed meanwhile: try again"));
         }
         match &self.bytes {
@@ -262,13 +287,15 @@ impl Change {
     /// The settings have been written, so a failure here is not an error. At worst an empty
     /// directory stays, or a later `uninstall` does not restore the exact bytes.
     fn save_record(&self, record: &InstallRecord) {
-        if self.bytes.is_none() {
-            let _ = record.directories.iter().try_for_each(fs::remove_dir);
-        }
         let _ = match &self.record_path {
-            Some(path) if self.kind == ChangeKind::Removed => fs::remove_file(path),
+            Some(path) if self.kind == ChangeKind::Removed => {
+                fs::remove_file(path).and_then(|()| path.parent().map_or(Ok(()), fs::remove_dir))
+            }
             Some(path) => record.clone().write(path),
             None => Ok(()),
         };
+        if self.bytes.is_none() {
+            let _ = record.directories.iter().try_for_each(fs::remove_dir);
+        }
     }
 }

@@ -19,7 +19,8 @@ pub(crate) use record::InstallRecord;
 
 use crate::diagnostic::ConfigError;
 use crate::dirs::Dirs;
-use crate::document::EditableFile;
+use crate::document::{EditableFile, MAX_CONFIG_BYTES};
+use crate::files;
 use crate::protocol::{Agent, Event, EventKind};
 use crate::session::Hooks;
 
@@ -114,6 +115,16 @@ impl<'a> Settings<'a> {
             .collect()
     }
 
+    /// Whether a file of `scope` has an entry of hookbox's, or has an error and mentions hookbox.
+    pub fn may_be_installed(&self, scope: Scope) -> bool {
+        self.files(scope)
+            .iter()
+            .any(|path| match EditableFile::read(path) {
+                Ok(file) => !self.installed_in(&file).is_empty(),
+                Err(_) => may_hold_hookbox(path),
+            })
+    }
+
     /// What keeps the agent from sending every event to `hook`, or from acting on its answer.
     pub fn weakness(&self, hook: &InstalledHook) -> Option<String> {
         let agent_flag = format!("--agent {}", self.agent);
@@ -131,6 +142,14 @@ impl<'a> Settings<'a> {
             .filter_map(|path| EditableFile::read(path).ok())
             .flat_map(|file| layout.find(&file, event))
             .any(|hook| self.weakness(&hook).is_none())
+    }
+}
+
+/// For a file that cannot be parsed.
+pub(super) fn may_hold_hookbox(path: &Path) -> bool {
+    match files::read(path, MAX_CONFIG_BYTES) {
+        Ok(bytes) => String::from_utf8_lossy(&bytes).contains("hookbox"),
+        Err(_) => true,
     }
 }
 

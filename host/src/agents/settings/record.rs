@@ -65,10 +65,10 @@ mod hex_bytes {
 }
 
 impl InstallRecord {
-    /// Where the record for the settings in `file` is kept.
-    pub fn path(state: &Path, file: &Path) -> PathBuf {
+    /// The record in `dir` for the settings in `file`.
+    pub fn path(dir: &Path, file: &Path) -> PathBuf {
         let name = Digest::of(file.as_os_str().as_encoded_bytes()).hex();
-        state.join("installs").join(format!("{name:.32}.json"))
+        dir.join(format!("{name:.32}.json"))
     }
 
     /// `None` if there is no record.

@@ -4,7 +4,6 @@ pub(super) mod filter;
 pub(super) mod record;
 mod summary;
 
-use std::io;
 use std::process::ExitCode;
 
 use self::filter::{FilterArgs, report_skipped_lines};
@@ -30,14 +29,10 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
     match print(args, global) {
         // The reader has seen enough, as in `hookbox log | head`.
-        Err(error) if is_broken_pipe(&error) => {}
+        Err(error) if terminal::is_closed_pipe(&error) => {}
         result => result?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn is_broken_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe)
 }
 
 fn print(args: &Args, global: &GlobalArgs) -> anyhow::Result<()> {

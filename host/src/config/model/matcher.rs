@@ -95,14 +95,24 @@ impl Matcher {
 
     /// An error means that the expression does not compile.
     pub fn matches(&self, event: &Event) -> Result<bool, String> {
+        match event.subject() {
+            Some(name) if event.kind().is_some_and(|kind| kind.is_tool_event()) => {
+                self.matches_tool(&name)
+            }
+            Some(name) => self.matches_any(&name, &[]),
+            None => Ok(true),
+        }
+    }
+
+    /// Whether it matches the tool by its name or by an alias.
+    pub fn matches_tool(&self, name: &str) -> Result<bool, String> {
+        self.matches_any(name, tools::aliases(name))
+    }
+
+    fn matches_any(&self, name: &str, aliases: &[&str]) -> Result<bool, String> {
         let text = self.text().unwrap_or_default();
-        let any_name = |test: &dyn Fn(&str) -> bool| {
-            event.subject().is_none_or(|subject| {
-                let is_tool = event.kind().is_some_and(|kind| kind.is_tool_event());
-                test(&subject)
-                    || (is_tool && tools::aliases(&subject).iter().any(|alias| test(alias)))
-            })
-        };
+        let any_name =
+            |test: &dyn Fn(&str) -> bool| test(name) || aliases.iter().any(|alias| test(alias));
         Ok(match &self.form {
             Form::Everything => true,
             Form::Names => any_name(&|name| {

@@ -1,14 +1,19 @@
 //! Checks of the hooks in hookbox's own layers.
 
+use std::collections::HashMap;
+
+use super::failures::{self, Failures};
+use super::matcher;
 use super::program::{CannotRun, ProgramFinder};
 use super::report::{Finding, Level, Section};
-use crate::config::{Hook, WasmHandler};
+use crate::config::{ComponentSource, Handler, Hook, ShellName, WasmHandler};
 use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::handlers::wasm;
-use crate::protocol::{Agent, HandlerKind, SkipReason};
-use crate::sandbox::Contents;
+use crate::manage::catalog;
+use crate::protocol::{Agent, HandlerKind, OnFailure, SkipReason};
+use crate::sandbox::{self, Contents};
 use crate::session::Hooks;
-use crate::text::shell_word;
+use crate::text::{excerpt, shell_word};
 
 /// `installed_in` lists the agents that would call hookbox.
 pub(super) async fn check(own: &Hooks, installed_in: &[Agent]) -> Section {
@@ -16,22 +21,57 @@ pub(super) async fn check(own: &Hooks, installed_in: &[Agent]) -> Section {
     for error in own.config.errors() {
         section.add(Finding::new(Level::Problem, error));
     }
+    let failures = failures::in_log(own).unwrap_or_else(|error| {
+        let message = format!("the log cannot be read, so failing hooks are not found: {error}");
+        section.add(Finding::new(Level::Warning, message));
+        HashMap::new()
+    });
     for hook in own.iter() {
         section.add(match hook.held_back() {
             Some(reason) => explain_skipped(hook, reason, own),
-            None => check_hook(hook, own, installed_in).await,
+            None => check_hook(hook, own, installed_in, failures.get(hook.key())).await,
         });
     }
     for diagnostic in own.diagnostics() {
         let level = Level::of(diagnostic.effect());
         section.add(Finding::from_diagnostic(level, diagnostic));
     }
-    if section.findings.is_empty() {
-        let message = format!("no hook is set up for {}", own.config.project.display());
-        let fix = "run `hookbox add recommended`";
-        section.add(Finding::new(Level::Warning, message).with_fix(fix));
+    if let Some(warning) = own.host.sandbox().cache_warning() {
+        section.add(Finding::from_diagnostic(Level::Warning, warning));
+    }
+    // A problem may be what keeps a guard from running, and has its own fix.
+    let has_problem = section.findings.iter().any(|it| it.level == Level::Problem);
+    if !has_guard(own) && !has_problem {
+        section.add(no_guard(own));
     }
     section
+}
+
+/// Whether any hook could refuse a call or a prompt here.
+pub(super) fn has_guard(own: &Hooks) -> bool {
+    own.iter().any(|hook| {
+        let only_records = match hook.wasm().map(|wasm| &wasm.source) {
+            Some(ComponentSource::Pack(name)) => {
+                catalog::find(name).is_some_and(|pack| pack.rules.is_empty())
+            }
+            _ => false,
+        };
+        hook.event.rules().guards
+            && hook.held_back().is_none()
+            && !(only_records || hook.runs_in_background() || hook.is_observed())
+    })
+}
+
+fn no_guard(own: &Hooks) -> Finding {
+    let mut message = format!(
+        "no guard is configured for {}",
+        own.config.project.display()
+    );
+    // After a change of `HOME`, this is not where the user's guards are.
+    if let Some(dir) = &own.host.search().dirs.config {
+        message += &format!(", nor for you in {}", dir.display());
+    }
+    Finding::new(Level::Warning, message).with_fix("run `hookbox add recommended`")
 }
 
 /// Reports a hook that is untrusted, modified or disabled.
@@ -53,7 +93,12 @@ fn explain_skipped(hook: &Hook, reason: SkipReason, own: &Hooks) -> Finding {
 }
 
 /// Checks a hook that is trusted and enabled.
-async fn check_hook(hook: &Hook, own: &Hooks, installed_in: &[Agent]) -> Finding {
+async fn check_hook(
+    hook: &Hook,
+    own: &Hooks,
+    installed_in: &[Agent],
+    failures: Option<&Failures>,
+) -> Finding {
     let (name, event, title) = (hook.name(), hook.event, title(hook));
     let remove = format!("run `hookbox remove {}`", shell_word(hook.key()));
     let component = match check_handler(hook, own).await {
@@ -63,6 +108,26 @@ async fn check_hook(hook: &Hook, own: &Hooks, installed_in: &[Agent]) -> Finding
                 .with_fix(format!("{fix}, or {remove}"));
         }
     };
+    let if_lost = Level::problem_if(event.rules().guards || hook.on_failure == OnFailure::Block);
+    if let Some((cause, fix)) = matcher::never_fires(hook) {
+        return Finding::new(if_lost, format!("{title}: {cause}")).with_fix(fix);
+    }
+    if let Some(Failures {
+        count, last_error, ..
+    }) = failures
+    {
+        let runs = match count {
+            1 => "its last run failed".into(),
+            _ => format!("its last {count} runs all failed"),
+        };
+        let message = format!("{title}: {runs}: {}", excerpt(last_error, 400));
+        let fix = format!("correct it (a run that works clears this), or {remove}");
+        return Finding::new(if_lost, message).with_fix(fix);
+    }
+    if let Some(tool) = matcher::missed_by_case(hook) {
+        let message = format!("{title}: its matcher misses `{tool}`, because case matters");
+        return Finding::new(Level::Warning, message).with_fix(format!("write `{tool}`"));
+    }
     if let (Some(contents), Some(wasm)) = (component, hook.wasm())
         && let Some(mismatch) = contents.event_mismatch(wasm.policy(), event)
     {
@@ -103,18 +168,24 @@ async fn check_handler(hook: &Hook, own: &Hooks) -> Result<Option<Contents>, Can
         };
     }
     let finder = ProgramFinder::new(own);
-    match hook.command().and_then(|it| finder.check_shell_line(it)) {
-        Some(fault) => Err(fault),
-        None => Ok(None),
-    }
+    let fault = match &hook.handler {
+        Handler::Command(handler) => match &handler.args {
+            Some(args) => finder.check(&handler.command, args),
+            None if handler.shell == Some(ShellName::PowerShell) => None,
+            None => finder.check_shell_line(&handler.command),
+        },
+        _ => None,
+    };
+    fault.map_or(Ok(None), Err)
 }
 
-/// Loads the component, and checks that it has the entry's policy and accepts its settings.
+/// Loads the component, and checks its policy, its settings and its grants.
 async fn load_component(handler: &WasmHandler, own: &Hooks) -> anyhow::Result<Contents> {
     let cache = own.host.search().dirs.cache.as_deref();
     let code = wasm::code(handler, cache).map_err(anyhow::Error::msg)?;
     let guest = own.host.sandbox().load(&code).await?;
     guest.check(handler.policy(), &handler.settings).await?;
+    sandbox::check_grants(&handler.grants, &own.config.project)?;
     Ok(guest.describe().await?)
 }
 
@@ -149,8 +220,8 @@ mod tests {
     #[tokio::test]
     async fn a_working_hook_is_ok_and_no_hook_at_all_is_a_warning() {
         assert_eq!(
-            findings(json!({"Stop": command("exit 0")})).await,
-            [Finding::new(Level::Ok, "exit 0 on Stop")]
+            findings(json!({"PreToolUse": command("exit 0")})).await,
+            [Finding::new(Level::Ok, "exit 0 on PreToolUse")]
         );
         assert_eq!(levels(json!({})).await, [Level::Warning]);
     }
@@ -167,7 +238,7 @@ mod tests {
         let mut group = command("exit 0");
         group[0]["hooks"][0]["timout"] = 5.into();
         assert_eq!(
-            levels(json!({"Stop": group})).await,
+            levels(json!({"PreToolUse": group})).await,
             [Level::Ok, Level::Warning]
         );
     }

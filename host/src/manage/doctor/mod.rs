@@ -2,7 +2,9 @@
 
 mod agent;
 mod events;
+mod failures;
 mod hooks;
+mod matcher;
 mod probe;
 mod program;
 mod report;
@@ -50,7 +52,7 @@ pub(crate) async fn check(own: &Hooks, agents: &[Agent]) -> Report {
         sections.push(section);
     }
     sections.push(hooks::check(own, &installed_in).await);
-    Report::new(sections)
+    Report::new(sections, hooks::has_guard(own))
 }
 
 /// What the user still has to do, after `install`, before `agent` runs hookbox.

@@ -11,6 +11,8 @@ use crate::protocol::EventKind;
 pub(crate) struct Report {
     /// Whether there is no [`Level::Problem`].
     pub ok: bool,
+    /// Whether a hook that can refuse a call or a prompt is configured, trusted and enforced.
+    pub has_guard: bool,
     pub sections: Vec<Section>,
 }
 
@@ -60,15 +62,19 @@ pub(crate) enum ProbeStatus {
 }
 
 impl Report {
-    pub(super) fn new(sections: Vec<Section>) -> Self {
-        let mut report = Self { ok: true, sections };
-        report.ok = report.problem_count() == 0;
+    pub(super) fn new(sections: Vec<Section>, has_guard: bool) -> Self {
+        let mut report = Self {
+            ok: true,
+            has_guard,
+            sections,
+        };
+        report.ok = report.count(Level::Problem) == 0;
         report
     }
 
-    pub fn problem_count(&self) -> usize {
+    pub fn count(&self, level: Level) -> usize {
         let findings = self.sections.iter().flat_map(|section| &section.findings);
-        findings.filter(|it| it.level == Level::Problem).count()
+        findings.filter(|it| it.level == level).count()
     }
 }
 

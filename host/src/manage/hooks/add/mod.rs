@@ -137,6 +137,7 @@ fn open_layer(
         bail!("an administrator allows only managed hooks here");
     };
     loaded.check_layer(&layer)?;
+    host.search().dirs.check_may_write(&layer.dir)?;
     Ok((loaded, layer))
 }
 

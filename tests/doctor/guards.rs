@@ -1,0 +1,220 @@
+//! Guards that are installed and trusted, and still would not work.
+
+use std::os::unix::fs::symlink;
+
+use serde_json::json;
+
+use super::{LAYER, assert_problem, doctor, installed, set_up};
+use crate::install::{CLAUDE, edit};
+use crate::support::layers::{PROJECT, component, passer};
+use crate::support::{Scratch, assert_has, bash, feed};
+
+/// Sets up one guard for each of `matchers`, and gives the level of each one's finding.
+fn levels(matchers: &[&str]) -> Vec<String> {
+    let scratch = installed("claude-code");
+    let groups: Vec<_> = matchers
+        .iter()
+        .enumerate()
+        .map(|(index, matcher)| {
+            let handler = json!({"type": "command", "command": format!("true {index}")});
+            json!({"matcher": matcher, "hooks": [handler]})
+        })
+        .collect();
+    scratch.write(LAYER, json!({"hooks": {"PreToolUse": groups}}).to_string());
+    scratch.run(&["trust", "--all"]).ok();
+    let report: serde_json::Value =
+        serde_json::from_str(&scratch.run(&["doctor", "--json"]).stdout).unwrap();
+    let section = report["sections"].as_array().unwrap().last().unwrap();
+    let findings = &section["findings"].as_array().unwrap()[..matchers.len()];
+    findings
+        .iter()
+        .map(|it| it["level"].as_str().unwrap().into())
+        .collect()
+}
+
+#[test]
+fn a_matcher_that_can_never_fire_is_a_problem() {
+    let never = [
+        "bash",
+        "Bsah",
+        "edit|write",
+        "^bash$",
+        "^(read|grep)$",
+        "shell",
+        "mcp__",
+        "mcp__github",
+        "mcp__github__",
+        "^mcp__$",
+        "Bash, Edit",
+        "Bash | Edit",
+        "Bash(git push*)",
+        "Bash(rm*)",
+        "rm -rf.*",
+        r"\.env$",
+        "Ｂash",
+        "|",
+    ];
+    for (matcher, level) in never.iter().zip(levels(&never)) {
+        assert_eq!(level, "problem", "{matcher}");
+    }
+    let possible = [
+        "",
+        "*",
+        "Bash",
+        "bash|Bash",
+        "(?i)bash",
+        "Task",
+        "TodoWrite",
+        "update_plan",
+        "websearch",
+        "view_image",
+        "mcp__.*",
+        "mcp__a__b",
+        "^mcp__a-b__",
+        "mcp__*",
+        ".*delete.*",
+        "BashOutput",
+    ];
+    for (matcher, level) in possible.iter().zip(levels(&possible)) {
+        assert_eq!(level, "ok", "{matcher}");
+    }
+    assert_eq!(levels(&["bash.*"]), ["warning"]);
+}
+
+#[test]
+fn a_pack_that_gets_none_of_its_tools_is_a_problem() {
+    let scratch = installed("claude-code");
+    scratch
+        .run(&["add", "block-force-push", "--matcher", "Edit|Write"])
+        .ok();
+    assert_problem(doctor(&scratch), &["can never fire", "Bash|PowerShell"]);
+}
+
+#[test]
+fn a_read_grant_that_cannot_be_given_is_a_problem() {
+    let scratch = installed("claude-code");
+    scratch.write("project/.hookbox/reader.wasm", passer());
+    scratch.write(PROJECT, component("reader", "grants.read = ['docs']"));
+    scratch.run(&["trust", "--all"]).ok();
+    doctor(&scratch).ok();
+    symlink(scratch.path("tmp"), scratch.path("project/docs")).unwrap();
+    assert_eq!(scratch.call()["decision"], "block");
+    assert_problem(doctor(&scratch), &["`read` grant \"docs\" cannot be given"]);
+}
+
+#[test]
+fn a_mistake_elsewhere_in_claude_codes_file_is_named() {
+    let scratch = installed("claude-code");
+    let intact = scratch.read(CLAUDE);
+    edit(&scratch, CLAUDE, |it| {
+        let groups = it["hooks"]["PreToolUse"].as_array_mut().unwrap();
+        groups.push(json!({"matcher": {"tools": ["Bash"]}, "hooks": []}));
+    });
+    assert_problem(
+        doctor(&scratch),
+        &["`hooks.PreToolUse[1].matcher`", "make it a string"],
+    );
+
+    scratch.write(CLAUDE, &intact);
+    edit(&scratch, CLAUDE, |it| {
+        it["permissions"] = json!({"deny": "Bash"})
+    });
+    assert_problem(
+        doctor(&scratch),
+        &["ignores this whole file", "`permissions.deny`"],
+    );
+
+    // hookbox still runs when the file is another one.
+    scratch.write(CLAUDE, &intact);
+    scratch.write("project/.claude/settings.json", r#"{"model": 5}"#);
+    assert_has(doctor(&scratch).ok(), "`model` is 5");
+}
+
+fn send_call(scratch: &Scratch) {
+    let mut hook = scratch.command(&["hook", "--agent", "claude-code"]);
+    feed(&mut hook, bash("ls").to_string()).ok();
+}
+
+#[test]
+fn a_guard_whose_recent_runs_all_failed_is_a_problem_until_one_works() {
+    for on_failure in ["continue", "block"] {
+        let scratch = installed("claude-code");
+        set_up(
+            &scratch,
+            json!({"type": "command", "command": "sh guard.sh", "onFailure": on_failure}),
+        );
+        let run = |script: &str| {
+            scratch.write("project/guard.sh", script);
+            send_call(&scratch);
+            doctor(&scratch)
+        };
+        assert_problem(run("exit 7"), &["its last run failed", "7"]);
+        run("echo no >&2; exit 2").ok();
+        run("exit 7").ok();
+        run("exit 7").ok();
+        assert_problem(run("exit 7"), &["its last 3 runs all failed"]);
+
+        // The runs of the entry that stood here before say nothing about this one.
+        set_up(&scratch, json!({"type": "command", "command": "true"}));
+        doctor(&scratch).ok();
+    }
+}
+
+#[test]
+fn having_no_guard_is_said_plainly() {
+    let scratch = installed("claude-code");
+    let assert_unguarded = || {
+        let said = doctor(&scratch).ok();
+        assert_has(&said, "No guard is configured");
+        assert!(!said.contains("No problem found"), "{said}");
+        assert_eq!(
+            scratch.run(&["doctor", "--json"]).json()["has_guard"],
+            false
+        );
+    };
+    assert_unguarded();
+    scratch
+        .run(&["add", "log-bash-commands", "format-after-edit"])
+        .ok();
+    scratch
+        .run(&["add", "block-force-push", "--mode", "observe"])
+        .ok();
+    assert_unguarded();
+    scratch
+        .run(&["add", "block-force-push", "--mode", "enforce"])
+        .ok();
+    assert_has(doctor(&scratch).ok(), "No problem found");
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_is_reported_and_a_session_is_told_once() {
+    let scratch = installed("claude-code");
+    let mut config = String::new();
+    for name in ["one", "two"] {
+        scratch.write(&format!("project/.hookbox/{name}.wasm"), passer());
+        config += &component(name, "");
+    }
+    scratch.write(PROJECT, config);
+    scratch.run(&["trust", "--all"]).ok();
+    let not_a_directory = scratch.write("cache", "");
+    let run = |args: &[&str], stdin: &str| {
+        feed(
+            scratch
+                .command(args)
+                .env("XDG_CACHE_HOME", &not_a_directory),
+            stdin,
+        )
+        .ok()
+    };
+    let said = run(&["doctor"], "");
+    assert_has(&said, "the cache cannot be written");
+    assert!(!said.contains("No problem found"), "{said}");
+
+    let warnings = |session: &str| {
+        let mut call = bash("ls");
+        call["session_id"] = session.into();
+        let answer = run(&["hook", "--agent", "claude-code"], &call.to_string());
+        answer.matches("the cache cannot be written").count()
+    };
+    assert_eq!([warnings("a"), warnings("a"), warnings("b")], [1, 0, 1]);
+}
