@@ -20,7 +20,7 @@ use crate::host::Host;
 /// Answers requests until stdin closes. `start_dir` is used when a request names no directory.
 pub(crate) async fn on_stdio(host: Host, start_dir: PathBuf) -> anyhow::Result<()> {
     let mut server = Server::new(host, start_dir);
-    let (mut transport, stdout_failed) = Transport::on_stdio()?;
+    let (mut transport, mut stdout_failed) = Transport::on_stdio()?;
     let serve = async {
         while let Some((line, reply)) = transport.receive().await? {
             server.handle(line, reply).await;
@@ -29,9 +29,14 @@ pub(crate) async fn on_stdio(host: Host, start_dir: PathBuf) -> anyhow::Result<(
         server.end_sessions().await;
         Ok(())
     };
-    tokio::select! {
+    let error = tokio::select! {
         biased;
-        Ok(error) = stdout_failed => Err(error).context("cannot write to stdout"),
-        result = serve => result,
-    }
+        Ok(error) = &mut stdout_failed => error,
+        // The last answer may have failed since the branch above was polled.
+        result = serve => match stdout_failed.try_recv() {
+            Ok(error) => error,
+            Err(_) => return result,
+        },
+    };
+    Err(error).context("cannot write to stdout")
 }
