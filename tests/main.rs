@@ -15,6 +15,7 @@ mod dispatch;
 mod doctor;
 mod examples;
 mod hook;
+mod import;
 mod install;
 mod library;
 mod load;

@@ -140,6 +140,7 @@ class Scenario:
     afterwards: list[str] = field(default_factory=list)  # and after it has ended
     # "approve": the user approves every listed hook, as in Codex's /hooks.
     trust: Literal["bypass", "approve", "none"] = "bypass"
+    after_approval: list[str] = field(default_factory=list)  # scripts, run before the session
     # When set, `codex exec` runs with these arguments in place of the app server and `steps`.
     headless: list[str] | None = None
     needs_private_etc: bool = False
@@ -177,7 +178,8 @@ class Result:
     stderr: str
     isolated: bool
     listed: list[Json]  # the hooks that Codex found, before any approval
-    scripts: list[Json]  # the "code" and "output" of `setup`, then of `afterwards`
+    listed_again: list[Json]  # and those that it found once `after_approval` had run
+    scripts: list[Json]  # the "code" and "output" of `setup`, `after_approval` and `afterwards`
 
     def runs_of(self, event: str) -> list[HookRun]:
         return [run for run in self.runs if run.event == event]
@@ -430,17 +432,27 @@ def _exec_arguments(scenario: Scenario, overrides: Json) -> list[str]:
     return flags + [arg for pair in pairs for arg in ("-c", pair)]
 
 
-def _converse(
-    app: _AppServer, model: _Model, scenario: Scenario, root: Path, overrides: Json
-) -> list[Json]:
-    """Play the user's part. Gives the hooks that Codex listed."""
+def _list_hooks(app: _AppServer, root: Path) -> list[Json]:
+    hooks: list[Json] = app.request("hooks/list", {"cwds": [str(root)]})["data"][0]["hooks"]
+    return hooks
+
+
+def _connect(app: _AppServer, scenario: Scenario, root: Path) -> list[Json]:
+    """Connect, and approve the hooks if the user would. Gives those that Codex listed."""
     app.request("initialize", {"clientInfo": {"name": "hook-tests", "version": "1"}})
     app.send({"method": "initialized"})
-    listed: list[Json] = app.request("hooks/list", {"cwds": [str(root)]})["data"][0]["hooks"]
+    listed = _list_hooks(app, root)
     if scenario.trust == "approve":
         state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in listed}
         edit = {"keyPath": "hooks.state", "value": state, "mergeStrategy": "upsert"}
         app.request("config/batchWrite", {"edits": [edit], "reloadUserConfig": True})
+    return listed
+
+
+def _converse(
+    app: _AppServer, model: _Model, scenario: Scenario, root: Path, overrides: Json
+) -> None:
+    """Play the user's part in one session."""
     settings = {
         "cwd": str(root),
         "model": scenario.model,
@@ -451,7 +463,6 @@ def _converse(
     thread = app.request("thread/start", settings)["thread"]["id"]
     for step in scenario.steps:
         _play_step(app, model, thread, step)
-    return listed
 
 
 def _play(job: Json) -> Result:
@@ -496,10 +507,14 @@ def _play(job: Json) -> Result:
             stdout=subprocess.PIPE if scenario.headless is None else log,
         )  # fmt: skip
     app = _AppServer(process, scenario)
-    listed = []
+    listed: list[Json] = []
+    listed_again: list[Json] = []
     try:
         if scenario.headless is None:
-            listed = _converse(app, model, scenario, root, overrides)
+            listed = _connect(app, scenario, root)
+            scripts += isolation.run_scripts(scenario.after_approval, root, env)
+            listed_again = _list_hooks(app, root)
+            _converse(app, model, scenario, root, overrides)
     except CodexError as error:
         raise CodexError(f"{error}\n{(base / 'stderr').read_text(errors='replace')}") from None
     finally:
@@ -534,6 +549,7 @@ def _play(job: Json) -> Result:
         stderr=(base / "stderr").read_text(errors="replace"),
         isolated=bool(job["callers_namespace"]),
         listed=listed,
+        listed_again=listed_again,
         scripts=scripts,
     )
 

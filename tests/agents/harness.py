@@ -77,7 +77,7 @@ def puppet(does: str, text: str = "", **keys: Any) -> Json:
     return component("hostile", policy=does, settings={"with": text}, **keys)
 
 
-def _environment(agent: str) -> dict[str, str]:
+def environment(agent: str) -> dict[str, str]:
     return {
         "AGENT": agent,
         "PATH": f"{Path(os.environ['HOOKBOX']).parent}:{isolation.SYSTEM_PATH}",
@@ -103,7 +103,7 @@ def in_codex(scene: Scene) -> Played:
         replies=[reply(call) for call in scene.calls],
         config='[projects."{{ROOT}}"]\ntrust_level = "trusted"\n',
         files=scene.files | (switch if scene.project_switches_hooks_off else {}),
-        env=_environment("codex"),
+        env=environment("codex"),
         setup=scene.scripts(),
         afterwards=scene.afterwards,
         trust="approve" if scene.approves_hooks else "none",
@@ -137,7 +137,7 @@ def in_claude_code(scene: Scene) -> Played:
         settings={"disableAllHooks": True} if scene.project_switches_hooks_off else {},
         files=scene.files,
         args=["--permission-mode", "default", *permissions],
-        env=_environment("claude-code"),
+        env=environment("claude-code"),
         setup=scene.scripts(),
         afterwards=scene.afterwards,
         record=["PermissionRequest"],

@@ -8,6 +8,8 @@ pub(crate) mod ax_code;
 mod claude_code;
 mod codex;
 #[cfg(feature = "cli")]
+pub(crate) mod import;
+#[cfg(feature = "cli")]
 pub(crate) mod inspection;
 #[cfg(feature = "cli")]
 pub(crate) mod settings;
@@ -43,12 +45,15 @@ pub(crate) trait Adapter: Integration {
     fn agent_hooks(&self) -> Option<&'static dyn AgentHooks>;
 }
 
-/// What the commands `hook`, `install` and `doctor` need to know about an agent.
+/// What the commands `hook`, `install`, `import` and `doctor` need to know about an agent.
 #[cfg(feature = "cli")]
-pub(crate) trait Integration: wire::Wire + settings::Install + inspection::Checks {}
+pub(crate) trait Integration:
+    wire::Wire + settings::Install + import::Import + inspection::Checks
+{
+}
 
 #[cfg(feature = "cli")]
-impl<T: wire::Wire + settings::Install + inspection::Checks> Integration for T {}
+impl<T: wire::Wire + settings::Install + import::Import + inspection::Checks> Integration for T {}
 
 /// The library without the program has none of those commands.
 #[cfg(not(feature = "cli"))]

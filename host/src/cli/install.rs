@@ -4,8 +4,9 @@ use std::process::ExitCode;
 
 use super::options::GlobalArgs;
 use super::terminal::{self, say};
-use super::{doctor, runtime};
+use super::{doctor, import, runtime};
 use crate::agents::settings::{ChangeKind, Scope, Settings};
+use crate::manage::import::stopped_by_uninstall;
 use crate::manage::install::{self, FileReport, Options, Report};
 use crate::protocol::Agent;
 
@@ -69,8 +70,10 @@ pub(super) fn install(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCo
 pub(super) fn uninstall(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
     let agent = args.agent;
     let hooks = doctor::own_hooks(agent, global)?;
+    let stopped = stopped_by_uninstall(agent, &hooks, args.options().scope(agent));
     let report = install::uninstall(&Settings::new(agent, &hooks), args.options())?;
     print_report(&report, args.dry_run)?;
+    import::print_stopped(agent, &stopped)?;
     if report.files.is_empty() {
         say!(
             "hookbox is not in the {} settings of {agent}.",

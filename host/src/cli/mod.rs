@@ -13,6 +13,7 @@ mod enable;
 mod fetch;
 mod format;
 mod hook;
+mod import;
 mod inspect;
 mod install;
 mod list;
@@ -52,6 +53,8 @@ enum Command {
     Install(install::Args),
     /// Remove hookbox from an agent's settings
     Uninstall(install::Args),
+    /// Move an agent's own hooks into hookbox, so that they serve every agent
+    Import(import::Args),
     /// Check that each agent calls hookbox, and that your hooks would run
     Doctor(doctor::Args),
     /// Run one event through the hooks, and print the outcome
@@ -99,6 +102,7 @@ impl Command {
         match self {
             Self::Install(args) => install::install(&args, global),
             Self::Uninstall(args) => install::uninstall(&args, global),
+            Self::Import(args) => import::run(&args, global),
             Self::Doctor(args) => doctor::run(&args, global),
             Self::Dispatch(args) => dispatch::run(&args, global),
             Self::Hook(args) => hook::run(&args, global),

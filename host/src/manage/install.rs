@@ -23,6 +23,17 @@ pub(crate) struct Options {
     pub dry_run: bool,
 }
 
+impl Options {
+    /// Which of the agent's settings to edit.
+    pub fn scope(self, agent: Agent) -> Scope {
+        if self.managed {
+            Scope::Managed
+        } else {
+            agent.adapter().default_scope()
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Report {
     pub scope: Scope,
@@ -113,11 +124,7 @@ pub(crate) fn installed_elsewhere(settings: &Settings<'_>) -> Vec<(Agent, Scope)
 impl Report {
     fn new(settings: &Settings<'_>, options: Options) -> anyhow::Result<Self> {
         let agent = settings.agent;
-        let scope = if options.managed {
-            Scope::Managed
-        } else {
-            agent.adapter().default_scope()
-        };
+        let scope = options.scope(agent);
         if settings.files(scope).is_empty() {
             ensure!(
                 !options.managed,

@@ -10,6 +10,8 @@ pub(crate) mod catalog;
 pub(crate) mod doctor;
 pub(crate) mod hooks;
 #[cfg(feature = "cli")]
+pub(crate) mod import;
+#[cfg(feature = "cli")]
 pub(crate) mod inspect;
 #[cfg(feature = "cli")]
 pub(crate) mod install;

@@ -7,6 +7,8 @@ mod discovery;
 mod event;
 mod feedback;
 #[cfg(feature = "cli")]
+mod import;
+#[cfg(feature = "cli")]
 mod install;
 mod packs;
 mod process;

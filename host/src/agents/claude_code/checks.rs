@@ -114,7 +114,7 @@ fn commands(file: &EditableFile) -> Vec<NativeCommand> {
 }
 
 /// A key in `settings` that switches off the hooks of `scope`.
-fn off_switch(scope: Scope, settings: &SettingsFile) -> Option<Diagnostic> {
+pub(super) fn off_switch_key(scope: Scope, settings: &SettingsFile) -> Option<&'static str> {
     let file = &settings.file;
     let keys: &[&str] = match (settings.scope, scope) {
         (Scope::Managed, Scope::User | Scope::Project) => &[
@@ -125,10 +125,14 @@ fn off_switch(scope: Scope, settings: &SettingsFile) -> Option<Diagnostic> {
         (Scope::User | Scope::Project, Scope::Managed) => &[],
         _ => &["disableAllHooks"],
     };
-    let key = keys.iter().copied().find(|key| {
+    keys.iter().copied().find(|key| {
         let pointer = format!("/{key}");
         file.is_true(&pointer) || file.list(&pointer).contains(&"hooks".into())
-    })?;
+    })
+}
+
+fn off_switch(scope: Scope, settings: &SettingsFile) -> Option<Diagnostic> {
+    let key = off_switch_key(scope, settings)?;
     let install_managed = reinstall_advice(Agent::ClaudeCode, Scope::Managed);
     let fix = match (settings.scope, key) {
         (Scope::Managed, "disableAllHooks") => "ask the administrator to remove that key".into(),
@@ -136,7 +140,7 @@ fn off_switch(scope: Scope, settings: &SettingsFile) -> Option<Diagnostic> {
         _ => format!("remove that key, or {install_managed}, which it cannot switch off"),
     };
     let message = format!("`{key}` switches hookbox off");
-    Some(problem(DiagnosticCode::HooksSwitchedOff, message, fix).in_file(&file.path))
+    Some(problem(DiagnosticCode::HooksSwitchedOff, message, fix).in_file(&settings.file.path))
 }
 
 fn safe_mode() -> Option<Diagnostic> {

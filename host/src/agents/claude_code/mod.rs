@@ -3,6 +3,8 @@
 #[cfg(feature = "cli")]
 mod checks;
 #[cfg(feature = "cli")]
+mod import;
+#[cfg(feature = "cli")]
 mod install;
 #[cfg(feature = "cli")]
 mod schema;

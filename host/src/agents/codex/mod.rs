@@ -4,6 +4,8 @@
 mod checks;
 mod discovery;
 #[cfg(feature = "cli")]
+mod import;
+#[cfg(feature = "cli")]
 mod install;
 #[cfg(feature = "cli")]
 mod wire;

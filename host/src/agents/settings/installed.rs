@@ -136,7 +136,8 @@ impl CommandLine {
         calls_hookbox(&self.to_line())
     }
 
-    fn to_line(&self) -> String {
+    /// The program and its arguments, joined by spaces.
+    pub fn to_line(&self) -> String {
         match self {
             Self::Shell(line) => line.clone(),
             Self::Exec { program, args } => format!("{program} {}", args.join(" ")),

@@ -11,7 +11,8 @@ mod report;
 
 use std::path::Path;
 
-pub(crate) use self::report::{Finding, Level, Report, Section};
+pub(crate) use self::program::ProgramFinder;
+pub(crate) use self::report::{Finding, Level, ProbeStatus, Report, Section};
 use crate::agents::inspection::Inspection;
 use crate::diagnostic::ConfigError;
 use crate::host::HostBuilder;
@@ -53,6 +54,14 @@ pub(crate) async fn check(own: &Hooks, agents: &[Agent]) -> Report {
     }
     sections.push(hooks::check(own, &installed_in).await);
     Report::new(sections, hooks::has_guard(own))
+}
+
+/// Checks only that the agent's calls reach hookbox.
+pub(crate) async fn check_connection(inspection: &Inspection, own: &Hooks) -> Section {
+    let mut section = Section::new(inspection.agent.name());
+    agent::check_installation(inspection, own, &mut section);
+    probe::check(inspection, own, &mut section).await;
+    section
 }
 
 /// What the user still has to do, after `install`, before `agent` runs hookbox.

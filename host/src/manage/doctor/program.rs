@@ -25,7 +25,7 @@ const GIT_TOPLEVEL_WORD: &str = "$(toplevel)";
 
 /// Why a hook cannot run, and what to do about it.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct CannotRun {
+pub(crate) struct CannotRun {
     pub cause: String,
     pub fix: String,
 }
@@ -39,7 +39,7 @@ impl CannotRun {
     }
 }
 
-pub(super) struct ProgramFinder<'a> {
+pub(crate) struct ProgramFinder<'a> {
     /// The directory in which commands run.
     dir: &'a Path,
     /// Prefixes such as `$HOME/`, with the directories that they stand for.
@@ -103,7 +103,7 @@ impl<'a> ProgramFinder<'a> {
     }
 
     /// The file that `word` names, or `None` if that depends on something unknown.
-    fn resolve(&self, word: &str) -> Option<PathBuf> {
+    pub fn resolve(&self, word: &str) -> Option<PathBuf> {
         let (dir, rest) = self
             .known_prefixes
             .iter()

@@ -13,8 +13,8 @@ use crate::trust::{Change, Review, ReviewedHook, TrustState};
 /// The configuration and the trust store, as they were at one moment.
 pub(crate) struct LoadedHooks {
     /// Without its hooks, which are in `review`.
-    pub(super) config: Config,
-    pub(super) review: Review,
+    pub(in crate::manage) config: Config,
+    pub(in crate::manage) review: Review,
     /// The error in the agent's own files, if its hooks were left out because of one.
     pub agent_error: Option<Diagnostic>,
 }

@@ -111,7 +111,7 @@ pub(crate) async fn add(
 }
 
 /// Loads the hooks, and finds the layer to write to.
-fn open_layer(
+pub(in crate::manage) fn open_layer(
     host: &Host,
     dir: &Path,
     source: Source,
