@@ -1,7 +1,10 @@
 //! Trust: what runs is what was reviewed.
 
+mod clones;
 mod copies;
 mod faults;
+mod guards;
+mod moves;
 mod native;
 mod prompts;
 

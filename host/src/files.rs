@@ -113,6 +113,19 @@ fn follow_links(path: &Path) -> io::Result<std::path::PathBuf> {
     Err(io::Error::other("it is a loop of symbolic links"))
 }
 
+/// Where a write to `path` would go: every link on the way is followed, whether or not its target
+/// exists yet.
+#[cfg(feature = "cli")]
+pub(crate) fn resolve_links(path: &Path) -> io::Result<std::path::PathBuf> {
+    let path = follow_links(path)?;
+    match (dunce::canonicalize(&path), path.file_name()) {
+        (Err(error), Some(name)) if error.kind() == io::ErrorKind::NotFound => {
+            Ok(resolve_links(parent(&path))?.join(name))
+        }
+        (resolved, _) => resolved,
+    }
+}
+
 fn replace(
     path: &Path,
     bytes: &[u8],

@@ -9,7 +9,7 @@ use crate::support::{Scratch, assert_has, feed};
 
 const GUARD: &str = "project/.hookbox/guard.wasm";
 
-fn git(scratch: &Scratch, line: &str) {
+pub(super) fn git(scratch: &Scratch, line: &str) {
     let mut git = scratch.program("git");
     git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
     feed(git.args(line.split(' ')), "").ok();

@@ -11,6 +11,9 @@ use super::transfer::TransferArgs;
 use super::{exit_code, runtime};
 use crate::manage::hooks::trust::{Report, pending, trust};
 
+/// How many of the layers further down the project are named.
+const MAX_NAMED_LAYERS: usize = 20;
+
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// A hook's key, its policy's name, or any part that is unique [default: ask about each]
@@ -63,7 +66,19 @@ fn print(report: &Report) -> anyhow::Result<()> {
             "Retired {key}: it was removed from the configuration, so its approved copy is stopped."
         )?;
     }
+    for dir in report.other_layers.iter().take(MAX_NAMED_LAYERS) {
+        say!(
+            "Not reviewed: {}, which applies to an agent that starts in its folder. Run \
+             `hookbox trust` there.",
+            dir.display()
+        )?;
+    }
+    if report.other_layers.len() > MAX_NAMED_LAYERS {
+        let more = report.other_layers.len() - MAX_NAMED_LAYERS;
+        say!("Not reviewed: {more} more such directories.")?;
+    }
     match report.still_pending {
+        0 if !report.other_layers.is_empty() => Ok(()),
         0 if !report.any_was_pending && report.errors.is_empty() => {
             say!("No hook is waiting to be trusted.")
         }

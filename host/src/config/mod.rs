@@ -13,8 +13,14 @@ mod schema;
 #[cfg(feature = "cli")]
 pub(crate) use layers::edit::{LayerFiles, handler_table};
 pub(crate) use layers::locations::{HookboxLayer, without_dots};
+#[cfg(feature = "cli")]
+pub(crate) use layers::locations::{PROJECT_DIR, check_inside_project};
+pub(crate) use layers::project::{KnownLayers, possible_ids};
+#[cfg(feature = "cli")]
 pub(crate) use layers::self_call::calls_hookbox;
+pub(crate) use layers::self_call::{DEPTH_VARIABLE, is_installed_line, nesting_depth};
 pub use layers::supplied::Layer;
+pub(crate) use layers::unapproved::{is_too_large_unapproved, too_large_unapproved};
 pub(crate) use layers::{AgentDiscovery, Search, git, load};
 pub(crate) use model::config::Config;
 pub(crate) use model::definition::{
@@ -30,6 +36,6 @@ pub(crate) use model::packs::{PACKS, PackMatcher};
 pub(crate) use model::plugin::Plugin;
 pub(crate) use model::settings::{Allowed, LogSettings};
 pub(crate) use parse::hooks_table::{HooksReader, Strictness};
-pub(crate) use parse::mcp_servers::ServerEntries;
+pub(crate) use parse::mcp_servers::{ServerEntries, ServerEntry};
 pub(crate) use parse::parsed_hooks::ParsedHooks;
 pub(crate) use parse::top_level;

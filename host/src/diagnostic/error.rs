@@ -4,6 +4,10 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::{Diagnostic, DiagnosticCode, Effect};
+use crate::text::excerpt;
+
+/// A message may quote a name from the file, which can be as long as the file.
+const MAX_MESSAGE_CHARS: usize = 1000;
 
 /// What is wrong with a configuration file or the trust store, and where.
 ///
@@ -45,7 +49,7 @@ impl ConfigError {
             kind: ConfigErrorKind::Invalid,
             file: file.to_owned(),
             line,
-            message: message.to_string(),
+            message: excerpt(&message.to_string(), MAX_MESSAGE_CHARS),
         }
     }
 

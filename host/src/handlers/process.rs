@@ -9,6 +9,7 @@ use tokio::process::Child;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
+use crate::config::{DEPTH_VARIABLE, nesting_depth};
 use crate::platform;
 use crate::protocol::process::{Captured, Exit, Finished};
 
@@ -44,6 +45,10 @@ pub(crate) async fn run(mut command: Command, stdin: &[u8], bounds: Bounds) -> E
     const DECADE: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
     let deadline = Instant::now() + bounds.timeout.min(DECADE);
     command
+        .env(
+            DEPTH_VARIABLE,
+            nesting_depth().saturating_add(1).to_string(),
+        )
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());

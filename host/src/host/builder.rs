@@ -12,6 +12,7 @@ use crate::handlers::mcp::{McpConnections, Supplied};
 use crate::protocol::Agent;
 use crate::sandbox::{Sandbox, Usage};
 use crate::session::HostState;
+use crate::trust::LayersInStore;
 
 /// The settings of a [`Host`]. By default it finds what Codex would, and hookbox's own layers.
 ///
@@ -47,6 +48,8 @@ impl HostBuilder {
                 layers: Vec::new(),
                 project: None,
                 bypass_trust: false,
+                for_review: false,
+                known_layers: &LayersInStore,
                 dirs: Dirs::from_env(),
             },
             shell: None,

@@ -47,6 +47,10 @@ impl Host {
     fn load_with(&self, search: &Search, dir: PathBuf) -> Result<Hooks, ConfigError> {
         let mut config = config::load(search, &dir)?;
         trust::apply(&mut config, search);
+        // A host that keeps no log writes nothing else either.
+        if self.0.audit_log && !search.bypass_trust {
+            trust::remember_folders(&config, search);
+        }
         Ok(Hooks::new(Arc::clone(&self.0), config, dir))
     }
 

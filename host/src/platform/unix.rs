@@ -170,6 +170,17 @@ pub(crate) fn as_umask_allows<'a, 'b, 'c>(
     builder.permissions(PermissionsExt::from_mode(0o666))
 }
 
+/// A number that a file keeps when it is renamed. It may be reused once the file is deleted.
+pub(crate) fn file_number(metadata: &Metadata) -> u64 {
+    metadata.ino()
+}
+
+/// Text that no other file has, and that a file keeps when a directory above it is renamed.
+pub(crate) fn file_version(metadata: &Metadata) -> String {
+    let (seconds, nanos) = (metadata.ctime(), metadata.ctime_nsec());
+    format!("{}:{seconds}.{nanos}", metadata.ino())
+}
+
 /// Text that changes whenever the file does. It is based on the status-change time, which no program
 /// can set back. `None` while a further write could still fall in the same tick of the clock.
 pub(crate) fn change_stamp(metadata: &Metadata) -> Option<String> {

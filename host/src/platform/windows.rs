@@ -156,3 +156,14 @@ pub(crate) fn is_for_everyone(program: &Path) -> bool {
 pub(crate) fn is_executable(_: &Path) -> bool {
     true
 }
+
+/// The time of creation, which a file keeps when it is renamed.
+pub(crate) fn file_number(metadata: &Metadata) -> u64 {
+    metadata.creation_time()
+}
+
+/// Text that a copy of the file does not have, because the copy is created later.
+pub(crate) fn file_version(metadata: &Metadata) -> String {
+    let (created, written) = (metadata.creation_time(), metadata.last_write_time());
+    format!("{created}:{written}")
+}

@@ -5,6 +5,7 @@ mod background;
 mod dispatch;
 mod hooks;
 mod log;
+mod mentions;
 mod plan;
 #[cfg(feature = "cli")]
 mod replay;
@@ -29,7 +30,8 @@ pub use runner::Progress;
 pub(crate) use runner::{RunContext, Runner};
 
 use self::background::Background;
-use crate::protocol::{Event, EventKind, Outcome};
+use crate::diagnostic::Diagnostic;
+use crate::protocol::{Event, Outcome};
 
 /// One conversation with an agent. Its hooks are fixed when it opens.
 ///
@@ -106,25 +108,25 @@ impl Session {
     ) -> Outcome {
         let hooks = &self.runner.hooks;
         let mut outcome = dispatch::run(&self.runner, plan, event, progress, deadline).await;
-        if self.should_report_configuration(event) {
-            let warnings = hooks.warnings().map(str::to_owned);
-            outcome.warnings.splice(0..0, warnings);
-            let diagnostics = hooks.diagnostics().cloned();
-            outcome.diagnostics.splice(0..0, diagnostics);
-        }
+        let diagnostics = self.configuration_diagnostics(event);
+        let warnings = diagnostics.iter().map(ToString::to_string);
+        outcome.warnings.splice(0..0, warnings);
+        outcome.diagnostics.splice(0..0, diagnostics);
         if let Err(diagnostic) = hooks.log(event, &outcome) {
             outcome.warn(*diagnostic);
         }
         outcome
     }
 
-    /// The configuration's warnings are shown once in a session. Inside an agent every event is a
-    /// new session, so there they are shown at its start and with each prompt.
-    fn should_report_configuration(&self, event: &Event) -> bool {
-        if self.runner.hooks.inside_agent() {
-            use EventKind::{SessionStart, UserPromptSubmit};
-            return matches!(event.kind(), Some(SessionStart | UserPromptSubmit));
+    /// The configuration's warnings come with a session's first outcome.
+    fn configuration_diagnostics(&self, event: &Event) -> Vec<Diagnostic> {
+        let hooks = &self.runner.hooks;
+        if hooks.inside_agent() {
+            hooks.diagnostics_to_mention(event)
+        } else if self.has_warned.swap(true, Ordering::Relaxed) {
+            Vec::new()
+        } else {
+            hooks.diagnostics().cloned().collect()
         }
-        !self.has_warned.swap(true, Ordering::Relaxed)
     }
 }

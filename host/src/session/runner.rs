@@ -192,7 +192,7 @@ impl Runner {
                 let call = Call {
                     event: context.event,
                     agent: search.agent,
-                    project: &config.project,
+                    project: config.project_of(hook),
                     home: search.dirs.home.as_deref(),
                     policy: handler.policy(),
                     settings: &handler.settings,
@@ -219,6 +219,11 @@ fn explain_failure(hook: &Hook, error: &str) -> String {
     let advice = match (hook.trust, hook.source) {
         (Trust::Managed, _) => "An administrator can check it with `hookbox doctor`".into(),
         (_, Source::Supplied) => "A person can fix that entry".into(),
+        _ if hook.is_approved_copy && hook.wasm().is_none() => {
+            "Its entry has changed or has an error, so the last approved one ran. A person can \
+             review it with `hookbox trust`, or check it with `hookbox doctor`"
+                .into()
+        }
         _ => format!(
             "A person can check it with `hookbox doctor`, or pause it with \
              `hookbox disable {} --for 15m`",

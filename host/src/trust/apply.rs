@@ -1,9 +1,9 @@
 //! From a review to the hooks that run.
 
-use super::restore::{mark_unsupported, restore};
+use super::restore::{mark_unsupported, restore, restore_guard};
 use super::review::{Review, ReviewedHook, TrustState};
 use super::store::component_file;
-use super::warning;
+use super::{summary, warning};
 use crate::config::{Approved, ComponentSource, Config, Handler, Hook, Search, Trust};
 use crate::digest::Digest;
 
@@ -17,6 +17,7 @@ pub(crate) fn apply(config: &mut Config, search: &Search) {
             reviewed.matched = None;
         }
         tracing::debug!(key = ?reviewed.hook.key, state = ?reviewed.state, disabled = reviewed.pause.is_some(), "checked trust");
+        use_approved_guard(&review, &mut reviewed, config);
         let about_state = warning::about_state(&review, &reviewed);
         let hook = hook_to_run(&review, reviewed, search);
         config
@@ -26,6 +27,21 @@ pub(crate) fn apply(config: &mut Config, search: &Search) {
     }
     if config.lockdown.is_none() {
         config.lockdown = review.store_error;
+    }
+    summary::shorten(config, search);
+}
+
+/// Puts the last approved entry in place of a command or MCP guard that has changed.
+fn use_approved_guard(review: &Review, reviewed: &mut ReviewedHook, config: &mut Config) {
+    if reviewed.state == TrustState::Changed
+        && let (Some(layer), Some(version)) = (reviewed.layer(), review.approved_version(reviewed))
+        && let Some(approved) = restore_guard(layer, version, config)
+    {
+        reviewed.hook = Hook {
+            key: reviewed.hook.key.clone(),
+            origin: reviewed.hook.origin.clone(),
+            ..approved
+        };
     }
 }
 
@@ -84,6 +100,7 @@ fn hook_to_run(review: &Review, reviewed: ReviewedHook, search: &Search) -> Hook
                     key: hook.key,
                     origin: hook.origin,
                     trust: hook.trust,
+                    is_approved_copy: true,
                     ..approved
                 };
             }

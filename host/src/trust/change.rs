@@ -1,6 +1,6 @@
 //! Recording what a person decided.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -112,6 +112,32 @@ impl Review {
         }
         for file in &changed_files {
             store.write(file, lock)?;
+        }
+        let scopes: HashSet<_> = changes.iter().filter_map(|(hook, _)| hook.scope).collect();
+        store.remember_folders(
+            scopes
+                .iter()
+                .filter_map(|&scope| self.scopes[scope].layer.as_ref()),
+        );
+        Ok(())
+    }
+
+    /// Retires the command and MCP guards whose entries were deleted. They do not run, but would
+    /// again if their file broke, because then a deleted entry looks like an unreadable one.
+    #[cfg(feature = "cli")]
+    pub fn retire_deleted_guards(&self) -> Result<(), CommitError> {
+        for scope in self.scopes.iter().filter(|scope| !scope.deleted.is_empty()) {
+            let (store, lock) = (self.store.clone()?, self.lock()?);
+            let mut file = store.read(&scope.file.layer)?;
+            for &index in &scope.deleted {
+                // Somebody else may have approved it again meanwhile.
+                if let Some(record) = file.records.get_mut(index)
+                    && *record == scope.file.records[index]
+                {
+                    record.retired = true;
+                }
+            }
+            store.write(&file, &lock)?;
         }
         Ok(())
     }

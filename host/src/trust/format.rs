@@ -72,6 +72,18 @@ impl TrustFile {
     }
 }
 
+impl ApprovedVersion {
+    pub(super) fn is_component(&self) -> bool {
+        self.hash.is_none()
+    }
+
+    /// Whether it is a command or MCP hook with `onFailure = "block"`.
+    pub(super) fn is_guard(&self) -> bool {
+        let on_failure = self.definition.handler.get("onFailure");
+        !self.is_component() && on_failure.is_some_and(|value| value == "block")
+    }
+}
+
 impl Record {
     /// The version to fall back on when the entry has changed or was removed.
     pub fn latest(&self) -> Option<&ApprovedVersion> {

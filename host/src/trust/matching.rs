@@ -66,6 +66,7 @@ pub(super) fn match_records<'a>(
 
         // What is left has changed, if it has the id of a record that is still free.
         matcher.assign(|hook| by_id.get(hook.id.as_str()), Accept::Any);
+        matcher.assign_changed_guards();
     }
     matcher.hooks.into_iter().map(|(_, found)| found).collect()
 }
@@ -107,6 +108,30 @@ struct RecordMatcher<'a> {
 }
 
 impl RecordMatcher<'_> {
+    /// Finds the entry of each command or MCP guard that has both changed and moved. Otherwise
+    /// such a guard would count as deleted, and stop running.
+    fn assign_changed_guards(&mut self) {
+        for (index, record) in self.records.iter().enumerate() {
+            let Some(guard) = record
+                .latest()
+                .filter(|it| it.is_guard() && !self.taken[index])
+            else {
+                continue;
+            };
+            let mut hooks = self.hooks.iter_mut();
+            if let Some((_, found)) =
+                hooks.find(|(hook, found)| found.is_none() && hook.resembles(guard))
+            {
+                self.taken[index] = true;
+                *found = Some(Match {
+                    record: index,
+                    version: None,
+                    read_error: None,
+                });
+            }
+        }
+    }
+
     /// Gives each hook that has no record the first free and acceptable one that `lookup` offers.
     fn assign<'i>(
         &mut self,
@@ -180,6 +205,25 @@ impl<'a> Candidate<'a> {
             .approved
             .iter()
             .rposition(|version| self.has_entry_of(version) && self.has_content_of(version))
+    }
+
+    /// Whether this may be an edit of `guard`: it runs the same, or guards the same calls.
+    fn resembles(&self, guard: &ApprovedVersion) -> bool {
+        let Some(new) = self
+            .definition
+            .as_ref()
+            .filter(|_| self.hook.wasm().is_none())
+        else {
+            return false;
+        };
+        let old = &guard.definition;
+        let has_same = |key: &str| {
+            new.handler
+                .get(key)
+                .is_some_and(|it| old.handler.get(key) == Some(it))
+        };
+        let guards_the_same = new.event == old.event && new.matcher == old.matcher;
+        has_same("command") || has_same("tool") || (guards_the_same && has_same("onFailure"))
     }
 
     fn has_entry_of(&self, version: &ApprovedVersion) -> bool {

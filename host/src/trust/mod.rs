@@ -2,17 +2,21 @@
 //!
 //! A [`Review`] compares the configured hooks with the trust `store`, whose files are described in
 //! `format` and `stored`. `matching` decides which record belongs to which hook. From a review,
-//! [`apply`] works out what runs, and `change` records a person's decisions.
+//! [`apply`] works out what runs, and `change` records a person's decisions. `folders`
+//! recognizes an approved project that has moved.
 
 mod apply;
 mod change;
+mod folders;
 mod format;
 pub(crate) mod hash;
 mod matching;
+mod missing;
 mod restore;
 mod review;
 mod store;
 mod stored;
+mod summary;
 #[cfg(test)]
 pub(crate) mod tests;
 mod warning;
@@ -21,6 +25,7 @@ pub(crate) use apply::apply;
 #[cfg(feature = "cli")]
 pub(crate) use apply::pinned_digest;
 pub(crate) use change::{Change, CommitError, ComponentBytes};
+pub(crate) use folders::{LayersInStore, remember_folders};
 pub(crate) use format::ApprovedVersion;
 pub(crate) use review::{Review, ReviewedHook, TrustState};
 #[cfg(feature = "cli")]

@@ -1,13 +1,15 @@
-//! Turning the stored definition of an approved component back into a hook.
+//! Turning the stored definition of an approved hook back into a hook.
 
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::format::ApprovedVersion;
 use super::stored::StoredDefinition;
 use crate::config::{
-    ComponentSource, Definition, Handler, HandlerEntry, Hook, HookboxLayer, Mode, PACKS, WasmEntry,
+    ComponentSource, Config, Definition, Handler, HandlerEntry, Hook, HookboxLayer, Mode, PACKS,
+    ServerEntry, WasmEntry,
 };
 use crate::protocol::EventKind;
 use crate::text::excerpt;
@@ -27,6 +29,37 @@ pub(super) fn restore(layer: &Arc<HookboxLayer>, stored: &StoredDefinition) -> O
             Some(hook)
         }
     }
+}
+
+/// The command or MCP hook that `version` describes, if it is a guard that this release fully
+/// understands. The server that was approved with it is added to `config`.
+pub(super) fn restore_guard(
+    layer: &Arc<HookboxLayer>,
+    version: &ApprovedVersion,
+    config: &mut Config,
+) -> Option<Hook> {
+    let stored = Some(&version.definition).filter(|_| version.is_guard())?;
+    let server: Option<ServerEntry> = known_field(stored, "projectServer");
+    let mut definition = Definition {
+        event: EventKind::from_name(&stored.event)?,
+        matcher: stored.matcher.clone(),
+        handler: serde_json::from_value(Value::Object(stored.handler.clone())).ok()?,
+    };
+    if let HandlerEntry::McpTool(entry) = &mut definition.handler {
+        entry.project_server = server.clone().map(Box::new);
+    }
+    if StoredDefinition::from(&definition) != *stored {
+        return None;
+    }
+    let mut hook = layer.hook(definition).ok()?;
+    if let (Handler::Mcp(handler), Some(server)) = (&mut hook.handler, server) {
+        // The layer's file may give the same name to a server that nobody has approved.
+        handler.server_key = format!("{}@{}", handler.server, version.hash?);
+        let key = handler.server_key.clone();
+        config.mcp_servers.insert(key, server.resolve().ok()?);
+    }
+    hook.is_approved_copy = true;
+    Some(hook)
 }
 
 /// Makes a component's hook fail whenever it would run. `cause` names what is not understood.

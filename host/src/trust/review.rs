@@ -1,15 +1,12 @@
 //! Every hook, with what the trust store says about it. Running hooks and the commands that change
 //! trust both start here, so they cannot disagree.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::format::{ApprovedVersion, Pause, TrustFile};
 use super::matching::{Match, match_records};
-use super::restore::restore;
 use super::store::{NoStore, Store};
-use super::warning;
 use crate::config::{Approved, Config, Hook, HookboxLayer, Owner, Search, Source, Trust};
 use crate::diagnostic::ConfigError;
 
@@ -54,7 +51,7 @@ pub(crate) enum TrustState {
     ComponentUnreadable(String),
     /// An approved component whose entry is missing from its layer.
     Removed,
-    /// An approved component whose entry was not found, in a layer that has a broken file.
+    /// An approved component or guard whose entry was not found, in a layer with a broken file.
     InBrokenFile,
 }
 
@@ -63,7 +60,9 @@ pub(crate) enum TrustState {
 pub(super) struct Scope {
     pub file: TrustFile,
     /// Only hookbox's own layers can hold components, whose approved copies outlive their entries.
-    layer: Option<Arc<HookboxLayer>>,
+    pub layer: Option<Arc<HookboxLayer>>,
+    /// The records of command and MCP guards whose entries were deleted.
+    pub deleted: Vec<usize>,
     /// Why the store cannot be used for these hooks.
     pub no_store: Option<NoStore>,
 }
@@ -117,8 +116,7 @@ impl Review {
         for scope in 0..review.scopes.len() {
             if !review.scopes[scope].file.records.is_empty() {
                 review.compare_with_records(scope);
-                let missing = review.find_missing(scope, config);
-                review.insert_missing(scope, missing);
+                review.add_missing(scope, config);
             }
         }
         review
@@ -196,6 +194,7 @@ impl Review {
         let mut scope = Scope {
             file: TrustFile::empty(id),
             layer: None,
+            deleted: Vec::new(),
             no_store: None,
         };
         match store.map(|store| store.read(id)) {
@@ -235,99 +234,5 @@ impl Review {
             hook.pause = record.active_pause();
             hook.matched = Some(matched);
         }
-    }
-
-    /// The approved components of `scope` whose records belong to no configured hook.
-    fn find_missing(&self, scope: usize, config: &mut Config) -> Vec<ReviewedHook> {
-        let Scope {
-            file,
-            layer: Some(layer),
-            ..
-        } = &self.scopes[scope]
-        else {
-            return Vec::new();
-        };
-        let matched: HashSet<usize> = self
-            .hooks
-            .iter()
-            .filter(|hook| hook.scope == Some(scope))
-            .filter_map(|hook| Some(hook.matched.as_ref()?.record))
-            .collect();
-        let is_broken = config
-            .broken
-            .iter()
-            .any(|error| error.file().starts_with(&layer.dir));
-        let state = if is_broken {
-            TrustState::InBrokenFile
-        } else {
-            TrustState::Removed
-        };
-
-        let mut missing = Vec::new();
-        for (index, record) in file.records.iter().enumerate() {
-            let Some(version) = record.latest() else {
-                continue;
-            };
-            // Only a command or MCP hook has a hash, and it stops running with its entry.
-            if matched.contains(&index) || version.hash.is_some() {
-                continue;
-            }
-            let Some(hook) = restore(layer, &version.definition) else {
-                config
-                    .diagnostics
-                    .push(warning::unknown_event(layer, &version.definition));
-                continue;
-            };
-            missing.push(ReviewedHook {
-                hook,
-                state: state.clone(),
-                pause: record.active_pause(),
-                scope: Some(scope),
-                matched: Some(Match {
-                    record: index,
-                    version: None,
-                    read_error: None,
-                }),
-            });
-        }
-        missing
-    }
-
-    /// Puts `missing` after the other hooks of its layer, each with a key of its own.
-    fn insert_missing(&mut self, scope: usize, mut missing: Vec<ReviewedHook>) {
-        if missing.is_empty() {
-            return;
-        }
-        let mut keys: HashSet<_> = self
-            .hooks
-            .iter()
-            .map(|reviewed| reviewed.hook.key.clone())
-            .collect();
-        for ReviewedHook { hook, .. } in &mut missing {
-            let base = hook.key.clone();
-            let mut number = 1;
-            while !keys.insert(hook.key.clone()) {
-                number += 1;
-                hook.key = format!("{base}:{number}");
-            }
-        }
-        // Scopes were opened in the order of hookbox's layers, which come before supplied ones.
-        let is_in_later_layer = |other: &ReviewedHook| match (other.layer(), other.scope) {
-            (Some(_), Some(other_scope)) => other_scope > scope,
-            _ => other.hook.source == Source::Supplied,
-        };
-        let position = match self
-            .hooks
-            .iter()
-            .rposition(|hook| hook.scope == Some(scope))
-        {
-            Some(last) => last + 1,
-            None => self
-                .hooks
-                .iter()
-                .position(is_in_later_layer)
-                .unwrap_or(self.hooks.len()),
-        };
-        self.hooks.splice(position..position, missing);
     }
 }

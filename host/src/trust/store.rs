@@ -10,16 +10,21 @@ use super::format::{FORMAT_VERSION, TrustFile};
 use crate::config::{Config, Search, Source};
 use crate::diagnostic::{ConfigError, ConfigErrorKind};
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
+use crate::dirs::Dirs;
 use crate::files::MIB;
 use crate::{files, platform};
 
+const STORE_DIR: &str = "trust";
+pub(super) const LAYERS_DIR: &str = "layers";
 const MAX_FILE_BYTES: usize = 64 * MIB;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Store {
-    dir: PathBuf,
+    pub(super) dir: PathBuf,
     /// `dir` without symbolic links.
-    real_dir: PathBuf,
+    pub(super) real_dir: PathBuf,
+    /// The directory above `dir`.
+    pub(super) state_dir: PathBuf,
 }
 
 /// Why nothing can be approved.
@@ -42,18 +47,22 @@ pub(crate) struct Lock {
 }
 
 impl Store {
-    /// The user's store, unless it lies inside the project that is being loaded.
-    pub fn find(config: &Config, search: &Search) -> Result<Self, NoStore> {
-        let dir = search
-            .dirs
-            .state
-            .as_ref()
-            .ok_or(NoStore::NoHome)?
-            .join("trust");
-        let store = Self {
+    /// The user's store, wherever it is.
+    pub(super) fn of(dirs: &Dirs) -> Result<Self, NoStore> {
+        let state_dir = dirs.state.clone().ok_or(NoStore::NoHome)?;
+        let dir = state_dir.join(STORE_DIR);
+        Ok(Self {
             real_dir: without_links(&dir),
             dir,
-        };
+            state_dir,
+        })
+    }
+
+    /// The user's store, unless the project that is being loaded may have brought it along.
+    ///
+    /// A store inside a project never approves that project's own hooks: see [`Self::outside`].
+    pub fn find(config: &Config, search: &Search) -> Result<Self, NoStore> {
+        let store = Self::of(&search.dirs)?;
         // Only a project that was named can have a link in its path.
         let named_project = search.project.as_deref().map(without_links);
         let innermost_layer = config
@@ -67,16 +76,29 @@ impl Store {
                 || innermost_layer
                     .is_some_and(|layer| layer.id.starts_with(&*git.to_string_lossy()))
         };
+        // Any directory in which an agent starts counts as a project, but few were cloned.
+        let may_be_a_clone = |dir: &Path| {
+            [".git", ".hookbox"]
+                .iter()
+                .any(|name| dir.join(name).exists())
+        };
         // A project that contains the home directory also contains the user's shell profile, so
-        // refusing the store would protect nobody. That project's own hooks still cannot be approved.
+        // refusing the store would protect nobody.
+        let home = search.dirs.home.as_deref();
         let contains_home = |dir: &Path| {
-            let home = search.dirs.home.as_deref();
             home.is_some_and(|home| without_links(home).starts_with(without_links(dir)))
         };
+        let is_users_own = || {
+            home.is_some_and(|home| store.state_dir == home.join(".local/state/hookbox"))
+                || store.was_made_here()
+        };
         let mut parents = store.dir.ancestors().chain(store.real_dir.ancestors());
-        match parents.find(|dir| is_project(dir) && !contains_home(dir) && store.is_inside(dir)) {
-            Some(project) => Err(store.inside_project(project)),
-            None => Ok(store),
+        let project = parents.find(|dir| {
+            is_project(dir) && store.is_inside(dir) && may_be_a_clone(dir) && !contains_home(dir)
+        });
+        match project {
+            Some(project) if !is_users_own() => Err(store.inside_project(project)),
+            _ => Ok(store),
         }
     }
 
@@ -105,13 +127,17 @@ impl Store {
     }
 
     fn layer_file(&self, layer: &str) -> PathBuf {
-        match layer {
-            "user" => self.dir.join("user.json"),
-            _ => self
-                .dir
-                .join("layers")
-                .join(format!("{}.json", Digest::of(layer).hex())),
-        }
+        self.dir.join(layer_file_name(layer))
+    }
+
+    /// Where the user's store would keep the approvals of `layer`.
+    pub(super) fn layer_file_in(dirs: &Dirs, layer: &str) -> Option<PathBuf> {
+        Some(
+            dirs.state
+                .as_ref()?
+                .join(STORE_DIR)
+                .join(layer_file_name(layer)),
+        )
     }
 
     pub(super) fn read(&self, layer: &str) -> Result<TrustFile, ConfigError> {
@@ -197,6 +223,13 @@ impl Store {
             return Ok(());
         }
         files::write_private(&file, bytes).map_err(|error| unwritable(&file, &error))
+    }
+}
+
+fn layer_file_name(layer: &str) -> PathBuf {
+    match layer {
+        "user" => "user.json".into(),
+        _ => Path::new(LAYERS_DIR).join(format!("{}.json", Digest::of(layer).hex())),
     }
 }
 

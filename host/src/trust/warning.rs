@@ -41,7 +41,7 @@ pub(super) fn about_state(review: &Review, reviewed: &ReviewedHook) -> Option<Di
             "is not trusted, so it will not run".into(),
             review_it(),
         ),
-        TrustState::Changed if hook.wasm().is_none() => (
+        TrustState::Changed if hook.wasm().is_none() && !hook.is_approved_copy => (
             Code::Modified,
             Effect::HooksSkipped,
             "has changed since it was trusted, so it will not run".into(),

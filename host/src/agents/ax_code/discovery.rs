@@ -13,7 +13,8 @@ use super::packs::{PACKS, Pack};
 use super::reply::EntryRules;
 use crate::config::{
     AgentDiscovery, CommandHandler, ComponentSource, Config, Handler, Hook, Matcher, Mode, Owner,
-    Search, Source, Trust, WasmHandler, calls_hookbox,
+    Search, Source, Trust, WasmHandler, is_installed_line, is_too_large_unapproved,
+    too_large_unapproved,
 };
 use crate::diagnostic::{ConfigError, ConfigErrorKind, Diagnostic, DiagnosticCode, Effect, Origin};
 use crate::document::{Document, Format};
@@ -23,6 +24,9 @@ use crate::text::{excerpt, suggest};
 pub(super) const FILE: &str = ".ax-code/hooks.json";
 const TRUST_SWITCH: &str = "AX_CODE_TRUST_PROJECT_CONFIG";
 pub(super) const MAX_ITEMS: usize = 100;
+
+/// How many unknown packs get a warning.
+const MAX_UNKNOWN_PACKS: usize = 3;
 
 const EVENTS: [EventKind; 14] = [
     EventKind::PreToolUse,
@@ -117,14 +121,14 @@ pub(super) fn timeout() -> Duration {
 /// Reads the file in `dir`. AX Code looks nowhere else.
 pub(super) fn load(dir: &Path, bypass_trust: bool) -> HooksFile {
     let path = dir.join(FILE);
-    let mut file = read(&path).unwrap_or_else(|error| {
+    let trusted = bypass_trust || env::var_os(TRUST_SWITCH).is_some_and(|value| value == "1");
+    let mut file = read(&path, trusted).unwrap_or_else(|error| {
         let error = error.and("As in AX Code, none of the file's hooks run until that is fixed");
         HooksFile {
             diagnostics: vec![error.to_diagnostic(Effect::HooksSkipped)],
             ..HooksFile::default()
         }
     });
-    let trusted = bypass_trust || env::var_os(TRUST_SWITCH).is_some_and(|value| value == "1");
     tracing::debug!(
         ?path,
         entries = file.entries.len(),
@@ -138,6 +142,8 @@ pub(super) fn load(dir: &Path, bypass_trust: bool) -> HooksFile {
         entry.hook.trust = Trust::Untrusted;
     }
     if !file.entries.is_empty() {
+        // One warning says all that matters about hooks that do not run.
+        file.diagnostics.clear();
         let code = DiagnosticCode::ProjectNotTrusted;
         file.diagnostics.push(
             Diagnostic::new(code, Effect::HooksSkipped, "its hooks do not run")
@@ -148,10 +154,19 @@ pub(super) fn load(dir: &Path, bypass_trust: bool) -> HooksFile {
     file
 }
 
-fn read(path: &Path) -> Result<HooksFile, ConfigError> {
+fn read(path: &Path, trusted: bool) -> Result<HooksFile, ConfigError> {
     let Some(Document { origin: whole, .. }) = Document::read(path, Format::Json)? else {
         return Ok(HooksFile::default());
     };
+    if !trusted && is_too_large_unapproved(whole.text()) {
+        let warning = too_large_unapproved(path, DiagnosticCode::ProjectNotTrusted);
+        return Ok(HooksFile {
+            diagnostics: vec![
+                warning.with_fix(format_args!("review it, then set {TRUST_SWITCH}=1")),
+            ],
+            ..HooksFile::default()
+        });
+    }
     let top = JsonObject::index(whole.text().into()).map_err(|error| {
         ConfigError::new(path, Some(error.line()), error).with_kind(ConfigErrorKind::Syntax)
     })?;
@@ -169,13 +184,14 @@ fn read(path: &Path) -> Result<HooksFile, ConfigError> {
     for (index, (item, origin)) in items(&top, "hooks", &whole)?.into_iter().enumerate() {
         let entry = RawEntry::deserialize(item).map_err(|error| origin.error(error))?;
         let event = entry.check().map_err(|error| origin.error(error))?;
-        let list = if calls_hookbox(&entry.command) {
+        let list = if is_installed_line(&entry.command) {
             &mut file.calls_to_hookbox
         } else {
             &mut file.entries
         };
         list.push(entry.resolve(event, index, origin));
     }
+    file.diagnostics.truncate(MAX_UNKNOWN_PACKS);
     Ok(file)
 }
 
@@ -297,6 +313,7 @@ fn hook(
         definition: None,
         enabled: true,
         disabled_until: None,
+        is_approved_copy: false,
         trust: Trust::Trusted,
     }
 }

@@ -6,6 +6,7 @@ use std::{fs, io};
 use super::editor::Editor;
 use super::record::{InstallRecord, Original};
 use super::{Invocation, Scope, Settings};
+use crate::config::check_inside_project;
 use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
 use crate::digest::Digest;
 use crate::document::{EditableFile, Encoding};
@@ -82,6 +83,14 @@ impl Settings<'_> {
             .collect()
     }
 
+    /// The links in a home directory are the user's own, but those in a project came with it.
+    fn check_links(&self, scope: Scope, file: &EditableFile) -> Result<(), ConfigError> {
+        if scope == Scope::Project && self.dirs.home.as_deref() != Some(self.project) {
+            check_inside_project(&file.path, self.project)?;
+        }
+        Ok(())
+    }
+
     /// Whether `file` has an entry that `install` wrote.
     fn was_installed(&self, file: &EditableFile) -> bool {
         self.installed_in(file).iter().any(|hook| !hook.by_hand)
@@ -126,6 +135,7 @@ impl Settings<'_> {
         file: EditableFile,
         invocation: &Invocation,
     ) -> Result<Change, ConfigError> {
+        self.check_links(scope, &file)?;
         let adapter = self.agent.adapter();
         let is_update = self.was_installed(&file);
         let mut change = self.no_change(scope, file);
@@ -156,6 +166,7 @@ impl Settings<'_> {
     }
 
     fn remove(&self, scope: Scope, file: EditableFile) -> Result<Change, ConfigError> {
+        self.check_links(scope, &file)?;
         let was_installed = self.was_installed(&file);
         let mut change = self.no_change(scope, file);
         if was_installed {

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use crate::config::calls_hookbox;
+use crate::config::{calls_hookbox, is_installed_line};
 use crate::document::EditableFile;
 use crate::protocol::EventKind;
+use crate::text::shell_word;
 
 /// How a settings file lists its hooks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +74,8 @@ impl Layout {
                 found.push(InstalledHook {
                     event,
                     handler: handler.clone(),
-                    by_hand: !line.contains(&format!(" --event {event}")),
+                    by_hand: !(is_installed_line(&line)
+                        && line.contains(&format!(" --event {event}"))),
                     line,
                     matcher: matcher.map(str::to_owned),
                     group: position,
@@ -136,11 +138,18 @@ impl CommandLine {
         calls_hookbox(&self.to_line())
     }
 
-    /// The program and its arguments, joined by spaces.
+    /// As it would be typed into a shell.
     pub fn to_line(&self) -> String {
         match self {
             Self::Shell(line) => line.clone(),
-            Self::Exec { program, args } => format!("{program} {}", args.join(" ")),
+            Self::Exec { program, args } => {
+                let words: Vec<_> = [program]
+                    .into_iter()
+                    .chain(args)
+                    .map(|word| shell_word(word))
+                    .collect();
+                words.join(" ")
+            }
         }
     }
 }

@@ -2,21 +2,25 @@
 //! still load.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use crate::config::model::settings::LogEntry;
 use crate::config::parse::parsed_hooks::MAX_ERRORS;
 use crate::config::{
     Allowed, Config, Definition, Handler, HandlerEntry, Hook, HookboxLayer, HooksReader, McpServer,
-    Owner, ParsedHooks, Search, ServerEntries, Source, Strictness, top_level,
+    Owner, ParsedHooks, Search, ServerEntries, Source, Strictness, is_too_large_unapproved,
+    too_large_unapproved, top_level,
 };
 use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
 use crate::document::decode::strict;
 use crate::document::{Document, Field, Format, Node, SpannedError, UnknownKey, is_absent};
+use crate::files::MIB;
 
 const ONLY_MANAGED: &str = "allow_managed_hooks_only";
 const ONLY_COMPONENTS: &str = "allow_managed_hooks_and_components_only";
+
+/// Each MCP hook of a project holds a copy of its server. This limits all of those together.
+const MAX_SERVER_COPY_BYTES: usize = MIB;
 
 pub(crate) const KEYS: [&str; 7] = [
     "hooks",
@@ -39,13 +43,13 @@ pub(crate) fn load(
     for layer in layers.map(Arc::new) {
         let mut loader = Loader {
             layer: &layer,
-            home: search.dirs.home.as_deref(),
+            search,
             allowed: config.allowed,
             log: LogEntry::default(),
             servers: ServerEntries::default(),
             parsed: Vec::new(),
             errors: Vec::new(),
-            misnamed: Vec::new(),
+            unread: Vec::new(),
         };
         loader.read_files();
         log = log.merged_over(loader.log.clone());
@@ -73,7 +77,7 @@ pub(crate) fn load(
         for file in loader.parsed {
             config.add(file);
         }
-        config.diagnostics.extend(loader.misnamed);
+        config.diagnostics.extend(loader.unread);
         let mut errors = loader.errors.into_iter();
         if managed && let Some(error) = errors.next() {
             config.lockdown = Some(error);
@@ -88,14 +92,14 @@ pub(crate) fn load(
 /// Collects what the files of one layer say.
 struct Loader<'a> {
     layer: &'a Arc<HookboxLayer>,
-    home: Option<&'a Path>,
+    search: &'a Search,
     allowed: Allowed,
     log: LogEntry,
     servers: ServerEntries,
     parsed: Vec<ParsedHooks>,
     errors: Vec<ConfigError>,
-    /// Warnings about files that look like a layer's, and are not read.
-    misnamed: Vec<Diagnostic>,
+    /// Warnings about files that are not read.
+    unread: Vec<Diagnostic>,
 }
 
 impl Loader<'_> {
@@ -119,7 +123,7 @@ impl Loader<'_> {
                     Diagnostic::new(DiagnosticCode::Misplaced, Effect::HooksSkipped, message)
                         .in_file(&path)
                         .with_fix(format_args!("name the file `{right}`"));
-                self.misnamed.push(warning);
+                self.unread.push(warning);
             }
         }
         let files = [
@@ -129,6 +133,12 @@ impl Loader<'_> {
         for (path, format) in files {
             let read = Document::read(&path, format).and_then(|document| match document {
                 Some(document) if document.origin.text().trim().is_empty() => Ok(()),
+                Some(document) if self.is_too_large(&document) => {
+                    let warning = too_large_unapproved(&path, DiagnosticCode::Untrusted);
+                    self.unread
+                        .push(warning.with_fix("review them with `hookbox trust`"));
+                    Ok(())
+                }
                 Some(document) => self.read_file(&document.with_plain_line_ends()),
                 None if path.is_symlink() => {
                     Err(ConfigError::unreadable(&path, "it is a link to nothing"))
@@ -137,6 +147,15 @@ impl Loader<'_> {
             });
             self.errors.extend(read.err());
         }
+    }
+
+    /// Whether the file is not worth parsing, because it is large and none of its hooks can run.
+    fn is_too_large(&self, document: &Document) -> bool {
+        let search = self.search;
+        self.layer.source == Source::Project
+            && !(search.for_review || search.bypass_trust)
+            && is_too_large_unapproved(document.origin.text())
+            && !search.known_layers.has(&search.dirs, &self.layer.id)
     }
 
     fn read_file(&mut self, document: &Document) -> Result<(), ConfigError> {
@@ -187,7 +206,8 @@ impl Loader<'_> {
             "log" => {
                 // If the table has a mistake, the log stays off.
                 let earlier = std::mem::replace(&mut self.log, LogEntry::off());
-                let entry = strict::<LogEntry>(name, node)?.checked(&self.layer.dir, self.home);
+                let home = self.search.dirs.home.as_deref();
+                let entry = strict::<LogEntry>(name, node)?.checked(&self.layer.dir, home);
                 self.log = entry
                     .map_err(|cause| SpannedError::new(field.at, cause))?
                     .merged_over(earlier);
@@ -211,6 +231,31 @@ impl Loader<'_> {
         Ok(())
     }
 
+    /// Takes out the MCP hooks whose copies of their servers would be over the limit.
+    fn limit_server_copies(&mut self) {
+        let mut total = 0;
+        let mut error = None;
+        for parsed in &mut self.parsed {
+            parsed.hooks.retain(|hook| {
+                let Handler::Mcp(handler) = &hook.handler else {
+                    return true;
+                };
+                if let Some(server) = self.servers.get(&handler.server)
+                    && total <= MAX_SERVER_COPY_BYTES
+                {
+                    total += serde_json::json!(server).to_string().len();
+                }
+                if total > MAX_SERVER_COPY_BYTES {
+                    let message = "the MCP servers, counted once for each hook that names one, are \
+                                   over the limit of 1 MiB";
+                    error.get_or_insert_with(|| hook.origin.error(message));
+                }
+                total <= MAX_SERVER_COPY_BYTES
+            });
+        }
+        self.errors.extend(error);
+    }
+
     /// A project's server is a program that nobody has approved. So it gets a name that only the
     /// project's own hooks use, and becomes part of their definitions, to be approved with them.
     fn finish_servers(&mut self) -> Vec<(String, McpServer)> {
@@ -221,6 +266,7 @@ impl Loader<'_> {
         if self.layer.source != Source::Project {
             return servers.into_iter().collect();
         }
+        self.limit_server_copies();
         let private = |name: &str| format!("{name}@{}", self.layer.dir.display());
         for hook in self.parsed.iter_mut().flat_map(|parsed| &mut parsed.hooks) {
             if let Hook {

@@ -3,12 +3,11 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::git::{self, Worktree};
 use crate::config::parse::resolve::resolve;
 use crate::config::{Definition, Hook, Matcher, Owner, Search, Source};
 use crate::diagnostic::{ConfigError, Origin};
 
-const PROJECT_DIR: &str = ".hookbox";
+pub(crate) const PROJECT_DIR: &str = ".hookbox";
 
 /// One of hookbox's own layers, whether or not it has any file.
 #[derive(Debug, PartialEq, Eq)]
@@ -17,9 +16,11 @@ pub(crate) struct HookboxLayer {
     pub source: Source,
     /// Holds `hooks.json` and `config.toml`.
     pub dir: PathBuf,
-    /// The name that approvals are stored under: `managed`, `user`, or for a project git's common directory,
-    /// which its worktrees share. It does not depend on anything in `dir`.
+    /// The name that approvals are stored under: `managed`, `user`, or for a project a path that is
+    /// made from git's common directory.
     pub id: String,
+    /// For a layer above the checkout in which the agent started, the project that it belongs to.
+    pub outer_project: Option<PathBuf>,
 }
 
 impl HookboxLayer {
@@ -29,6 +30,16 @@ impl HookboxLayer {
 
     pub fn toml_file(&self) -> PathBuf {
         self.dir.join("config.toml")
+    }
+
+    /// Fails if a link leads one of a project's files out of that project.
+    #[cfg(feature = "cli")]
+    pub fn check_links(&self) -> Result<(), ConfigError> {
+        let (Source::Project, Some(project)) = (self.source, self.dir.parent()) else {
+            return Ok(());
+        };
+        check_inside_project(&self.json_file(), project)?;
+        check_inside_project(&self.toml_file(), project)
     }
 
     /// The hook that `definition` would be in this layer, not yet trusted. A component gets the key
@@ -51,72 +62,32 @@ impl HookboxLayer {
             source,
             dir,
             id: source.name().into(),
+            outer_project: None,
         })
     }
 }
 
-/// The project, and the places where it can keep hooks.
-pub(crate) struct Project {
-    pub dir: PathBuf,
-    /// Outermost first.
-    pub layers: Vec<HookboxLayer>,
-}
-
-impl Project {
-    /// The project is the one named, else the checkout around `start`, else the nearest folder
-    /// with a `.hookbox/`, else `start`.
-    ///
-    /// Every folder from the top of the checkout down to `start` is a layer. If only the nearest
-    /// `.hookbox/` counted, creating an empty one would switch the outer guards off.
-    pub fn find(named: Option<&Path>, start: &Path) -> Self {
-        let given = named.unwrap_or(start);
-        let start = dunce::canonicalize(given).unwrap_or_else(|_| given.to_owned());
-        let root = start.ancestors().find(|dir| git::is_root(dir));
-        let common_dir = root.map(|root| match Worktree::at(root) {
-            Some(worktree) if worktree.registered => worktree.common_dir,
-            _ => root.join(".git"),
-        });
-        let id = |dir: &Path| match root.zip(common_dir.as_ref()) {
-            Some((root, common_dir)) => match dir.strip_prefix(root) {
-                Ok(inner) if dir != root => format!("{}#{}", common_dir.display(), inner.display()),
-                _ => common_dir.display().to_string(),
-            },
-            // The name that it would have after `git init`, so that approvals outlive that.
-            None => dir.join(".git").display().to_string(),
-        };
-        let within = |dir: &&Path| match named {
-            Some(_) => *dir == start,
-            None => root.is_none_or(|root| dir.starts_with(root)),
-        };
-        let layer = |dir: &Path| HookboxLayer {
-            source: Source::Project,
-            dir: dir.join(PROJECT_DIR),
-            id: id(dir),
-        };
-        let mut layers: Vec<_> = start.ancestors().take_while(within).map(layer).collect();
-        layers.reverse();
-
-        let nearest_with_layer = || start.ancestors().find(|dir| dir.join(PROJECT_DIR).is_dir());
-        let dir = match named {
-            // Paths in events use the agent's name for the project, so its links are not resolved.
-            Some(dir) => without_dots(dir),
-            None => root
-                .or_else(nearest_with_layer)
-                .unwrap_or(&start)
-                .to_owned(),
-        };
-        tracing::debug!(project = ?dir, named = named.is_some(), git_root = ?root, "chose the project");
-        Self { dir, layers }
+/// Fails if `file`, or a directory above it, is a link that leaves the files of `project`. Whoever
+/// made the repository chose its links, and must not get to choose what hookbox overwrites.
+#[cfg(feature = "cli")]
+pub(crate) fn check_inside_project(file: &Path, project: &Path) -> Result<(), ConfigError> {
+    let unwritable = |message: String| {
+        ConfigError::new(file, None, message)
+            .with_kind(crate::diagnostic::ConfigErrorKind::Unwritable)
+    };
+    let resolve = |path| {
+        crate::files::resolve_links(path)
+            .map_err(|error| unwritable(format!("cannot be written: {error}")))
+    };
+    let (target, project) = (resolve(file)?, resolve(project)?);
+    if target.starts_with(&project) && !target.starts_with(project.join(".git")) {
+        return Ok(());
     }
-
-    /// Where the layer of the project in `dir` is.
-    #[cfg(feature = "cli")]
-    pub fn layer_dir(dir: &Path) -> PathBuf {
-        dunce::canonicalize(dir)
-            .as_deref()
-            .unwrap_or(dir)
-            .join(PROJECT_DIR)
-    }
+    Err(unwritable(format!(
+        "a symbolic link leads from here to {}, outside the project's files, so hookbox will not \
+         write to it: replace the link, or edit that file by hand",
+        target.display()
+    )))
 }
 
 /// `dir` as it is, or its canonical form if it has a `..`, which would make `ancestors` wrong.
@@ -124,49 +95,4 @@ pub(crate) fn without_dots(dir: &Path) -> PathBuf {
     let has_dots = dir.components().any(|part| part == Component::ParentDir);
     let resolved = has_dots.then(|| dunce::canonicalize(dir).ok()).flatten();
     resolved.unwrap_or_else(|| dir.to_owned())
-}
-
-#[cfg(test)]
-mod tests {
-    use std::fs;
-
-    use super::*;
-
-    /// A checkout, and a folder two levels inside it.
-    fn checkout() -> (tempfile::TempDir, PathBuf, PathBuf) {
-        let temp = tempfile::tempdir().unwrap();
-        let root = dunce::canonicalize(temp.path()).unwrap();
-        let inner = root.join("a").join("b");
-        fs::create_dir_all(&inner).unwrap();
-        fs::create_dir(root.join(".git")).unwrap();
-        fs::write(root.join(".git").join("HEAD"), "").unwrap();
-        (temp, root, inner)
-    }
-
-    fn layer_dirs(project: &Project) -> Vec<&Path> {
-        project
-            .layers
-            .iter()
-            .filter_map(|layer| layer.dir.parent())
-            .collect()
-    }
-
-    #[test]
-    fn every_folder_from_the_top_of_the_checkout_is_a_layer() {
-        let (_temp, root, inner) = checkout();
-        let project = Project::find(None, &inner);
-        assert_eq!(project.dir, root);
-        assert_eq!(layer_dirs(&project), [&root, &root.join("a"), &inner]);
-    }
-
-    #[test]
-    fn a_named_project_is_the_only_layer_and_keeps_its_id() {
-        let (_temp, root, inner) = checkout();
-        let named = Project::find(Some(&inner), &root);
-        assert_eq!(layer_dirs(&named), [&inner]);
-        assert_eq!(
-            named.layers.last(),
-            Project::find(None, &inner).layers.last()
-        );
-    }
 }

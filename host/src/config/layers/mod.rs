@@ -5,15 +5,17 @@ pub(super) mod edit;
 pub(super) mod files;
 pub(crate) mod git;
 pub(super) mod locations;
+pub(super) mod project;
 mod restrictions;
 pub(super) mod self_call;
 pub(super) mod supplied;
+pub(super) mod unapproved;
 
 use std::fmt;
 use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
 
-use self::locations::Project;
+use self::project::{KnownLayers, Project};
 use crate::config::{Config, HookboxLayer, Layer};
 use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
 use crate::dirs::Dirs;
@@ -45,12 +47,15 @@ pub(crate) struct Search {
     pub project: Option<PathBuf>,
     /// Run enabled hooks without stored trust.
     pub bypass_trust: bool,
+    /// Read even a large layer of which nothing is approved, as a person is about to review it.
+    pub for_review: bool,
+    pub known_layers: &'static dyn KnownLayers,
     pub dirs: Dirs,
 }
 
 /// Reads every layer. `start` is the directory in which the agent started.
 pub(crate) fn load(search: &Search, start: &Path) -> Result<Config, ConfigError> {
-    let project = Project::find(search.project.as_deref(), start);
+    let project = Project::find(search, start);
     let mut config = Config {
         project: project.dir,
         ..Config::default()
@@ -69,13 +74,13 @@ pub(crate) fn load(search: &Search, start: &Path) -> Result<Config, ConfigError>
     {
         discovery.load(&mut config, search, start)?;
     }
-    let in_project = project.layers.into_iter().filter(|_| search.discover);
-    let hookbox_layers = HookboxLayer::managed_and_user(search).chain(in_project);
+    let hookbox_layers = HookboxLayer::managed_and_user(search).chain(project.layers);
     files::load(&mut config, search, hookbox_layers);
     for layer in &search.layers {
         layer.load(&mut config)?;
     }
     restrictions::set_aside_calls_to_hookbox(&mut config);
     restrictions::drop_what_is_not_allowed(&mut config);
+    restrictions::end_loop(&mut config);
     Ok(config)
 }

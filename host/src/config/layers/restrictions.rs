@@ -1,11 +1,12 @@
 //! Taking out the loaded hooks that must not run.
 
-use crate::config::{Allowed, Config, Hook, Owner, calls_hookbox};
-use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
+use super::self_call::{DEPTH_VARIABLE, MAX_DEPTH, is_installed_line, nesting_depth};
+use crate::config::{Allowed, Config, Hook, Owner};
+use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
 
 /// Sets aside the entries that `install` wrote, which would run hookbox's layers a second time.
 pub(super) fn set_aside_calls_to_hookbox(config: &mut Config) {
-    let is_call = |hook: &mut Hook| hook.command().is_some_and(calls_hookbox);
+    let is_call = |hook: &mut Hook| hook.command().is_some_and(is_installed_line);
     for hook in config.hooks.extract_if(.., is_call) {
         if matches!(hook.owner, Owner::Hookbox(_)) {
             let message = "this hook will not run, because hookbox would call itself in a loop";
@@ -16,6 +17,23 @@ pub(super) fn set_aside_calls_to_hookbox(config: &mut Config) {
             config.calls_to_hookbox.push(hook);
         }
     }
+}
+
+/// Ends a loop in which a hook runs hookbox, which runs that hook again.
+///
+/// A project can set variables for its agent. So a depth that is too great blocks calls, and never
+/// lets one pass unguarded.
+pub(super) fn end_loop(config: &mut Config) {
+    if nesting_depth() < MAX_DEPTH {
+        return;
+    }
+    let message = format!(
+        "hookbox is running inside its own hooks, {MAX_DEPTH} deep or more: remove the hook that \
+         runs hookbox, or whatever else sets {DEPTH_VARIABLE}"
+    );
+    config.lockdown = Some(ConfigError::new(&config.project, None, message));
+    config.hooks.retain(|hook| hook.wasm().is_some());
+    config.allowed = config.allowed.max(Allowed::ManagedAndComponents);
 }
 
 /// Drops the hooks that the managed layer rules out.

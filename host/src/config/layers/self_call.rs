@@ -1,34 +1,145 @@
-//! Recognizing the line that `hookbox install` writes into an agent's settings.
+//! Hooks that run hookbox: the line that `hookbox install` writes, and loops.
 
-/// Whether `command` runs `hookbox hook --agent `, however the program is quoted and whatever
-/// surrounds it.
+use std::env;
+use std::sync::LazyLock;
+
+/// Holds how many hookboxes are waiting, further up, for the hook that this process runs in.
+pub(crate) const DEPTH_VARIABLE: &str = "HOOKBOX_DEPTH";
+
+/// A hook may start an agent, whose hooks call hookbox. Much deeper than that, it is a loop.
+pub(super) const MAX_DEPTH: u32 = 4;
+
+/// The value of [`DEPTH_VARIABLE`] for this process.
+pub(crate) fn nesting_depth() -> u32 {
+    static DEPTH: LazyLock<u32> = LazyLock::new(|| {
+        let value = env::var(DEPTH_VARIABLE).unwrap_or_default();
+        value.parse().unwrap_or(0)
+    });
+    *DEPTH
+}
+
+/// Whether `command` runs `hookbox hook --agent`, whatever else it does. Those words inside quotes
+/// are only text.
+#[cfg(feature = "cli")]
 pub(crate) fn calls_hookbox(command: &str) -> bool {
-    const PROGRAM: &str = "hookbox";
-    command.match_indices(PROGRAM).any(|(at, _)| {
-        let is_name = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
-        let rest = &command[at + PROGRAM.len()..];
-        let rest = rest.strip_prefix(".exe").unwrap_or(rest);
-        let arguments = rest.trim_start_matches(['\\', '"', '\'']);
-        !command[..at].ends_with(is_name) && arguments.starts_with(" hook --agent ")
-    })
+    let has_call = |words: Vec<String>| {
+        words.windows(3).any(|call| {
+            let program = call[0].rsplit([';', '&', '|', '(']).next();
+            program.is_some_and(is_hookbox) && call[1] == "hook" && call[2] == "--agent"
+        })
+    };
+    // On Windows a backslash separates the parts of a path, and escapes nothing.
+    command.contains(" --agent ")
+        && [command, &command.replace('\\', "/")]
+            .into_iter()
+            .filter_map(shlex::split)
+            .any(has_call)
+}
+
+/// Whether `command` does nothing but hand the event to hookbox's usual layers, as the lines do that
+/// `install` writes in any release. Only such a line can be skipped without losing a guard.
+pub(crate) fn is_installed_line(command: &str) -> bool {
+    if !command.contains(" hook --agent ") {
+        return false;
+    }
+    let Some(words) = shlex::split(command) else {
+        return false;
+    };
+    let words: Vec<_> = words.iter().map(String::as_str).collect();
+    let call = match &words[..] {
+        ["[", "-x", program, "]", rest @ ..]
+        | ["command", "-v", program, ">/dev/null", rest @ ..]
+            if is_hookbox(program) =>
+        {
+            match rest {
+                ["||", "{", "echo", _, ">&2;", "exit", "2;", "};", call @ ..] => call,
+                _ => return false,
+            }
+        }
+        call => call,
+    };
+    let call = call.strip_prefix(&["exec"]).unwrap_or(call);
+    let call = call.strip_suffix(&["||", "exit", "2"]).unwrap_or(call);
+    match call {
+        [program, "hook", flags @ ..] => is_hookbox(program) && are_installed_flags(flags),
+        _ => false,
+    }
+}
+
+fn are_installed_flags(mut flags: &[&str]) -> bool {
+    loop {
+        flags = match flags {
+            [] => return true,
+            ["--unless-managed", rest @ ..] | ["--system-dir", _, rest @ ..] => rest,
+            ["--agent" | "--event" | "--deadline", value, rest @ ..]
+                if value
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "-.".contains(c)) =>
+            {
+                rest
+            }
+            _ => return false,
+        };
+    }
+}
+
+fn is_hookbox(program: &str) -> bool {
+    let name = program.rsplit(['/', '\\']).next();
+    matches!(name, Some("hookbox" | "hookbox.exe"))
 }
 
 #[cfg(test)]
+#[cfg(feature = "cli")]
 mod tests {
     use super::*;
+    use crate::agents::settings::{CommandLine, Invocation, Scope};
+    use crate::protocol::Agent;
 
     #[test]
-    fn the_installed_line_is_known_in_every_spelling() {
-        for command in [
-            "hookbox hook --agent codex",
-            "'/opt/my tools/hookbox' hook --agent codex || exit 2",
-            r#"& "C:\Program Files\hookbox.exe" hook --agent claude-code"#,
-            "command -v hookbox >/dev/null && exec hookbox hook --agent ax-code",
-        ] {
-            assert!(calls_hookbox(command), "{command}");
+    fn every_line_that_install_writes_is_known() {
+        let invocation = Invocation {
+            program: "/it's my tools/hookbox".into(),
+            system_dir: Some("/my etc".into()),
+        };
+        for agent in Agent::ALL {
+            for &event in agent.adapter().events() {
+                let handler = agent.adapter().handler(&invocation, event, Scope::User);
+                let line = CommandLine::of(&handler).unwrap().to_line();
+                assert!(is_installed_line(&line) && calls_hookbox(&line), "{line}");
+            }
         }
-        for command in ["hookbox log", "my-hookbox hook --agent codex", "hookbox"] {
-            assert!(!calls_hookbox(command), "{command}");
+    }
+
+    #[test]
+    fn the_lines_of_release_0_1_0_are_known() {
+        for line in [
+            "[ -x /bin/hookbox ] || { echo 'Gone.' >&2; exit 2; }; exec /bin/hookbox hook --agent codex --event PreToolUse --unless-managed",
+            "exec /bin/hookbox hook --agent codex --event SessionEnd --deadline 2.5",
+            "command -v hookbox >/dev/null || { echo 'Gone.' >&2; exit 2; }; hookbox hook --agent ax-code --event PreToolUse || exit 2",
+            r#"C:/"Program Files"/hookbox.exe hook --agent codex --event Stop"#,
+        ] {
+            assert!(is_installed_line(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_line_that_does_more_is_a_hook_of_its_own() {
+        for line in [
+            "./guard.sh && hookbox hook --agent codex --event PreToolUse",
+            "./guard.sh;hookbox hook --agent codex",
+            "hookbox hook --agent codex; ./guard.sh",
+            "hookbox hook --agent codex --config mine.toml",
+            r#"& "C:\Program Files\hookbox.exe" hook --agent claude-code"#,
+        ] {
+            assert!(calls_hookbox(line) && !is_installed_line(line), "{line}");
+        }
+        for line in [
+            "grep -q 'hookbox hook --agent codex' f || exit 2",
+            "./guard.sh # hookbox hook --agent codex",
+            "my-hookbox hook --agent codex",
+            "hookbox log",
+        ] {
+            assert!(!calls_hookbox(line) && !is_installed_line(line), "{line}");
         }
     }
 }

@@ -1,12 +1,12 @@
 //! The result of loading every layer.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::config::{Allowed, Hook, HookboxLayer, LogSettings, McpServer, ParsedHooks};
+use crate::config::{Allowed, Hook, HookboxLayer, LogSettings, McpServer, Owner, ParsedHooks};
 #[cfg(feature = "cli")]
-use crate::config::{Source, layers::locations::Project};
+use crate::config::{Source, layers::project::Project};
 use crate::diagnostic::{ConfigError, Diagnostic, Effect};
 
 /// Everything that the layers say.
@@ -41,6 +41,14 @@ impl Config {
         let top = Project::layer_dir(&self.project);
         let mut layers = self.layers.iter().filter(|layer| layer.source == source);
         layers.find(|layer| source != Source::Project || layer.dir == top)
+    }
+
+    /// The project that `hook` guards. A repository inside that project does not change it.
+    pub fn project_of<'a>(&'a self, hook: &'a Hook) -> &'a Path {
+        match &hook.owner {
+            Owner::Hookbox(layer) => layer.outer_project.as_deref().unwrap_or(&self.project),
+            _ => &self.project,
+        }
     }
 
     /// What is wrong with hookbox's own files and its store, the worst first.

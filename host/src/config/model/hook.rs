@@ -36,6 +36,8 @@ pub struct Hook {
     /// When `hookbox disable --for` runs out, which can be in the middle of a session.
     pub(crate) disabled_until: Option<SystemTime>,
     pub(crate) trust: Trust,
+    /// This is the entry that was last approved, which stands in for a changed or missing one.
+    pub(crate) is_approved_copy: bool,
 }
 
 /// Whose layer a hook is in, which decides how it comes to be trusted.
@@ -159,8 +161,8 @@ pub enum Trust {
     Trusted,
     /// Never approved.
     Untrusted,
-    /// Changed since it was approved. A command or MCP hook is skipped. For a component, the
-    /// approved copy runs.
+    /// Changed since it was approved. For a component, and in hookbox's own layers for a hook with
+    /// `onFailure = "block"`, the approved copy runs. Any other hook is skipped.
     Modified,
 }
 
@@ -176,7 +178,9 @@ impl Hook {
             Handler::Command(CommandHandler { command, .. }) => {
                 excerpt(command.trim().lines().next().unwrap_or_default(), 48)
             }
-            Handler::Mcp(mcp) => format!("{}/{}", mcp.server, mcp.tool),
+            Handler::Mcp(mcp) => {
+                format!("{}/{}", excerpt(&mcp.server, 128), excerpt(&mcp.tool, 128))
+            }
             Handler::Wasm(wasm) => wasm.name(),
         }
     }
@@ -215,7 +219,9 @@ impl Hook {
         }
         match self.trust {
             Trust::Untrusted => Some(SkipReason::Untrusted),
-            Trust::Modified if self.wasm().is_none() => Some(SkipReason::Modified),
+            Trust::Modified if self.wasm().is_none() && !self.is_approved_copy => {
+                Some(SkipReason::Modified)
+            }
             Trust::Managed | Trust::Trusted | Trust::Modified => None,
         }
     }

@@ -8,7 +8,7 @@ use crate::protocol::{Event, EventKind, tools};
 use crate::text::{did_you_mean, excerpt};
 
 /// Parsing takes kilobytes of memory for each `\w`.
-const MAX_PATTERN_BYTES: usize = 16 * 1024;
+pub(crate) const MAX_PATTERN_BYTES: usize = 16 * 1024;
 
 /// Clones share one compiled expression.
 #[derive(Clone, Debug, Default)]

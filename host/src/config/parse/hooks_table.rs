@@ -1,7 +1,10 @@
 //! Reading the `hooks` table of any layer: events, their matcher groups, and their handlers.
 
+use regex_syntax::ast::parse::Parser;
+
 use super::handler::{self, holds_wasm};
 use super::resolve::{Resolved, resolve};
+use crate::config::model::matcher::MAX_PATTERN_BYTES;
 use crate::config::{Definition, Matcher, Owner, ParsedHooks, Source};
 use crate::diagnostic::DiagnosticCode;
 use crate::document::decode::{lenient, mismatch};
@@ -156,13 +159,13 @@ impl HooksReader<'_> {
         };
 
         let matcher_at = node.get("matcher").unwrap_or(node).at;
-        let (matcher, warning) = matcher_for(event, text.as_deref(), strict);
+        let (matcher, warning) = matcher_for(parsed, event, text.as_deref(), strict);
         if let Some(message) = warning {
             parsed
                 .notes
                 .push(self.advise(DiagnosticCode::SuspiciousMatcher, matcher_at, &message));
         }
-        let invalid = matcher.error();
+        let invalid = matcher_error(parsed, &matcher);
         if let Some(cause) = &invalid {
             self.skip(parsed, strict, matcher_at, "this group", cause)?;
         }
@@ -243,7 +246,12 @@ impl HooksReader<'_> {
 }
 
 /// The matcher that applies, and a warning if it may not do what its author meant.
-fn matcher_for(event: EventKind, text: Option<&str>, strict: bool) -> (Matcher, Option<String>) {
+fn matcher_for(
+    parsed: &mut ParsedHooks,
+    event: EventKind,
+    text: Option<&str>,
+    strict: bool,
+) -> (Matcher, Option<String>) {
     if event.rules().matcher_field.is_none() {
         let narrows = strict && !matches!(text, None | Some("" | "*"));
         let warning =
@@ -251,6 +259,28 @@ fn matcher_for(event: EventKind, text: Option<&str>, strict: bool) -> (Matcher, 
         return (Matcher::default(), warning);
     }
     let matcher = Matcher::new(text);
-    let warning = matcher.warning(event);
+    let is_checked = parsed.count_spelling_check(text.unwrap_or_default());
+    let warning = is_checked.then(|| matcher.warning(event)).flatten();
     (matcher, warning)
+}
+
+/// What is wrong with the matcher, as far as that is quick to find out.
+///
+/// This runs on every call, also for hooks that nobody has approved. Checking the syntax takes time
+/// in proportion to the text, but expanding one Unicode class can take milliseconds. So a mistake in
+/// a class may be found only when the hook is trusted or matched.
+fn matcher_error(parsed: &mut ParsedHooks, matcher: &Matcher) -> Option<String> {
+    const MAX_SHORT_BYTES: usize = 64;
+    let text = matcher.text()?;
+    let fails_early = text.len() > MAX_PATTERN_BYTES || Parser::new().parse(text).is_err();
+    let may_fail_late = [r"\p", r"\P", "(?"].iter().any(|part| text.contains(part));
+    let ignores_case = text.split("(?").skip(1).any(|group| {
+        let mut flags = group.chars().take_while(|c| !matches!(c, ':' | ')' | '<'));
+        flags.any(|flag| flag == 'i')
+    });
+    let is_quick = text.len() <= MAX_SHORT_BYTES && !ignores_case;
+    if fails_early || (may_fail_late && is_quick && parsed.count_class_check()) {
+        return matcher.error();
+    }
+    None
 }

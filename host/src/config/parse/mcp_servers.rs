@@ -10,6 +10,7 @@ use crate::config::{HttpServer, McpServer, McpTransport, StdioServer, Strictness
 use crate::diagnostic::{ConfigError, Origin};
 use crate::document::decode::{lenient, mismatch, strict};
 use crate::document::{Document, Node, Shape};
+use crate::text::excerpt;
 
 const STARTUP_SECONDS: f64 = 30.0;
 const TOOL_SECONDS: f64 = 300.0;
@@ -111,7 +112,8 @@ impl ServerEntries {
     pub fn finish(&self) -> Result<BTreeMap<String, McpServer>, ConfigError> {
         let servers = self.0.iter().map(|(name, (entry, origin))| {
             let server = entry.clone().resolve();
-            let explain = |cause| origin.error(format_args!("the MCP server `{name}` {cause}"));
+            let shown = excerpt(name, 64);
+            let explain = |cause| origin.error(format_args!("the MCP server `{shown}` {cause}"));
             Ok((name.clone(), server.map_err(explain)?))
         });
         servers.collect()
@@ -141,7 +143,8 @@ impl ServerEntry {
         }
     }
 
-    fn resolve(self) -> Result<McpServer, &'static str> {
+    /// The error says what is wrong with the server.
+    pub fn resolve(self) -> Result<McpServer, &'static str> {
         let for_stdio = self.args.is_some()
             || self.cwd.is_some()
             || self.env_vars.is_some()

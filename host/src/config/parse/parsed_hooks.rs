@@ -13,6 +13,12 @@ pub(crate) const MAX_ERRORS: usize = 20;
 /// Looking for the name that was meant is slow, so only this many unknown names are looked at.
 const MAX_UNKNOWN_NAMES: usize = 200;
 
+/// For the same reason, only this much of a file's matchers is checked for misspelled tools.
+const MAX_SPELLING_CHECK_BYTES: usize = 4096;
+
+/// How many of a file's matchers have their Unicode classes checked while it is read.
+const MAX_CLASS_CHECKS: usize = 16;
+
 #[derive(Default)]
 pub(crate) struct ParsedHooks {
     /// The hooks that are well formed, even if others in the file are not.
@@ -29,6 +35,8 @@ pub(crate) struct ParsedHooks {
     pub has_group: bool,
     unknown_names: usize,
     matcher_bytes: usize,
+    spelling_check_bytes: usize,
+    class_checks: usize,
     /// How many components have been given each key.
     component_keys: HashMap<String, usize>,
 }
@@ -50,6 +58,18 @@ impl ParsedHooks {
     pub(super) fn count_unknown_name(&mut self) -> bool {
         self.unknown_names += 1;
         self.unknown_names <= MAX_UNKNOWN_NAMES && !self.too_many_errors()
+    }
+
+    /// Counts a matcher, and says whether it is still checked for misspelled tools.
+    pub(super) fn count_spelling_check(&mut self, text: &str) -> bool {
+        self.spelling_check_bytes += text.len();
+        self.spelling_check_bytes <= MAX_SPELLING_CHECK_BYTES
+    }
+
+    /// Counts a matcher that may have a Unicode class, and says whether that is still checked.
+    pub(super) fn count_class_check(&mut self) -> bool {
+        self.class_checks += 1;
+        self.class_checks <= MAX_CLASS_CHECKS
     }
 
     /// Counts one hook's copy of its matcher, and says whether the total is within the limit.

@@ -16,6 +16,8 @@ use crate::protocol::{Dialect, EventKind, Limits, OnFailure};
 const NATIVE_TIMEOUT: u64 = 600;
 const WASM_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_MCP_CONTEXT: usize = 10_000;
+const MAX_POLICY_BYTES: usize = 256;
+const MAX_PATH_BYTES: usize = 4096;
 
 /// A hook without its key, and the adjustments that its author should be told about.
 pub(crate) struct Resolved {
@@ -105,6 +107,7 @@ pub(crate) fn resolve(
         definition: Some(definition),
         enabled: true,
         disabled_until: None,
+        is_approved_copy: false,
         trust: match source {
             Source::System | Source::Managed => Trust::Managed,
             Source::Supplied => Trust::Trusted,
@@ -213,6 +216,14 @@ fn mcp(entry: &McpEntry, event: EventKind) -> Result<Handler, String> {
 }
 
 fn wasm(entry: &WasmEntry, dir: &Path) -> Result<Handler, String> {
+    for (key, text, limit) in [
+        ("policy", &entry.policy, MAX_POLICY_BYTES),
+        ("component", &entry.component, MAX_PATH_BYTES),
+    ] {
+        if text.as_ref().is_some_and(|text| text.len() > limit) {
+            return Err(format!("`{key}` is over the limit of {limit} bytes"));
+        }
+    }
     let source = match (&entry.component, &entry.pack) {
         (None, None) => return Err("a `wasm` handler needs `component` or `pack`".into()),
         (Some(_), Some(_)) => return Err("give `component` or `pack`, not both".into()),

@@ -80,7 +80,10 @@ fn explain_skipped(hook: &Hook, reason: SkipReason, own: &Hooks) -> Finding {
     let level = Level::problem_if(reason != SkipReason::Disabled || hook.event.rules().guards);
     let explains_it = |diagnostic: &&Diagnostic| {
         use DiagnosticCode::{Disabled, Modified, Untrusted};
-        diagnostic.hook() == Some(hook.key())
+        // Many untrusted hooks share one diagnostic, which names their directory.
+        let is_summary =
+            reason == SkipReason::Untrusted && diagnostic.file() == hook.origin.file().parent();
+        (is_summary || diagnostic.hook() == Some(hook.key()))
             && matches!(diagnostic.code(), Untrusted | Modified | Disabled)
     };
     match own.diagnostics().find(explains_it) {

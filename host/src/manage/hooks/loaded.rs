@@ -10,6 +10,9 @@ use crate::host::Host;
 use crate::text::{self, shell_word};
 use crate::trust::{Change, Review, ReviewedHook, TrustState};
 
+/// How many hooks are named when a KEY fits several.
+const MAX_CHOICES: usize = 50;
+
 /// The configuration and the trust store, as they were at one moment.
 pub(crate) struct LoadedHooks {
     /// Without its hooks, which are in `review`.
@@ -17,12 +20,15 @@ pub(crate) struct LoadedHooks {
     pub(in crate::manage) review: Review,
     /// The error in the agent's own files, if its hooks were left out because of one.
     pub agent_error: Option<Diagnostic>,
+    /// Where it was loaded from, to load it again.
+    #[cfg(feature = "cli")]
+    source: (Search, path::PathBuf),
 }
 
 impl LoadedHooks {
     /// Loads every hook that `host` would run for an agent that started in `dir`.
     pub fn load(host: &Host, dir: &Path) -> Result<Self, TrustError> {
-        let loaded = match Self::read(host.search(), dir) {
+        let loaded = match Self::read(host.search().clone(), dir) {
             Ok(loaded) => loaded,
             // An error in the agent's files must not keep anybody from disabling a guard.
             Err(error) => Self {
@@ -38,17 +44,27 @@ impl LoadedHooks {
     pub fn load_hookbox_layers(host: &Host, dir: &Path) -> Result<Self, ConfigError> {
         let mut search = host.search().clone();
         search.agents_layers = false;
-        Self::read(&search, dir)
+        Self::read(search, dir)
     }
 
-    fn read(search: &Search, dir: &Path) -> Result<Self, ConfigError> {
+    pub(super) fn read(mut search: Search, dir: &Path) -> Result<Self, ConfigError> {
+        search.for_review = true;
         let dir = path::absolute(dir).map_err(|error| ConfigError::unreadable(dir, error))?;
-        let mut config = config::load(search, &dir)?;
+        let mut config = config::load(&search, &dir)?;
         Ok(Self {
-            review: Review::new(&mut config, search),
+            review: Review::new(&mut config, &search),
             config,
+            #[cfg(feature = "cli")]
+            source: (search, dir),
             agent_error: None,
         })
+    }
+
+    /// The same hooks as they are now.
+    #[cfg(feature = "cli")]
+    pub(super) fn reload(&self) -> Result<Self, ConfigError> {
+        let (search, dir) = &self.source;
+        Self::read(search.clone(), dir)
     }
 
     /// Fails if a file of the trust store cannot be read.
@@ -82,6 +98,10 @@ impl LoadedHooks {
         {
             let message = "a file of its layer has an error: fix what `hookbox list` shows";
             return Err(TrustError::new(TrustErrorKind::Config, message));
+        }
+        // Loading checks only what is quick to check.
+        if let Some(error) = hook.hook.matcher.error().filter(|_| hook.is_written()) {
+            return Err(TrustError::new(TrustErrorKind::Config, error));
         }
         if let TrustState::ComponentUnreadable(cause) = &hook.state {
             let key = shell_word(&hook.hook.key);
@@ -124,8 +144,11 @@ impl LoadedHooks {
             .all(|other| other.hook.key == found[0].hook.key);
         if !is_one_key && !is_one_policy(&found) {
             let mut message = format!("`{key}` fits several hooks: name one of");
-            for ReviewedHook { hook, .. } in found {
+            for ReviewedHook { hook, .. } in found.iter().take(MAX_CHOICES) {
                 message += &format!("\n  {}  ({})", hook.key, hook.origin);
+            }
+            if found.len() > MAX_CHOICES {
+                message += &format!("\n  and {} more", found.len() - MAX_CHOICES);
             }
             return Err(TrustError::new(TrustErrorKind::Ambiguous, message));
         }
@@ -139,7 +162,7 @@ impl LoadedHooks {
             .iter()
             .map(|reviewed| reviewed.hook.name())
             .collect();
-        let mut message = format!("no hook is called `{key}`");
+        let mut message = format!("no hook is called `{}`", text::excerpt(key, 300));
         if let Some(meant) = text::did_you_mean(key, names.iter().map(String::as_str)) {
             message += &format!(" (did you mean `{meant}`?)");
         }

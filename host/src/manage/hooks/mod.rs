@@ -13,6 +13,8 @@ mod library;
 #[cfg(feature = "cli")]
 pub(crate) mod list;
 mod loaded;
+#[cfg(feature = "cli")]
+mod nested;
 pub(crate) mod pause;
 mod pending;
 #[cfg(feature = "cli")]

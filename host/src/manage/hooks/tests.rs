@@ -222,3 +222,44 @@ async fn add_is_repeatable_and_remove_undoes_it() {
     assert_eq!(remove::remove(&load(&scratch), "guard").unwrap().len(), 1);
     assert_eq!(scratch.states(), []);
 }
+
+/// Runs another command while the question is open, and then answers.
+struct Interrupted<F> {
+    meanwhile: F,
+    answer: bool,
+}
+
+impl<F: Fn()> Confirm for Interrupted<F> {
+    async fn confirm(&self, _: String, _: &'static str) -> anyhow::Result<bool> {
+        (self.meanwhile)();
+        Ok(self.answer)
+    }
+}
+
+/// Runs `trust`, and removes the component `guard` while it waits for `answer`.
+async fn trust_during_remove(scratch: &Scratch, answer: bool) -> trust::Report {
+    let meanwhile = || drop(remove::remove(&load(scratch), "guard").unwrap());
+    let (person, registry) = (Interrupted { meanwhile, answer }, Registry::default());
+    trust::trust(&scratch.host(), &load(scratch), &[], &person, &registry)
+        .await
+        .unwrap()
+}
+
+#[tokio::test]
+async fn trust_never_brings_back_what_was_removed_while_it_waited() {
+    let guard = entry("type = 'wasm', component = 'guard.wasm'");
+    let scratch = Scratch::new();
+    scratch.write("project/.hookbox/guard.wasm", wasi_command(0));
+
+    scratch.write(PROJECT, &guard);
+    let report = trust_during_remove(&scratch, true).await;
+    assert!(report.errors[0].contains("was removed while"));
+    assert_eq!(scratch.states(), []);
+
+    scratch.write(PROJECT, &guard);
+    let shown = first_pending(&scratch);
+    trust_shown(&scratch, &shown).await.unwrap();
+    scratch.write(PROJECT, guard + &command("new"));
+    trust_during_remove(&scratch, false).await;
+    assert_eq!(scratch.states(), [New]);
+}

@@ -1,15 +1,17 @@
 //! Going through the hooks that wait for a decision, as `hookbox trust` does.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::ptr;
 
 use anyhow::{bail, ensure};
 
 use super::component::{self, Component};
-use super::{Confirm, LoadedHooks, PendingHook};
+use super::{Confirm, LoadedHooks, PendingHook, nested};
 use crate::config::ComponentSource;
 use crate::digest::Digest;
 use crate::host::Host;
+use crate::protocol::OnFailure;
 use crate::registry::Transport;
 use crate::text::shell_word;
 use crate::trust::{Change, ComponentBytes, ReviewedHook, TrustState, pinned_digest};
@@ -26,6 +28,8 @@ pub(crate) struct Report {
     pub any_was_pending: bool,
     /// How many hooks are still waiting, selected or not.
     pub still_pending: usize,
+    /// The `.hookbox/` directories further down the project that also wait for a decision.
+    pub other_layers: Vec<PathBuf>,
 }
 
 /// Every hook that waits for a decision. No component is read.
@@ -88,9 +92,14 @@ pub(crate) async fn trust(
             }
         }
     }
-    if let Err(error) = loaded.commit(&changes) {
+    if let Err(error) = commit_what_still_applies(loaded, &mut changes, &mut report) {
         report.errors.push(error.to_string());
         changes.clear();
+    } else if let Err(error) = loaded.review.retire_deleted_guards() {
+        report.errors.push(error.to_string());
+    }
+    if keys.is_empty() {
+        report.other_layers = nested::waiting_layers(host, loaded);
     }
 
     for (hook, change) in changes.iter().filter(|(hook, _)| hook.is_pending()) {
@@ -104,6 +113,47 @@ pub(crate) async fn trust(
     Ok(report)
 }
 
+/// Records `changes`, except those that another command has overtaken while a person was deciding.
+fn commit_what_still_applies(
+    loaded: &LoadedHooks,
+    changes: &mut Vec<(&ReviewedHook, Change)>,
+    report: &mut Report,
+) -> anyhow::Result<()> {
+    if changes.is_empty() {
+        return Ok(());
+    }
+    let lock = loaded.review.lock()?;
+    let current = loaded.reload()?;
+    // The two files of a layer can give two hooks the same key.
+    let place = |it: &ReviewedHook| (it.hook.origin.file().to_owned(), it.hook.key.clone());
+    let written = current.review.hooks.iter().filter(|hook| hook.is_written());
+    let written: HashMap<_, _> = written.map(|hook| (place(hook), hook)).collect();
+    let written_keys: HashSet<_> = written.keys().map(|(_, key)| key).collect();
+
+    changes.retain(|(hook, change)| {
+        let now = written.get(&place(hook));
+        if !hook.is_pending() {
+            // Nobody was asked about this one, so nothing that has happened to it may be undone.
+            let before = loaded.review.approved_version(hook);
+            return now.is_some_and(|now| {
+                !now.is_pending() && current.review.approved_version(now) == before
+            });
+        }
+        let (applies, what_happened) = match change {
+            Change::Retire => (!written_keys.contains(&hook.hook.key), "added again"),
+            _ => (now.is_some(), "removed"),
+        };
+        if !applies {
+            report.errors.push(format!(
+                "`{}` was {what_happened} while you were deciding, so your answer was not recorded",
+                hook.hook.name()
+            ));
+        }
+        applies
+    });
+    Ok(loaded.review.commit(changes, &lock)?)
+}
+
 struct Reviewer<'a, U, T> {
     host: &'a Host,
     loaded: &'a LoadedHooks,
@@ -114,11 +164,12 @@ struct Reviewer<'a, U, T> {
 }
 
 impl<U: Confirm, T: Transport> Reviewer<'_, U, T> {
-    /// Approves an approved component again. That makes its version the latest, repairs its copy
-    /// in the store and fills the compile cache.
+    /// Approves an approved component or guard again. That makes its version the one to fall back
+    /// on, repairs its copy in the store and fills the compile cache.
     async fn refresh(&mut self, hook: &ReviewedHook) -> anyhow::Result<Option<Change>> {
         let Some(component) = self.load_component(hook).await? else {
-            return Ok(None);
+            let is_guard = hook.layer().is_some() && hook.hook.on_failure == OnFailure::Block;
+            return Ok(is_guard.then_some(Change::Approve(None)));
         };
         let approved = self
             .loaded

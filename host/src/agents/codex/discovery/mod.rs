@@ -20,7 +20,9 @@ use self::project::ProjectLayer;
 use self::requirements::Requirements;
 use self::settings::Settings;
 use super::Codex;
-use crate::config::{AgentDiscovery, Config, ParsedHooks, Search, Source, without_dots};
+use crate::config::{
+    AgentDiscovery, Config, ParsedHooks, Search, Source, is_too_large_unapproved, without_dots,
+};
 use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
 use crate::document::{Document, Format};
 
@@ -218,9 +220,12 @@ fn untrusted_project(hooks_dir: &Path, folder: &Path, home: Option<&Path>) -> Di
 /// Whether a folder that is not loaded has hooks that someone may be counting on.
 fn has_hooks(dir: &Path) -> bool {
     let inline = |document: Document| {
-        document
-            .parse()
-            .is_ok_and(|root| root.get("hooks").is_some())
+        let text = document.origin.text();
+        text.contains("hooks")
+            && (is_too_large_unapproved(text)
+                || document
+                    .parse()
+                    .is_ok_and(|root| root.get("hooks").is_some()))
     };
     dir.join(JSON_FILE).is_file()
         || Document::read(&dir.join(TOML_FILE), Format::Toml)

@@ -48,6 +48,7 @@ pub(crate) struct LayerFiles {
 impl LayerFiles {
     /// Reads the files and changes nothing. Saving fails if someone else has edited them since.
     pub fn open(layer: &HookboxLayer) -> Result<Self, ConfigError> {
+        layer.check_links()?;
         Ok(Self {
             dir: layer.dir.clone(),
             lock: None,
