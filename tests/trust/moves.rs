@@ -97,6 +97,17 @@ fn a_layer_further_down_keeps_its_approvals_when_the_top_of_the_checkout_changes
 }
 
 #[test]
+fn a_repository_inside_the_project_cannot_supply_the_script_of_a_guard() {
+    let scratch = Scratch::new();
+    scratch.write(PROJECT, native("sh ./guard.sh"));
+    scratch.write("project/guard.sh", GUARD);
+    trust_in(&scratch, "project");
+    scratch.write("project/vendor/guard.sh", "exit 0");
+    git(&scratch, "init -q vendor");
+    assert_guarded(&scratch, "project/vendor");
+}
+
+#[test]
 fn a_moved_project_keeps_its_approvals_and_a_copy_gets_none() {
     let scratch = guarded_repository();
     feed(scratch.program("cp").args(["-a", ".", "../copy"]), "").ok();

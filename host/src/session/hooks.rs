@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::{AgentHooks, Session};
-use crate::config::{Config, Hook, Search};
+use crate::config::{Config, Hook, Owner, Search};
 use crate::diagnostic::{ConfigError, Diagnostic};
 use crate::handlers::command::Shell;
 use crate::handlers::mcp::Supplied;
@@ -101,6 +101,19 @@ impl Hooks {
         let Search { dirs, agent, .. } = &self.host.search;
         let id = event.text("session_id").unwrap_or_default();
         SessionStore::new(dirs.state.as_deref(), *agent, &id, &self.config.project)
+    }
+
+    /// The directory in which `hook` and its MCP server start.
+    ///
+    /// A layer above the agent's checkout keeps to its own folder. That checkout may be a
+    /// stranger's, whose `./guard.sh` nobody has approved.
+    pub(super) fn start_dir_of<'a>(&'a self, hook: &'a Hook) -> &'a Path {
+        match &hook.owner {
+            Owner::Hookbox(layer) if layer.outer_project.is_some() => {
+                layer.dir.parent().unwrap_or(&self.dir)
+            }
+            _ => &self.dir,
+        }
     }
 
     /// Whether hookbox runs as the agent's hook, and not as the host of the agent's own hooks.

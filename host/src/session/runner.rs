@@ -140,7 +140,7 @@ impl Runner {
     /// The futures of command and MCP hooks are large. They are boxed, so that they are not moved
     /// on every call of a component.
     pub async fn call_handler(&self, hook: &Hook, context: RunContext<'_>) -> Verdict {
-        let Hooks { host, dir, .. } = &self.hooks;
+        let (host, dir) = (&self.hooks.host, self.hooks.start_dir_of(hook));
         let RunContext { kind, event, .. } = context;
         match &hook.handler {
             Handler::Wasm(handler) => self.call_component(hook, handler, context).await,
