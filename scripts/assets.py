@@ -22,7 +22,8 @@ ROOT = Path(__file__).resolve().parent.parent
 ASSETS = ROOT / "host" / "assets"
 SDK = ROOT / "guest-sdk"
 PACKS = ROOT / "packs"
-WIT = ROOT / "wit" / "hook.wit"
+FIRST_WIT = ROOT / "wit" / "hook.wit"
+WIT = ROOT / "wit" / "0.2.0" / "hook.wit"
 LICENCES = [ROOT / "LICENSE-APACHE", ROOT / "LICENSE-MIT"]
 COMPONENT = ASSETS / "packs.wasm"
 RECORD = ASSETS / "packs.json"
@@ -187,7 +188,7 @@ def sdk_bundle() -> str:
     """What `hookbox new` writes beside its template: each file after a line `-- PATH --`."""
     sdk = {path: TEST_MODULE_FILE.sub("", text) for path, text in sources(SDK).items()}
     sdk |= {path.name: read(path) for path in [SDK / "README.md", *LICENCES]}
-    sdk |= {"Cargo.toml": sdk_manifest(), "wit/hook.wit": read(WIT)}
+    sdk |= {"Cargo.toml": sdk_manifest(), "wit/0.2.0/hook.wit": read(WIT)}
     files = {f"sdk/{path}": text for path, text in sdk.items()}
     files["Cargo.lock"] = sdk_lock()
     for path, text in files.items():
@@ -199,9 +200,11 @@ def sdk_bundle() -> str:
 def copies() -> dict[Path, bytes]:
     """Each copy, and what it should hold."""
     return {
-        ASSETS / "hook.wit": WIT.read_bytes(),
+        ASSETS / "hook.wit": FIRST_WIT.read_bytes(),
+        ASSETS / "hook-0.2.0.wit": WIT.read_bytes(),
         ASSETS / "sdk.txtar": sdk_bundle().encode(),
-        SDK / "wit" / "hook.wit": WIT.read_bytes(),
+        SDK / "wit" / "hook.wit": FIRST_WIT.read_bytes(),
+        SDK / "wit" / "0.2.0" / "hook.wit": WIT.read_bytes(),
         **{
             crate / licence.name: licence.read_bytes()
             for crate in (ROOT / "host", SDK)
