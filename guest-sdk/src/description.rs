@@ -20,13 +20,15 @@ use crate::{EventKind, wit};
 pub struct Description {
     pub(crate) name: &'static str,
     summary: &'static str,
-    events: &'static [EventKind],
+    pub(crate) events: &'static [EventKind],
     matcher: Option<&'static str>,
     approve: bool,
     rewrite: bool,
     clock: bool,
     read: &'static [&'static str],
     env: &'static [&'static str],
+    pub(crate) facts: bool,
+    pub(crate) state: bool,
 }
 
 impl Description {
@@ -43,6 +45,8 @@ impl Description {
             clock: false,
             read: &[],
             env: &[],
+            facts: false,
+            state: false,
         }
     }
 
@@ -65,7 +69,8 @@ impl Description {
         self
     }
 
-    /// Answers [`Verdict::rewrite`](crate::Verdict::rewrite).
+    /// Answers [`Verdict::rewrite`](crate::Verdict::rewrite) or
+    /// [`Verdict::replace_output`](crate::Verdict::replace_output).
     pub const fn needs_rewrite(mut self) -> Self {
         self.rewrite = true;
         self
@@ -77,15 +82,27 @@ impl Description {
         self
     }
 
-    /// Reads these directories, which are relative to the project.
-    pub const fn needs_read(mut self, directories: &'static [&'static str]) -> Self {
-        self.read = directories;
+    /// Reads these files and directories, which are relative to the project or start with `~/`.
+    pub const fn needs_read(mut self, paths: &'static [&'static str]) -> Self {
+        self.read = paths;
         self
     }
 
     /// Reads these environment variables.
     pub const fn needs_env(mut self, names: &'static [&'static str]) -> Self {
         self.env = names;
+        self
+    }
+
+    /// Asks for [facts](crate::facts), such as the git branch.
+    pub const fn needs_facts(mut self) -> Self {
+        self.facts = true;
+        self
+    }
+
+    /// Keeps a value for the session, with [`Event::update_state`](crate::Event::update_state).
+    pub const fn needs_state(mut self) -> Self {
+        self.state = true;
         self
     }
 
@@ -106,6 +123,8 @@ impl Description {
                 clock: self.clock,
                 read: owned(self.read),
                 env: owned(self.env),
+                facts: self.facts,
+                state: self.state,
             },
         }
     }

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::sample_facts::SampleFacts;
 use crate::tool_call::parse_lossy;
 use crate::{ToolCall, wit};
 
@@ -76,12 +77,16 @@ impl EventKind {
 /// An accessor gives `None` on the events that lack its field, and where the agent sends none.
 /// The constructors, such as [`Event::bash`], are for tests.
 #[derive(Clone, Debug)]
-pub struct Event(pub(crate) wit::Input);
+pub struct Event {
+    pub(crate) input: wit::Input,
+    /// What answers the policy's questions, unless hookbox does.
+    pub(crate) sample_facts: Option<Box<SampleFacts>>,
+}
 
 impl Event {
     /// What happened.
     pub fn kind(&self) -> EventKind {
-        match self.0.event {
+        match self.input.event {
             wit::Event::SessionStart(_) => EventKind::SessionStart,
             wit::Event::SessionEnd(_) => EventKind::SessionEnd,
             wit::Event::SubagentStart => EventKind::SubagentStart,
@@ -103,7 +108,7 @@ impl Event {
 
     /// The agent's name for an [`EventKind::Other`]. Its fields are in [`Event::extra`].
     pub fn other_name(&self) -> Option<&str> {
-        match &self.0.event {
+        match &self.input.event {
             wit::Event::Other(name) => Some(name),
             _ => None,
         }
@@ -111,62 +116,62 @@ impl Event {
 
     /// The agent that raised the event: `codex`, `claude-code` or `ax-code`. An open set.
     pub fn agent(&self) -> &str {
-        &self.0.agent
+        &self.input.agent
     }
 
     /// The project's directory. It comes from hookbox, never from the model.
     pub fn project(&self) -> &str {
-        &self.0.project
+        &self.input.project
     }
 
     /// The user's home directory.
     pub fn home(&self) -> Option<&str> {
-        self.0.home.as_deref()
+        self.input.home.as_deref()
     }
 
     /// The directory in which the call would run. The model chooses it.
     pub fn cwd(&self) -> &str {
-        &self.0.cwd
+        &self.input.cwd
     }
 
     /// The session. Inside a subagent, the parent's.
     pub fn session_id(&self) -> &str {
-        &self.0.session_id
+        &self.input.session_id
     }
 
     /// The turn, or the prompt that began it.
     pub fn turn_id(&self) -> Option<&str> {
-        self.0.turn_id.as_deref()
+        self.input.turn_id.as_deref()
     }
 
     /// The session's transcript. Opening it takes a `read` grant.
     pub fn transcript_path(&self) -> Option<&str> {
-        self.0.transcript_path.as_deref()
+        self.input.transcript_path.as_deref()
     }
 
     /// The model's name.
     pub fn model(&self) -> Option<&str> {
-        self.0.model.as_deref()
+        self.input.model.as_deref()
     }
 
     /// How the agent asks for approval, such as `default` or `plan`. An open set.
     pub fn permission_mode(&self) -> Option<&str> {
-        self.0.permission_mode.as_deref()
+        self.input.permission_mode.as_deref()
     }
 
     /// The type of the subagent that the event is in or about, such as `explorer`. It may be empty.
     pub fn subagent_type(&self) -> Option<&str> {
-        Some(&self.0.subagent.as_ref()?.kind)
+        Some(&self.input.subagent.as_ref()?.kind)
     }
 
     /// The id of the subagent that the event is in or about.
     pub fn subagent_id(&self) -> Option<&str> {
-        self.0.subagent.as_ref()?.id.as_deref()
+        self.input.subagent.as_ref()?.id.as_deref()
     }
 
     /// The call, on `PreToolUse`, `PermissionRequest`, `PostToolUse` and `PostToolUseFailure`.
     pub fn tool_call(&self) -> Option<ToolCall<'_>> {
-        match &self.0.event {
+        match &self.input.event {
             wit::Event::PreToolUse(call)
             | wit::Event::PermissionRequest(call)
             | wit::Event::PostToolUse(wit::ToolResult { call, .. })
@@ -175,9 +180,10 @@ impl Event {
         }
     }
 
-    /// What the tool returned, on `PostToolUse`: JSON text in the agent's own shape.
+    /// What the tool returned, on `PostToolUse`: JSON text in the agent's own shape. See also
+    /// [`Event::output_text`].
     pub fn tool_response(&self) -> Option<&str> {
-        match &self.0.event {
+        match &self.input.event {
             wit::Event::PostToolUse(result) => result.response.as_deref(),
             _ => None,
         }
@@ -185,7 +191,7 @@ impl Event {
 
     /// Why the tool failed, on `PostToolUseFailure`.
     pub fn tool_error(&self) -> Option<&str> {
-        match &self.0.event {
+        match &self.input.event {
             wit::Event::PostToolUseFailure(failure) => Some(&failure.error),
             _ => None,
         }
@@ -193,7 +199,7 @@ impl Event {
 
     /// What the user wrote, on `UserPromptSubmit`.
     pub fn user_prompt(&self) -> Option<&str> {
-        match &self.0.event {
+        match &self.input.event {
             wit::Event::UserPromptSubmit(prompt) => Some(prompt),
             _ => None,
         }
@@ -202,7 +208,7 @@ impl Event {
     /// What set the event off: the source of a `SessionStart` (`startup`, `resume`, ...), the
     /// reason for a `SessionEnd`, or the trigger of a compaction (`manual`, `auto`). Open sets.
     pub fn trigger(&self) -> Option<&str> {
-        match &self.0.event {
+        match &self.input.event {
             wit::Event::SessionStart(trigger)
             | wit::Event::SessionEnd(trigger)
             | wit::Event::PreCompact(trigger)
@@ -234,19 +240,19 @@ impl Event {
 
     /// A field of the agent's payload that has no accessor here.
     pub fn extra(&self, field: &str) -> Option<Value> {
-        let mut fields = parse_lossy(&self.0.extra).ok()?;
+        let mut fields = parse_lossy(&self.input.extra).ok()?;
         fields.get_mut(field).map(Value::take)
     }
 
     fn turn_end(&self) -> Option<&wit::TurnEnd> {
-        match &self.0.event {
+        match &self.input.event {
             wit::Event::Stop(end) | wit::Event::SubagentStop(end) => Some(end),
             _ => None,
         }
     }
 
     fn model_request(&self) -> Option<&wit::ModelRequest> {
-        match &self.0.event {
+        match &self.input.event {
             wit::Event::PreModelRequest(request) | wit::Event::PostModelRequest(request) => {
                 Some(request)
             }

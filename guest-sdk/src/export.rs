@@ -40,7 +40,12 @@ pub struct Entry {
     description: Description,
     warm_up: fn(),
     check: fn(&str) -> Result<(), SettingsError>,
-    judge: fn(&str, &Event) -> Result<Verdict, SettingsError>,
+    judge: fn(&str, &Event) -> Result<Judgement, SettingsError>,
+}
+
+struct Judgement {
+    verdict: Verdict,
+    reads_content: bool,
 }
 
 impl Entry {
@@ -50,7 +55,13 @@ impl Entry {
             description: P::DESCRIPTION,
             warm_up: P::warm_up,
             check: |json| settings::parse::<P>(json).map(drop),
-            judge: |json, event| Ok(settings::parse::<P>(json)?.judge(event)),
+            judge: |json, event| {
+                let policy = settings::parse::<P>(json)?;
+                Ok(Judgement {
+                    verdict: policy.judge(event),
+                    reads_content: policy.reads_content(event),
+                })
+            },
         }
     }
 }
@@ -89,8 +100,15 @@ impl<E: Exports> Guest for Component<E> {
         input: wit::Input,
     ) -> Result<wit::Output, String> {
         let entry = select(E::ENTRIES, policy.as_deref())?;
-        let event = Event(input);
-        let verdict = (entry.judge)(&settings, &event).map_err(|error| error.to_string())?;
+        let event = Event {
+            input,
+            // Outside the sandbox there is no hookbox to ask.
+            sample_facts: cfg!(not(target_arch = "wasm32")).then(Box::default),
+        };
+        let Judgement {
+            verdict,
+            reads_content,
+        } = (entry.judge)(&settings, &event).map_err(|error| error.to_string())?;
         let is_before_call = matches!(
             event.kind(),
             EventKind::PreToolUse | EventKind::PermissionRequest
@@ -99,7 +117,7 @@ impl<E: Exports> Guest for Component<E> {
         if is_before_call && verdict.reason().is_none() {
             tools::check_arguments(&event)?;
         }
-        verdict.into_wit()
+        verdict.into_wit(&event, reads_content)
     }
 }
 
@@ -162,7 +180,7 @@ mod tests {
     #[test]
     fn the_named_policy_judges_with_its_settings() {
         let (name, settings) = (Some("refuse".into()), r#"{"reason":"no"}"#.into());
-        let output = Component::<Both>::judge(name, settings, Event::bash("ls").0).unwrap();
+        let output = Component::<Both>::judge(name, settings, Event::bash("ls").input).unwrap();
         assert!(matches!(output.decision, wit::Decision::Block(reason) if reason == "no"));
         assert_eq!(output.rule.as_deref(), Some("always"));
     }
@@ -171,7 +189,7 @@ mod tests {
     fn a_call_that_cannot_be_read_fails_instead_of_passing() {
         let call = Event::tool("Bash", json!({"command": ["git", "push", "--force"]}));
         let judge =
-            |event: Event| Component::<Both>::judge(Some("quiet".into()), "{}".into(), event.0);
+            |event: Event| Component::<Both>::judge(Some("quiet".into()), "{}".into(), event.input);
         assert_eq!(
             judge(call.clone()).unwrap_err(),
             "cannot read this call of `Bash`: `command` is not a string"

@@ -4,15 +4,20 @@ mod access;
 mod description;
 mod event;
 mod export;
+pub mod facts;
 pub mod files;
 mod glob;
 mod path;
 mod policy;
 mod sample_events;
+mod sample_facts;
+mod session;
 mod settings;
 pub mod shell;
+mod state;
 mod temporary;
 mod tool_call;
+mod tool_output;
 pub mod tools;
 mod verdict;
 
@@ -20,6 +25,7 @@ pub use description::Description;
 pub use event::{Event, EventKind};
 pub use policy::Policy;
 pub use serde_json::{Value, json};
+pub use session::Session;
 pub use settings::SettingsError;
 pub use tool_call::ToolCall;
 pub use verdict::{Decision, Verdict};
@@ -33,7 +39,7 @@ pub mod __private {
     #[allow(missing_docs, unsafe_code, clippy::all, clippy::restriction)]
     pub mod bindings {
         wit_bindgen::generate!({
-            path: "wit",
+            path: "wit/0.2.0",
             pub_export_macro: true,
             export_macro_name: "export_component",
         });

@@ -39,6 +39,16 @@ pub trait Policy: DeserializeOwned {
     /// A panic fails the run with its message, and on the guarding events a failure blocks.
     fn judge(&self, event: &Event) -> Verdict;
 
+    /// Whether the verdict on this event, or the new state, may depend on content that the audit
+    /// log leaves out. If not, `hookbox replay` can judge the event from the log.
+    ///
+    /// The log leaves out prompts, the agent's last words, a tool's result or error, and the
+    /// strings in a tool's arguments other than shell text, paths and a patch's file names. What
+    /// reaches the verdict only through [`Event::logged`] or [`Event::exit_code`] does not count.
+    fn reads_content(&self, _event: &Event) -> bool {
+        true
+    }
+
     /// Builds costly state, such as the regular expressions in a [`std::sync::LazyLock`].
     ///
     /// `hookbox build` calls this once and snapshots the memory, so that every call starts with

@@ -65,7 +65,7 @@ impl Event {
             id: None,
             kind: None,
         };
-        self.0.event = match kind {
+        self.input.event = match kind {
             EventKind::SessionStart => wit::Event::SessionStart("startup".into()),
             EventKind::SessionEnd => wit::Event::SessionEnd("other".into()),
             EventKind::SubagentStart => wit::Event::SubagentStart,
@@ -95,17 +95,23 @@ impl Event {
     /// `PostToolUse` for the same call, which returned this.
     #[must_use]
     pub fn with_response(mut self, response: Value) -> Self {
-        self.0.event = wit::Event::PostToolUse(wit::ToolResult {
+        self.input.event = wit::Event::PostToolUse(wit::ToolResult {
             call: self.call_or_empty(),
             response: Some(response.to_string()),
         });
         self
     }
 
+    /// `PostToolUse` for the same call, which printed this. See also [`Event::with_exit_code`].
+    #[must_use]
+    pub fn with_output(self, text: impl Into<String>) -> Self {
+        self.with_response(Value::String(text.into()))
+    }
+
     /// `PostToolUseFailure` for the same call, which failed with this.
     #[must_use]
     pub fn with_error(mut self, error: impl Into<String>) -> Self {
-        self.0.event = wit::Event::PostToolUseFailure(wit::ToolFailure {
+        self.input.event = wit::Event::PostToolUseFailure(wit::ToolFailure {
             call: self.call_or_empty(),
             error: error.into(),
         });
@@ -115,42 +121,60 @@ impl Event {
     /// The same event in another working directory.
     #[must_use]
     pub fn with_cwd(mut self, cwd: impl Into<String>) -> Self {
-        self.0.cwd = cwd.into();
+        self.input.cwd = cwd.into();
         self
     }
 
     /// The same event in another project. The working directory stays.
     #[must_use]
     pub fn with_project(mut self, project: impl Into<String>) -> Self {
-        self.0.project = project.into();
+        self.input.project = project.into();
         self
     }
 
     /// The same event with another home directory, or none.
     #[must_use]
     pub fn with_home(mut self, home: Option<&str>) -> Self {
-        self.0.home = home.map(str::to_owned);
+        self.input.home = home.map(str::to_owned);
         self
     }
 
     /// The same event from another agent.
     #[must_use]
     pub fn with_agent(mut self, agent: impl Into<String>) -> Self {
-        self.0.agent = agent.into();
+        self.input.agent = agent.into();
         self
     }
 
     /// The same event in another permission mode.
     #[must_use]
     pub fn with_permission_mode(mut self, mode: impl Into<String>) -> Self {
-        self.0.permission_mode = Some(mode.into());
+        self.input.permission_mode = Some(mode.into());
         self
     }
 
     /// The same event with this object as its [`Event::extra`] fields.
     #[must_use]
     pub fn with_extra(mut self, fields: Value) -> Self {
-        self.0.extra = fields.to_string();
+        self.input.extra = fields.to_string();
+        self
+    }
+
+    /// The same event inside the subagent with this id and type.
+    #[must_use]
+    pub fn with_subagent(mut self, id: impl Into<String>, kind: impl Into<String>) -> Self {
+        self.input.subagent = Some(wit::Subagent {
+            id: Some(id.into()),
+            kind: kind.into(),
+        });
+        self
+    }
+
+    /// The same event in a session in which the policy has stored this state.
+    /// [`Session`](crate::Session) runs a whole sequence of events.
+    #[must_use]
+    pub fn with_state(mut self, state: Value) -> Self {
+        self.input.state = Some(state.to_string());
         self
     }
 
@@ -166,7 +190,7 @@ impl Event {
     }
 
     fn from_codex(event: wit::Event) -> Self {
-        Self(wit::Input {
+        let input = wit::Input {
             agent: "codex".into(),
             project: "/repo".into(),
             home: Some("/home/dev".into()),
@@ -179,6 +203,11 @@ impl Event {
             subagent: None,
             event,
             extra: "{}".into(),
-        })
+            state: Some("null".into()),
+        };
+        Self {
+            input,
+            sample_facts: Some(Box::default()),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::wit;
+use crate::{Event, wit};
 
 /// What should happen. A decision that the event cannot take fails the run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,6 +23,8 @@ pub enum Decision {
     Stop(String),
     /// See [`Verdict::fail`]. Holds the error.
     Fail(String),
+    /// See [`Verdict::replace_output`]. Holds the new result.
+    ReplaceOutput(Value),
 }
 
 /// A decision, and what to say with it.
@@ -48,6 +50,8 @@ pub struct Verdict {
     pub warning: Option<String>,
     /// Text for the audit log.
     pub note: Option<String>,
+    /// The session's new state, if it has changed. [`Event::update_state`] sets it.
+    pub state: Option<Value>,
 }
 
 impl Verdict {
@@ -56,7 +60,7 @@ impl Verdict {
         Self::default()
     }
 
-    /// Refuses the call or the prompt, replaces a tool's result, or sends the agent back to work.
+    /// Refuses the call or the prompt, objects to a tool's result, or sends the agent back to work.
     /// The model reads the reason, so say what to do instead.
     pub fn block(reason: impl Into<String>) -> Self {
         Self::of(Decision::Block(reason.into()))
@@ -81,6 +85,21 @@ impl Verdict {
     /// [`ToolCall::input_with`](crate::ToolCall::input_with). Needs the `rewrite` grant.
     pub fn rewrite(input: Value) -> Self {
         Self::of(Decision::Rewrite(input))
+    }
+
+    /// Shows the model this in place of the tool's result, on `PostToolUse`. Needs the `rewrite`
+    /// grant.
+    ///
+    /// Give it text, or a result in the tool's own shape from [`Event::response_with`].
+    ///
+    /// ```
+    /// use hookbox_sdk::{Decision, Verdict};
+    ///
+    /// let verdict = Verdict::replace_output("212 tests passed.");
+    /// assert_eq!(verdict.decision, Decision::ReplaceOutput("212 tests passed.".into()));
+    /// ```
+    pub fn replace_output(output: impl Into<Value>) -> Self {
+        Self::of(Decision::ReplaceOutput(output.into()))
     }
 
     /// Fails the run, because the policy cannot judge the event. hookbox treats it like any other
@@ -137,7 +156,11 @@ impl Verdict {
             Decision::Ask(reason) | Decision::Block(reason) | Decision::Stop(reason) => {
                 Some(reason)
             }
-            Decision::Pass | Decision::Allow | Decision::Rewrite(_) | Decision::Fail(_) => None,
+            Decision::Pass
+            | Decision::Allow
+            | Decision::Rewrite(_)
+            | Decision::Fail(_)
+            | Decision::ReplaceOutput(_) => None,
         }
     }
 
@@ -163,7 +186,11 @@ impl Verdict {
         }
     }
 
-    pub(crate) fn into_wit(self) -> Result<wit::Output, String> {
+    pub(crate) fn into_wit(
+        self,
+        event: &Event,
+        reads_content: bool,
+    ) -> Result<wit::Output, String> {
         Ok(wit::Output {
             decision: match self.decision {
                 Decision::Pass => wit::Decision::Pass,
@@ -173,11 +200,16 @@ impl Verdict {
                 Decision::Block(reason) => wit::Decision::Block(reason),
                 Decision::Stop(reason) => wit::Decision::Stop(reason),
                 Decision::Fail(error) => return Err(error),
+                Decision::ReplaceOutput(output) => {
+                    wit::Decision::ReplaceOutput(event.replacement(output))
+                }
             },
             rule: self.rule,
             context: self.context,
             warning: self.warning,
             note: self.note,
+            state: self.state.map(|state| state.to_string()),
+            ignores_content: !reads_content,
         })
     }
 }

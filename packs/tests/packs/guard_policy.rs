@@ -86,6 +86,7 @@ fn pre_tool_use(tool: &str, input: &Value) -> wit::Input {
             input: input.to_string(),
         }),
         extra: "{}".into(),
+        state: Some("null".into()),
     }
 }
 
