@@ -4,6 +4,7 @@
 //! differ. The doc comment of a rule or a setting is the line that users read.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 
 use crate::guard::Action;
 
@@ -65,6 +66,10 @@ impl SettingKind for bool {
 }
 
 impl SettingKind for usize {
+    const KIND: &str = "number";
+}
+
+impl SettingKind for NonZeroUsize {
     const KIND: &str = "number";
 }
 

@@ -59,6 +59,10 @@ impl Policy for ProtectEnvFiles {
         );
         guard.verdict(files.iter().map(finding), &subjects)
     }
+
+    fn reads_content(&self, event: &Event) -> bool {
+        crate::guard::reads_content(event, &self.tools)
+    }
 }
 
 /// The script's files, without those that are only piped to a search that prints no line, as in

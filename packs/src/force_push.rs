@@ -14,6 +14,9 @@ guard! {
     }
 }
 
+/// The options of `git push` that take a value.
+pub(crate) const PUSH_OPTIONS: &str = "-o --push-option --repo --receive-pack --exec";
+
 const PUSH_WITHOUT_FORCE: &str =
     "Bring in the remote's commits and push without force, or push to a new branch.";
 
@@ -49,11 +52,15 @@ impl Policy for BlockForcePush {
         }
         guard.verdict(findings.into_iter(), &["git push"])
     }
+
+    fn reads_content(&self, event: &Event) -> bool {
+        crate::guard::reads_content(event, &self.tools)
+    }
 }
 
 impl BlockForcePush {
     fn findings(&self, git: &Git<'_>, mirrors: &[Mirror<'_>], event: &Event) -> Vec<Finding<Rule>> {
-        let options = git.options("-o --push-option --repo --receive-pack --exec");
+        let options = git.options(PUSH_OPTIONS);
         let is_dry_run = options.is_on("-n --dr[y-run]", "--no-dry-run");
         if is_dry_run
             || options.has("-h --help")
@@ -162,7 +169,11 @@ fn cloned_mirror<'a>(git: &Git<'a>) -> Option<Mirror<'a>> {
 }
 
 /// Whether the push names its remote by a path, and that is temporary.
-fn is_to_temporary_repository(git: &Git<'_>, options: &Options<'_>, event: &Event) -> bool {
+pub(crate) fn is_to_temporary_repository(
+    git: &Git<'_>,
+    options: &Options<'_>,
+    event: &Event,
+) -> bool {
     let remote = options.operands().first().map_or("", |it| it.as_str());
     let path = remote.strip_prefix("file://").unwrap_or(remote);
     path.starts_with(['/', '.']) && event.is_temporary(&git.cwd().join(path))

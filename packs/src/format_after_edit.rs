@@ -61,6 +61,10 @@ impl Policy for FormatAfterEdit {
             steps.collect::<Vec<_>>().join("; ")
         ))
     }
+
+    fn reads_content(&self, event: &Event) -> bool {
+        crate::guard::has_unlogged_paths(event)
+    }
 }
 
 impl FormatAfterEdit {

@@ -10,6 +10,7 @@ use hookbox_sdk::{Event, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::kebab_case;
+use crate::named_tools::NamedTools;
 use crate::places::whole_directory;
 
 /// Declares a guard's settings: the common ones, then its own. `#[serde(flatten)]` would do the
@@ -215,6 +216,18 @@ impl<R: Rule> Guard<'_, R> {
         !self.disable.contains(&finding.rule)
             && !exceptions.any(|pattern| covers(self.event, pattern, &finding.path))
     }
+}
+
+/// Whether a guard reads arguments of this call that the audit log leaves out.
+pub(crate) fn reads_content(event: &Event, tools: &NamedTools) -> bool {
+    let name = event.tool_call().map_or("", |call| call.name());
+    tools.contains_key(name) || matches!(name, "Grep" | "ExitWorktree") || has_unlogged_paths(event)
+}
+
+/// Whether the call has paths in arguments whose names the audit log does not take for paths.
+pub(crate) fn has_unlogged_paths(event: &Event) -> bool {
+    let name = event.tool_call().map_or("", |call| call.name());
+    name.ends_with("__move_file") || name.ends_with("__copy_file")
 }
 
 /// Whether `path` is at or below a glob from the settings, which is relative to the project.

@@ -1,5 +1,6 @@
 //! hookbox's built-in policies, as one component. `docs/packs.md` is their manual.
 
+mod branches;
 mod catalog;
 mod commands;
 mod credentials;
@@ -12,13 +13,16 @@ mod guard;
 mod hooks;
 mod infrastructure;
 mod log_commands;
+mod loops;
 mod named_tools;
 mod pipe_to_shell;
 mod places;
 mod require_tests;
 mod secrets;
+mod testing;
 mod work;
 
+pub use branches::ProtectBranches;
 pub use catalog::{Catalog, RuleInfo, SettingInfo};
 pub use credentials::ProtectCredentials;
 pub use databases::ProtectDatabases;
@@ -30,9 +34,11 @@ pub use guard::Action;
 pub use hooks::ProtectHooks;
 pub use infrastructure::ProtectInfrastructure;
 pub use log_commands::LogBashCommands;
+pub use loops::StopLoops;
 pub use pipe_to_shell::BlockPipeToShell;
 pub use require_tests::RequireTestsOnStop;
-pub use secrets::BlockSecrets;
+pub use secrets::{BlockSecrets, RedactSecrets};
+pub use testing::RequireTests;
 pub use work::ProtectWork;
 
 hookbox_sdk::export!(
@@ -46,6 +52,10 @@ hookbox_sdk::export!(
     ProtectDatabases,
     ProtectInfrastructure,
     ProtectWork,
+    ProtectBranches,
+    RequireTests,
+    StopLoops,
+    RedactSecrets,
     FormatAfterEdit,
     RequireTestsOnStop,
     LogBashCommands,

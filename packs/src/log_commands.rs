@@ -36,4 +36,8 @@ impl Policy for LogBashCommands {
             None => command.into_owned(),
         })
     }
+
+    fn reads_content(&self, _: &Event) -> bool {
+        false
+    }
 }

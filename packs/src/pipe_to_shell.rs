@@ -57,6 +57,10 @@ impl Policy for BlockPipeToShell {
         });
         guard.verdict(findings, SUBJECTS)
     }
+
+    fn reads_content(&self, event: &Event) -> bool {
+        crate::guard::reads_content(event, &self.tools)
+    }
 }
 
 impl BlockPipeToShell {

@@ -44,4 +44,8 @@ impl Policy for RequireTestsOnStop {
         ))
         .rule(guard::name(Rule::RunTests))
     }
+
+    fn reads_content(&self, _: &Event) -> bool {
+        false
+    }
 }

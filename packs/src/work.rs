@@ -67,6 +67,10 @@ impl Policy for ProtectWork {
         let findings = invocations.flat_map(|invocation| findings(&invocation, event));
         guard.verdict(findings, SUBJECTS)
     }
+
+    fn reads_content(&self, event: &Event) -> bool {
+        crate::guard::reads_content(event, &self.tools)
+    }
 }
 
 fn findings(invocation: &Invocation<'_>, event: &Event) -> Vec<Finding<Rule>> {

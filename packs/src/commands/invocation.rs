@@ -130,6 +130,23 @@ impl<'a> Invocation<'a> {
 
 /// The tool that an interpreter or another launcher is given, and that tool's arguments.
 fn launched_tool(command: &Command) -> Option<(&'static Tool, &[Word])> {
+    let (path, args) = launched_path(command)?;
+    // `deno run npm:prisma@6`
+    let name = path.rsplit(['/', '\\', ':']).next()?.split('@').next()?;
+    let tool = tools::find(name).or_else(|| {
+        let (_, in_package) = path.rsplit_once("node_modules/")?;
+        tools::find(in_package.split('/').next()?)
+    })?;
+    Some((tool, args))
+}
+
+/// The name of the script that an interpreter is given, without its directory, and its arguments.
+pub(crate) fn launched_script(command: &Command) -> Option<(&str, &[Word])> {
+    let (path, args) = launched_path(command)?;
+    Some((path.rsplit(['/', '\\']).next()?, args))
+}
+
+fn launched_path(command: &Command) -> Option<(&str, &[Word])> {
     let is_version = |it: char| it.is_ascii_digit() || it == '.';
     if !LAUNCHERS.contains(&command.program().trim_end_matches(is_version)) {
         return None;
@@ -143,16 +160,10 @@ fn launched_tool(command: &Command) -> Option<(&'static Tool, &[Word])> {
         [script, ..] => script.as_str(),
         [] => return None,
     };
-    // `deno run npm:prisma@6`
-    let name = path.rsplit(['/', '\\', ':']).next()?.split('@').next()?;
-    let tool = tools::find(name).or_else(|| {
-        let (_, in_package) = path.rsplit_once("node_modules/")?;
-        tools::find(in_package.split('/').next()?)
-    })?;
     let index = command.args().iter().position(|arg| arg == path)?;
     match &command.args()[index + 1..] {
-        [dashes, args @ ..] if dashes == "--" => Some((tool, args)),
-        args => Some((tool, args)),
+        [dashes, args @ ..] if dashes == "--" => Some((path, args)),
+        args => Some((path, args)),
     }
 }
 

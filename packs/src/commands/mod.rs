@@ -11,8 +11,8 @@ mod invocation;
 mod pattern;
 mod tools;
 
-pub(crate) use invocation::{Invocation, Source};
-pub(crate) use pattern::glob_matches;
+pub(crate) use invocation::{Invocation, Source, launched_script};
+pub(crate) use pattern::{glob_matches, operands_and_options_match};
 
 use crate::guard::{Finding, quoted};
 

@@ -12,7 +12,7 @@
 //!
 //! More operands may follow the last one of the pattern.
 
-use hookbox_sdk::shell::Word;
+use hookbox_sdk::shell::{Options, Word};
 
 use super::arguments::Arguments;
 
@@ -25,6 +25,11 @@ pub(super) fn matches(words: &str, arguments: &Arguments<'_>) -> bool {
         && words
             .filter(is_option)
             .all(|word| word.split('|').any(|it| has_option(it, arguments)))
+}
+
+/// The same for a program that is no known tool. `valued` lists its options that take a value.
+pub(crate) fn operands_and_options_match(words: &str, args: &[Word], valued: &str) -> bool {
+    matches(words, &Arguments::Getopt(Options::parse(args, valued)))
 }
 
 fn has_option(option: &str, arguments: &Arguments<'_>) -> bool {

@@ -81,6 +81,10 @@ impl Policy for ProtectCredentials {
         findings.extend(tool_files.iter().map(file_finding));
         guard.verdict(findings.into_iter(), SUBJECTS)
     }
+
+    fn reads_content(&self, event: &Event) -> bool {
+        crate::guard::reads_content(event, &self.tools)
+    }
 }
 
 impl ProtectCredentials {

@@ -44,6 +44,10 @@ impl Policy for ProtectDatabases {
         let findings = invocations.flat_map(|invocation| self.findings(&invocation, event));
         guard.verdict(findings, table::SUBJECTS)
     }
+
+    fn reads_content(&self, event: &Event) -> bool {
+        crate::guard::reads_content(event, &self.tools)
+    }
 }
 
 impl ProtectDatabases {

@@ -94,6 +94,10 @@ impl Policy for BlockDestructive {
             .chain(if_empty.flatten());
         guard.verdict(findings, SUBJECTS)
     }
+
+    fn reads_content(&self, event: &Event) -> bool {
+        crate::guard::reads_content(event, &self.tools)
+    }
 }
 
 /// Finds a write to a disk, or a change of modes on the system's files.

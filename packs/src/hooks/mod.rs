@@ -72,6 +72,10 @@ impl Policy for ProtectHooks {
         });
         guard.verdict(of_commands.chain(of_files), SUBJECTS)
     }
+
+    fn reads_content(&self, event: &Event) -> bool {
+        crate::guard::reads_content(event, &self.tools)
+    }
 }
 
 fn command_finding(command: &Command, hookbox_verbs: Option<&[String]>) -> Option<Finding<Rule>> {

@@ -51,6 +51,10 @@ impl Policy for ProtectInfrastructure {
         let findings = invocations.flat_map(|invocation| self.findings(&invocation));
         guard.verdict(findings, table::SUBJECTS)
     }
+
+    fn reads_content(&self, event: &Event) -> bool {
+        crate::guard::reads_content(event, &self.tools)
+    }
 }
 
 impl ProtectInfrastructure {

@@ -45,6 +45,10 @@ fn details_of(pack: &str) -> (Value, Value) {
         "protect-infrastructure" => details::<ProtectInfrastructure>(),
         "protect-work" => details::<ProtectWork>(),
         "require-tests-on-stop" => details::<RequireTestsOnStop>(),
+        "protect-branches" => details::<ProtectBranches>(),
+        "redact-secrets" => details::<RedactSecrets>(),
+        "require-tests" => details::<RequireTests>(),
+        "stop-loops" => details::<StopLoops>(),
         _ => panic!("add {pack} to this list"),
     }
 }
@@ -60,6 +64,9 @@ fn packs() -> Vec<Value> {
             "summary": pack.summary,
             "events": pack.events,
             "matcher": pack.matcher,
+            "facts": pack.needs.facts,
+            "state": pack.needs.state,
+            "rewrite": pack.needs.rewrite,
             "rules": rules,
             "settings": settings,
         }));

@@ -3,11 +3,15 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail the test")]
 
 mod accidents;
+mod branches;
 mod cases;
 mod catalog;
 mod guard_policy;
+mod loops;
 mod powershell;
 mod properties;
+mod redact;
 mod reminders;
+mod require_tests;
 mod secrets;
 mod settings;
