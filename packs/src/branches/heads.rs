@@ -106,9 +106,20 @@ impl<'a> Heads<'a> {
                 };
                 self.changes.push((root, branch));
             }
-            // A repository that the call makes has nothing to protect yet.
-            ("init" | "clone", _) => self.changes.extend(new_root(&git).map(|it| (it, None))),
+            ("init" | "clone", _) => {
+                if let Some(root) = new_root(&git) {
+                    self.add_repository(root);
+                }
+            }
             _ => {}
+        }
+    }
+
+    /// A repository that the call makes has nothing to protect yet. One that is there already
+    /// keeps its branch.
+    fn add_repository(&mut self, root: Path) {
+        if self.head_at(&root).is_none_or(|(known, _)| known != root) {
+            self.changes.push((root, None));
         }
     }
 

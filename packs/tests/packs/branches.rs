@@ -37,6 +37,7 @@ fn on_main() {
         commit git commit -m x
         commit git add -A && git commit -m --dry-run
         commit cd src && sudo git commit --amend
+        commit git init && git commit
         commit git cherry-pick abc123
         commit git branch topic && git commit
         commit git commit && git switch -c topic

@@ -106,35 +106,33 @@ fn where_nothing_can_be_masked_the_user_is_warned() {
 #[test]
 fn a_written_mask_blocks_and_a_written_key_asks() {
     let writes: [fn(&str) -> Event; 9] = [
-        |it| Event::tool("Write", json!({"file_path": "a", "content": it})),
+        |it| Event::tool("Write", json!({"file_path": "f", "content": it})),
         |it| {
             Event::tool(
                 "Edit",
-                json!({"file_path": "a", "old_string": "x", "new_string": it}),
+                json!({"file_path": "f", "old_string": "x", "new_string": it}),
             )
         },
         |it| {
             Event::tool(
                 "apply_patch",
-                json!({"command": format!("*** Add File: a\n+{it}")}),
+                json!({"command": format!("*** Add File: f\n+{it}")}),
             )
         },
-        |it| Event::bash(format!("echo K={it} >> a")),
-        |it| Event::bash(format!("cat > a <<'E'\n{it}\nE")),
-        |it| Event::bash(format!("printf %s '{it}' | tee a")),
-        |it| Event::bash(format!("sed -i 's/x/{it}/' a")),
-        |it| Event::bash(format!("python3 -c \"open('a', 'w').write('{it}')\"")),
+        |it| Event::bash(format!("echo K={it} >> f")),
+        |it| Event::bash(format!("cat > f <<'E'\n{it}\nE")),
+        |it| Event::bash(format!("printf %s '{it}' | tee f")),
+        |it| Event::bash(format!("sed -i 's/x/{it}/' f")),
+        |it| Event::bash(format!("python3 -c \"open('f', 'w').write('{it}')\"")),
         |it| {
             Event::tool(
                 "PowerShell",
-                json!({"command": format!("Set-Content a '{it}'")}),
+                json!({"command": format!("Set-Content f '{it}'")}),
             )
         },
     ];
     for write in writes {
-        let verdict = judge(write(MASK));
-        assert!(verdict.is_block(), "{:?}", write(MASK).tool_call());
-        verdict.assert_block("`/repo/a`");
+        judge(write(MASK)).assert_block("`/repo/f`");
         let verdict = judge(write(&key()));
         assert!(matches!(&verdict.decision, Decision::Ask(reason) if !reason.contains(&key())));
         judge(write("[hookbox-redacted:KIND] or [REDACTED]")).assert_pass();
