@@ -210,7 +210,7 @@ fn a_refusal_names_its_cause_and_changes_nothing() {
         ("block-force-push --matcher (", "regular expression"),
         ("block-force-push --set no_such=1", "no_such"),
         ("block-force-push --set a=[b]", "JSON"),
-        ("block-force-push --grant root", "read=DIR"),
+        ("block-force-push --grant root", "read=PATH"),
         ("oci://policy", "names no registry"),
     ];
     for (line, cause) in refusals {

@@ -31,5 +31,6 @@ mod serve;
 mod shipping;
 mod snapshots;
 mod spill;
+mod state;
 mod support;
 mod trust;

@@ -52,6 +52,7 @@ mod dirs;
 mod document;
 #[cfg(feature = "cli")]
 mod escape;
+mod facts;
 mod files;
 #[cfg(any(test, feature = "fuzzing"))]
 #[doc(hidden)]

@@ -80,6 +80,51 @@ fn a_granted_directory_cannot_be_changed() {
     assert!(!rig.scratch.path("project/docs/new").exists());
 }
 
+fn with_read(grants: &[&str], policy: &str, path: &str) -> Value {
+    with(hostile(policy, path), json!({"grants": {"read": grants}}))
+}
+
+#[test]
+fn a_granted_file_can_be_read_and_nothing_beside_it() {
+    let rig = project_with_docs();
+    rig.scratch.write("project/docs/page2", "private");
+    let sees = |policy, path| rig.sees(with_read(&["docs/page"], policy, path));
+    for path in ["docs/page", "$PROJECT/docs/page"] {
+        assert_eq!(sees("read", path), "public");
+    }
+    for (policy, path) in [
+        ("read", "docs/page2"),
+        ("read", "docs/page/../page2"),
+        ("list", "docs"),
+        ("list", "docs/page"),
+        ("write", "docs/page"),
+        ("delete", "docs/page"),
+    ] {
+        assert_has(sees(policy, path), "refused");
+    }
+    assert_eq!(rig.scratch.read("project/docs/page"), "public");
+    let beside_a_directory = with_read(&["docs/page", "."], "read", "docs/page2");
+    assert_eq!(rig.sees(beside_a_directory), "private");
+}
+
+#[test]
+fn a_grant_may_start_at_the_home_directory() {
+    let rig = Rig::new();
+    let target = rig.scratch.write("dotfiles/config", "context");
+    let secret = rig.scratch.write("home/.kube/secret", "private");
+    let link = rig.scratch.path("home/.kube/config");
+    symlink(target, &link).unwrap();
+    let sees = |grant, path: &str| {
+        let config = guard(with_read(&[grant], "read", path));
+        rig.scratch.dispatch_with(&config, &bash("ls"))["warnings"][0].take()
+    };
+    for path in ["~/.kube/config", link.to_str().unwrap()] {
+        assert_eq!(sees("~/.kube/config", path), "context");
+    }
+    assert_has(sees("~/.kube/config", secret.to_str().unwrap()), "refused");
+    assert_eq!(sees("~/.kube", secret.to_str().unwrap()), "private");
+}
+
 #[test]
 fn a_fifo_is_refused_and_not_waited_for() {
     let rig = project_with_docs();
@@ -88,6 +133,8 @@ fn a_fifo_is_refused_and_not_waited_for() {
     for path in ["docs/fifo", "docs/link"] {
         assert_eq!(rig.sees(in_docs("read", path)), "refused: PermissionDenied");
     }
+    let granted_itself = with_read(&["docs/fifo"], "read", "docs/fifo");
+    rig.fails(granted_itself, "neither a file nor a directory");
 }
 
 #[test]

@@ -59,8 +59,8 @@ fn a_component_of_another_world() {
 #[test]
 fn a_component_of_another_contract() {
     let all = ["describe", "warm-up", "check", "judge"];
-    let later = exporting("hookbox:hook/policies@0.2.0", &all);
-    refused(&later, "built for hookbox:hook/policies@0.2.0");
+    let later = exporting("hookbox:hook/policies@0.3.0", &all);
+    refused(&later, "built for hookbox:hook/policies@0.3.0");
     let ours = "hookbox:hook/policies@0.1.0";
     refused(&exporting(ours, &all[..3]), "no function `judge`");
     refused(

@@ -19,6 +19,7 @@ pub(crate) mod wire;
 use std::path::Path;
 
 use crate::config::AgentDiscovery;
+use crate::facts::ExitCodes;
 use crate::protocol::{Agent, Event, EventError, JsonObject};
 use crate::session::AgentHooks;
 
@@ -34,7 +35,7 @@ impl Agent {
 
 /// What hookbox knows about one agent. These methods serve hookbox as the host of the agent's
 /// hooks, and [`Integration`] serves it as one of them.
-pub(crate) trait Adapter: Integration {
+pub(crate) trait Adapter: Integration + ExitCodes {
     /// Translates an event in the agent's format into Codex's shape. `dir` is the project.
     fn parse_event(&self, payload: JsonObject, dir: &Path) -> Result<Event, EventError>;
 

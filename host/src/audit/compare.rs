@@ -5,6 +5,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{HookRun, Record};
+use crate::protocol::component::RunDetails;
 use crate::protocol::{Decision, Effects, HandlerKind, Run};
 
 #[derive(Debug, Default, Serialize)]
@@ -177,6 +178,7 @@ impl HookRun {
             observed: self.observed,
             unrepeatable: false,
             effects: Effects::default(),
+            details: RunDetails::default(),
         }
     }
 }

@@ -8,7 +8,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::payload::{self, Spacing};
-use super::{Detail, redact};
+use super::{Detail, mask, redact};
+use crate::protocol::fact::{Answer, Fact, Question};
 use crate::protocol::{
     Agent, Decision, EntryKind, Event, HandlerKind, Outcome, Run, SkipReason, Skipped, Status,
 };
@@ -24,6 +25,8 @@ pub(crate) struct Context<'a> {
     pub agent: Agent,
     pub role: Role,
     pub project: &'a Path,
+    /// The exit code that the event itself tells.
+    pub exit_code: Option<i32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -51,6 +54,10 @@ pub(crate) struct Record {
     /// The input after a rewrite. The one before is in `payload`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub updated_input: Option<Box<RawValue>>,
+    /// Of the shell command whose end the event reports: from the event, or from the transcript if
+    /// a policy asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
     pub runs: Vec<HookRun>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<Skips>,
@@ -89,6 +96,13 @@ pub(crate) struct HookRun {
     pub observed: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unrepeatable: bool,
+    /// What the policy asked, and what it was told.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub facts: Vec<Fact>,
+    /// The run's place among those that have used the policy's state in this session, from 1. Lines
+    /// are written after the state's lock is released, so their own order may differ.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sequence: Option<u64>,
 }
 
 /// The hooks that did not run for one reason.
@@ -139,6 +153,7 @@ impl Record {
             event: redact::text(&outcome.event),
             decision: outcome.decision.name().into(),
             reason: logged_reason(&outcome.decision, outcome.updated_output.as_ref()),
+            exit_code: context.exit_code.or_else(|| exit_code_among(&runs)),
             runs,
             updated_input: rewrite_of(&outcome.decision)?,
             skipped: group_by_reason(&outcome.skipped),
@@ -185,6 +200,14 @@ impl HookRun {
             rejudged: run.rejudged,
             observed: run.observed,
             unrepeatable: run.unrepeatable,
+            facts: run
+                .details
+                .facts
+                .iter()
+                .filter(|fact| !holds_secret(fact))
+                .cloned()
+                .collect(),
+            sequence: run.details.sequence,
         }
     }
 
@@ -206,6 +229,32 @@ fn logged_reason(decision: &Decision, updated_output: Option<&Value>) -> Option<
         Some(_) => Some("The tool's result was replaced".into()),
         None => decision.reason().map(redact::text),
     }
+}
+
+fn exit_code_among(runs: &[HookRun]) -> Option<i32> {
+    let mut facts = runs.iter().flat_map(|run| &run.facts);
+    facts.find_map(|fact| match fact.answer {
+        Answer::ExitCode(code) => Some(code),
+        _ => None,
+    })
+}
+
+/// Such a fact is left out. If it were masked, a replay would give the policy a wrong answer.
+fn holds_secret(fact: &Fact) -> bool {
+    let is_secret = |text: &str| mask::secrets(text) != text;
+    let in_question = match &fact.question {
+        Question::Logged(name) => is_secret(name),
+        question => question.path().is_some_and(is_secret),
+    };
+    let in_answer = match &fact.answer {
+        Answer::Text(text) => is_secret(text),
+        Answer::Checkout(Some(checkout)) => [&checkout.root, &checkout.repository]
+            .into_iter()
+            .chain(&checkout.branch)
+            .any(|text| is_secret(text)),
+        _ => false,
+    };
+    in_question || in_answer
 }
 
 fn group_by_reason(skipped: &[Skipped]) -> Vec<Skips> {

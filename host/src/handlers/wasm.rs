@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::config::{ComponentSource, WasmHandler};
 use crate::digest::Digest;
+use crate::protocol::component::RunDetails;
 use crate::protocol::{EventKind, Verdict, component, process};
 use crate::sandbox::{Answer, Call, Code, Guest};
 
@@ -46,10 +47,15 @@ pub(crate) async fn run(
     call: Call<'_>,
 ) -> (Verdict, Option<u64>) {
     let report = guest.judge(call).await;
-    let verdict = match report.answer {
-        Ok(Answer::Typed(output)) => component::judge(kind, name, output),
+    let mut verdict = match report.answer {
+        Ok(Answer::Typed(reply)) => component::judge(kind, name, *reply),
         Ok(Answer::Process(finished)) => process::judge(kind, &finished),
         Err(failure) => Verdict::failed(failure.to_string()),
+    };
+    verdict.details = RunDetails {
+        new_state: verdict.details.new_state.take(),
+        ignores_content: verdict.details.ignores_content,
+        ..report.details
     };
     let verdict = component::enforce(call.event, call.grants, verdict);
     (verdict, report.fuel)

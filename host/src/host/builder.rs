@@ -167,6 +167,7 @@ impl HostBuilder {
     pub fn build(self) -> Host {
         Host(Arc::new(HostState {
             agent_hooks: self.search.agent.adapter().agent_hooks(),
+            exit_codes: self.search.agent.adapter(),
             sandbox: Sandbox::new(self.search.dirs.cache.clone(), self.usage),
             shell: self.shell.map(OnceLock::from).unwrap_or_default(),
             search: self.search,

@@ -1,16 +1,44 @@
 //! Checking a component's reply against the event and the component's grants.
 
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::fact::{Fact, Question};
 use super::merge::rewritten_input;
-use super::{Decision, Event, EventKind, Grants, Verdict};
+use super::{Decision, Event, EventKind, Grants, ToolOutput, Verdict};
+
+const MAX_STATE_KIB: usize = 16;
 
 /// A typed component's reply, before any check.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ComponentReply {
     pub decision: Decision,
+    /// A result to put in place of the tool's own. `decision` is then a block with its text.
+    pub updated_output: Option<Value>,
     pub rule: Option<String>,
     pub context: Option<String>,
     pub warning: Option<String>,
     pub note: Option<String>,
+    pub state: Option<String>,
+    pub ignores_content: bool,
+}
+
+/// What is known of a component's run beside its verdict. The log takes `facts` and `sequence`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct RunDetails {
+    pub facts: Vec<Fact>,
+    /// The run failed because its source of facts has no answer to this.
+    pub missing_fact: Option<Question>,
+    /// The policy says that its verdict does not depend on what the log leaves out.
+    pub ignores_content: bool,
+    /// The start of what it wrote to stdout, and then to stderr. It is not safe for a terminal.
+    pub prints: String,
+    /// The state that it was given, as JSON.
+    pub state_before: Option<String>,
+    /// The state that it returned, as JSON on one line. `None` if it returned none, or failed.
+    pub new_state: Option<String>,
+    /// The run's place among those that have used the policy's state in this session, from 1.
+    pub sequence: Option<u64>,
 }
 
 /// Reads a component's reply. An ask or a stop becomes a block where the event has no such thing.
@@ -25,6 +53,13 @@ pub(crate) fn judge(kind: EventKind, policy: &str, reply: ComponentReply) -> Ver
         reason => format!("{reason} {source}"),
     };
     let decision = match reply.decision {
+        // The text is the tool's new result, so the policy's name is not added to it.
+        text if reply.updated_output.is_some() => match kind {
+            EventKind::PostToolUse => Ok(text),
+            _ => Err(format!(
+                "it replaced a tool's result, which {kind} cannot take"
+            )),
+        },
         Decision::None => Ok(Decision::None),
         Decision::Allow { .. } if kind.can_ask() => Ok(Decision::ALLOW),
         rewrite @ Decision::Rewrite { .. } if kind == EventKind::PreToolUse => Ok(rewrite),
@@ -45,6 +80,11 @@ pub(crate) fn judge(kind: EventKind, policy: &str, reply: ComponentReply) -> Ver
         note: reply.note,
         ..Verdict::new(decision)
     };
+    if let Some(output) = reply.updated_output {
+        verdict.effects.output = ToolOutput::Replaced(output);
+    }
+    verdict.details.new_state = reply.state;
+    verdict.details.ignores_content = reply.ignores_content;
     if rules.takes_context {
         verdict.context = reply.context;
     } else if reply.context.is_some() {
@@ -56,25 +96,58 @@ pub(crate) fn judge(kind: EventKind, policy: &str, reply: ComponentReply) -> Ver
     verdict
 }
 
-/// Fails a verdict that needs a grant which the hook does not have. This applies to plain WASI
-/// commands as well as to typed components.
+/// Fails a verdict that needs a grant which the hook does not have, or whose rewrite or state
+/// cannot be used. This applies to plain WASI commands as well as to typed components.
 pub(crate) fn enforce(event: &Event, grants: &Grants, mut verdict: Verdict) -> Verdict {
-    let missing_grant = |action: &str, grant: &str| {
-        Err(format!(
-            "it tried to {action} without the grant: if it should, add \
-             `grants = {{ {grant} = true }}` to its entry"
-        ))
-    };
-    verdict.decision = verdict.decision.and_then(|decision| match decision {
-        Decision::Allow { .. } if !grants.approve => missing_grant("approve the call", "approve"),
-        Decision::Rewrite { .. } if !grants.rewrite => missing_grant("rewrite the call", "rewrite"),
-        Decision::Rewrite { updated_input } => match rewritten_input(event, &updated_input) {
-            Ok(updated_input) => Ok(Decision::Rewrite { updated_input }),
-            Err(error) => Err(format!("its rewrite is unusable: {error}")),
-        },
-        decision => Ok(decision),
-    });
+    if let Err(error) = check(event, grants, &mut verdict) {
+        verdict.fail(error);
+    }
     verdict
+}
+
+fn check(event: &Event, grants: &Grants, verdict: &mut Verdict) -> Result<(), String> {
+    match verdict.decision.as_mut().map_err(|error| error.clone())? {
+        Decision::Allow { .. } => require(grants.approve, "approve", "approve the call")?,
+        Decision::Rewrite { updated_input } => {
+            require(grants.rewrite, "rewrite", "rewrite the call")?;
+            *updated_input = rewritten_input(event, updated_input)
+                .map_err(|error| format!("its rewrite is unusable: {error}"))?;
+        }
+        _ => {}
+    }
+    if let ToolOutput::Replaced(_) = verdict.effects.output {
+        require(grants.rewrite, "rewrite", "replace the tool's result")?;
+    }
+    if let Some(state) = &mut verdict.details.new_state {
+        require(grants.state, "state", "keep state")?;
+        *state = as_stored(state)?;
+    }
+    Ok(())
+}
+
+fn require(is_granted: bool, grant: &str, action: &str) -> Result<(), String> {
+    if is_granted {
+        return Ok(());
+    }
+    Err(format!(
+        "it tried to {action} without the grant: if it should, add \
+         `grants = {{ {grant} = true }}` to its entry"
+    ))
+}
+
+/// The state on one line, so that the policy reads the same bytes from a file and in a replay. An
+/// error never quotes it, because errors are logged.
+fn as_stored(state: &str) -> Result<String, String> {
+    if state.len() > MAX_STATE_KIB * 1024 {
+        return Err(format!(
+            "its state of {} bytes is over the limit of {MAX_STATE_KIB} KiB",
+            state.len()
+        ));
+    }
+    match serde_json::from_str(state) {
+        Ok(IgnoredAny) => Ok(state.trim().replace('\n', " ")),
+        Err(error) => Err(format!("its state is not JSON: {error}")),
+    }
 }
 
 #[cfg(test)]

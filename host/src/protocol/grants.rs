@@ -48,10 +48,10 @@ grants! {
         allows: "approve calls, so that you are not asked",
         repeatable: true,
     }
-    /// Change a call's input.
+    /// Change a call's input, or replace its result.
     rewrite: bool {
         argument: None,
-        allows: "rewrite the input of calls",
+        allows: "rewrite the input of calls, and replace their results",
         repeatable: true,
     }
     /// See the real time.
@@ -60,10 +60,10 @@ grants! {
         allows: "read the real clock",
         repeatable: false,
     }
-    /// Read these directories, which are relative to the project.
+    /// Read these files and directories, which are relative to the project or start with `~/`.
     read: Vec<String> {
-        argument: Some("DIR"),
-        allows: "read the files in",
+        argument: Some("PATH"),
+        allows: "read the file or directory",
         repeatable: false,
     }
     /// See these environment variables.
@@ -71,6 +71,18 @@ grants! {
         argument: Some("NAME"),
         allows: "read the variable",
         repeatable: false,
+    }
+    /// Ask for git branches, what is at a path, where a link leads, and exit codes.
+    facts: bool {
+        argument: None,
+        allows: "look up git branches, exit codes, and what is at any path, but not its contents",
+        repeatable: true,
+    }
+    /// Keep one JSON value for the session.
+    state: bool {
+        argument: None,
+        allows: "remember what it has seen, for the rest of a session",
+        repeatable: true,
     }
 }
 
@@ -82,7 +94,8 @@ struct Kind {
     argument: Option<&'static str>,
     /// Completes the sentence "It may ...". The argument follows it.
     allows: &'static str,
-    /// Whether a policy with this grant still gives the same verdict for the same event.
+    /// Whether a policy with this grant still gives the same verdict for the same event, facts and
+    /// state.
     repeatable: bool,
     field: fn(&Grants) -> &dyn Field,
     field_mut: fn(&mut Grants) -> &mut dyn Field,
@@ -144,7 +157,7 @@ impl Grants {
         self.iter().filter(move |grant| !given.contains(grant))
     }
 
-    /// Whether the verdict depends on the event alone.
+    /// Whether the verdict depends only on what a replay can supply.
     pub fn repeatable(&self) -> bool {
         self.iter().all(|grant| grant.kind.repeatable)
     }

@@ -4,6 +4,7 @@ mod agent;
 pub(crate) mod component;
 mod dialect;
 mod event;
+pub(crate) mod fact;
 mod grants;
 mod json;
 mod kind;
@@ -20,9 +21,7 @@ pub use agent::Agent;
 pub(crate) use dialect::Dialect;
 pub use event::{Event, EventError, EventErrorKind};
 pub(crate) use event::{MAX_EVENT_BYTES, NativeEvent};
-#[cfg(feature = "cli")]
-pub(crate) use grants::Grant;
-pub(crate) use grants::Grants;
+pub(crate) use grants::{Grant, Grants};
 pub(crate) use json::{JsonObject, lossy_string, parse_lossy};
 pub use kind::EventKind;
 pub(crate) use limits::Limits;

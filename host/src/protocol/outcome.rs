@@ -7,6 +7,7 @@ use serde::ser::SerializeMap as _;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
+use super::component::RunDetails;
 use super::{Effects, ToolOutput};
 use crate::diagnostic::Diagnostic;
 
@@ -224,6 +225,8 @@ pub struct Run {
     pub unrepeatable: bool,
     #[serde(skip)]
     pub(crate) effects: Effects,
+    #[serde(skip)]
+    pub(crate) details: RunDetails,
 }
 
 impl Run {

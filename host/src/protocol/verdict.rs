@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::component::RunDetails;
 use super::kind::{FailClosed, StopRule};
 use super::{Decision, Entry, EntryKind, EventKind, Status};
 
@@ -62,6 +63,7 @@ pub(crate) struct Verdict {
     pub fuel: Option<u64>,
     /// The digest of the component that ran.
     pub digest: Option<String>,
+    pub details: RunDetails,
 }
 
 impl Verdict {
@@ -76,6 +78,7 @@ impl Verdict {
             stop_entry: None,
             fuel: None,
             digest: None,
+            details: RunDetails::default(),
         }
     }
 
@@ -85,6 +88,14 @@ impl Verdict {
 
     pub fn failed(error: impl Into<String>) -> Self {
         Self::new(Err(error.into()))
+    }
+
+    /// Turns an answer into a failure, which replaces no result and changes no state.
+    pub fn fail(&mut self, error: String) {
+        self.decision = Err(error);
+        self.effects = Effects::default();
+        self.details.new_state = None;
+        self.details.ignores_content = false;
     }
 
     /// Replaces a tool's result with `output`, which reads as `text`. It is a block, so that

@@ -92,7 +92,7 @@ impl Callee {
             None => None,
         };
         let state = world.into_state(budget.limits);
-        let stderr = state.stderr.clone();
+        let (stdout, stderr) = (state.stdout.clone(), state.stderr.clone());
         let pre = self.pre.clone();
         let fuel = budget.limits.fuel_for(budget.event_bytes);
         let run = Box::pin(async move {
@@ -108,12 +108,16 @@ impl Callee {
             Report {
                 answer: result.await.map_err(|error| Failure::of_call(&error, fuel)),
                 fuel: store.get_fuel().ok().map(|left| fuel.saturating_sub(left)),
+                details: store.into_data().questions.into_details(),
             }
         });
         let report = self.supervise(run, budget.timeout).await;
-        let Report { answer, fuel } = report.unwrap_or_else(Report::from);
-        let answer = answer.map_err(|failure| failure.with_stderr(&stderr.tail()));
-        Report { answer, fuel }
+        let mut report = report.unwrap_or_else(Report::from);
+        report.answer = report
+            .answer
+            .map_err(|failure| failure.with_stderr(&stderr.tail()));
+        report.details.prints = stdout.start() + &stderr.start();
+        report
     }
 
     async fn supervise<T: Send + 'static>(

@@ -24,6 +24,12 @@ impl Failure {
         Self(format!("{what}: {causes}"))
     }
 
+    /// The policy returned an error.
+    pub(super) fn reported(error: &str) -> Self {
+        let error = excerpt(error, QUOTED_CHARS);
+        Self(format!("it reported an error: {error}"))
+    }
+
     pub(super) fn missing_function(interface: &str, function: &str) -> Self {
         Self(format!(
             "its export {interface} has no function `{function}`"

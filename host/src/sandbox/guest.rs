@@ -10,8 +10,9 @@ use wasmtime_wasi::I32Exit;
 #[cfg(feature = "cli")]
 use super::Contents;
 use super::call::{Budget, Callee, invoke};
-use super::contract::{self, Policies};
+use super::contract::{Policies, Version};
 use super::engine::Runtime;
+use super::questions::Questions;
 use super::wasi::{State, World};
 use super::{Answer, Call, Code, Failure, Report, imports};
 use crate::protocol::process::{Exit, Finished};
@@ -74,7 +75,8 @@ impl Guest {
     /// Judges one event in a fresh instance.
     pub async fn judge(&self, call: Call<'_>) -> Report {
         let mut world = World::empty();
-        if let Err(failure) = world.grant(call.grants, call.project) {
+        world.questions = Questions::new(call.facts.clone(), call.grants.facts);
+        if let Err(failure) = world.grant(call.grants, call.project, call.home) {
             return failure.into();
         }
         let budget = Budget {
@@ -111,7 +113,7 @@ impl Exports {
 }
 
 fn not_a_hook(component: &Component) -> Failure {
-    let supported = contract::INTERFACES.join(" or ");
+    let supported = Version::ALL.map(Version::interface).join(" or ");
     let component_type = component.component_type();
     let names: Vec<_> = component_type
         .exports(component.engine())
@@ -151,7 +153,8 @@ async fn run_command(
     }
     Ok(Answer::Process(Finished {
         exit: Exit::Code(code),
+        // stdout is the answer, and stderr also stays as what the command printed.
         stdout: store.data().stdout.take(),
-        stderr: store.data().stderr.take(),
+        stderr: store.data().stderr.copy(),
     }))
 }

@@ -17,8 +17,8 @@ use wasmtime_wasi::random::WasiRandom;
 use wasmtime_wasi::sockets::{WasiSockets, WasiSocketsView as _};
 use wasmtime_wasi::{HostMonotonicClock as _, WasiView as _};
 
-use super::Failure;
 use super::wasi::State;
+use super::{Failure, contract, granted_file};
 
 /// The version under which wasmtime-wasi defines its interfaces. It serves every 0.2 import.
 const WASI_VERSION: &str = "0.2.12";
@@ -37,14 +37,20 @@ pub(super) fn link(component: &Component) -> Result<InstancePre<State>, Failure>
     let linked = component
         .component_type()
         .imports(engine)
-        .filter_map(|(name, _)| name.strip_prefix("wasi:")?.split('@').next())
-        .try_for_each(|interface| add(&mut linker, interface));
+        .try_for_each(|(name, _)| match wasi_interface(name) {
+            Some(interface) => add(&mut linker, interface),
+            None => contract::link(&mut linker, name),
+        });
     linked
         .and_then(|()| linker.instantiate_pre(component))
         .map_err(|error| {
             let what = "it needs more than the sandbox offers, which is WASI 0.2 without HTTP";
             Failure::because(what, &error)
         })
+}
+
+fn wasi_interface(import: &str) -> Option<&str> {
+    import.strip_prefix("wasi:")?.split('@').next()
 }
 
 fn add(linker: &mut Linker<State>, interface: &str) -> Result<()> {
@@ -81,7 +87,7 @@ fn add(linker: &mut Linker<State>, interface: &str) -> Result<()> {
             add!(clocks::monotonic_clock, WasiClocks)?;
             replace_timers(linker)
         }
-        "filesystem/preopens" => add!(filesystem::preopens, WasiFilesystem),
+        "filesystem/preopens" => granted_file::replace_listing(linker, WASI_VERSION),
         "filesystem/types" => {
             add!(filesystem::types, WasiFilesystem)?;
             replace_open(linker)
@@ -137,6 +143,9 @@ fn replace_open(linker: &mut Linker<State>) -> Result<()> {
         (dir, follow, path, how, access): Arguments,
     ) -> Result<(Result<Resource<Descriptor>, ErrorCode>,)> {
         use DescriptorType::{Directory, RegularFile, SymbolicLink};
+        if let Some(answer) = granted_file::open(store.data_mut(), &dir, &path, how, access)? {
+            return Ok((answer,));
+        }
         let mut files = store.data_mut().filesystem();
         let same_dir = Resource::new_borrow(dir.rep());
         if let Ok(stat) = files.stat_at(same_dir, follow, path.clone()).await
@@ -150,6 +159,7 @@ fn replace_open(linker: &mut Linker<State>) -> Result<()> {
         }
     }
     let mut types = linker.instance(&format!("wasi:filesystem/types@{WASI_VERSION}"))?;
+    granted_file::replace_metadata(&mut types)?;
     types.func_wrap_async("[method]descriptor.open-at", |store, arguments| {
         Box::new(open(store, arguments))
     })

@@ -2,7 +2,8 @@
 //!
 //! A [`Sandbox`] turns [`Code`] into a [`Guest`], through the compile `cache` and an `engine`. Each
 //! call of a guest gets a fresh instance, which `call` holds to its budget and its deadline, and
-//! which sees the world only through `wasi`. `contract` has each version of the guest interface.
+//! which sees the world only through `wasi` and `questions`. `contract` has each version of the
+//! guest interface.
 
 mod cache;
 mod call;
@@ -11,12 +12,14 @@ mod contract;
 mod description;
 mod engine;
 mod failure;
+mod granted_file;
 mod guest;
 mod imports;
 mod limiter;
 mod loader;
 mod output;
 pub(crate) mod packs;
+mod questions;
 #[cfg(feature = "cli")]
 mod snapshot;
 #[cfg(test)]
@@ -42,9 +45,10 @@ pub(crate) use snapshot::snapshot;
 pub(crate) use wasi::check_grants;
 
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
+use crate::facts::FactSource;
 use crate::files;
 use crate::files::MIB;
-use crate::protocol::component::ComponentReply;
+use crate::protocol::component::{ComponentReply, RunDetails};
 use crate::protocol::process::Finished;
 use crate::protocol::{Agent, Event, Grants, Limits};
 
@@ -77,6 +81,9 @@ pub(crate) struct Call<'a> {
     /// A JSON object.
     pub settings: &'a str,
     pub grants: &'a Grants,
+    pub facts: &'a Arc<dyn FactSource>,
+    /// JSON. `None` without the `state` grant.
+    pub state: Option<&'a str>,
     pub limits: Limits,
     pub timeout: Duration,
 }
@@ -86,11 +93,13 @@ pub(crate) struct Report<T = Answer> {
     pub answer: Result<T, Failure>,
     /// Unknown after a deadline.
     pub fuel: Option<u64>,
+    /// What it asked and printed.
+    pub details: RunDetails,
 }
 
 #[derive(Debug)]
 pub(crate) enum Answer {
-    Typed(ComponentReply),
+    Typed(Box<ComponentReply>),
     /// From a plain WASI command.
     Process(Finished),
 }
@@ -162,6 +171,7 @@ impl<T> From<Failure> for Report<T> {
         Self {
             answer: Err(failure),
             fuel: None,
+            details: RunDetails::default(),
         }
     }
 }

@@ -15,6 +15,9 @@ use crate::files::MIB;
 use crate::protocol::MAX_OUTPUT_BYTES;
 use crate::protocol::process::Captured;
 
+/// How much of each stream is kept for the policy's author.
+const PRINTS_BYTES: usize = 64 * 1024;
+
 /// Writing past the limit ends the call. Wasmtime's own pipe would only refuse the write, and a
 /// guest that ignores errors would run on to its deadline.
 #[derive(Clone)]
@@ -34,6 +37,27 @@ impl Output {
             bytes: mem::take(&mut self.bytes()),
             overflowed: false,
         }
+    }
+
+    pub fn copy(&self) -> Captured {
+        Captured {
+            bytes: self.bytes().clone(),
+            overflowed: false,
+        }
+    }
+
+    /// The start of the text. Unless it is empty, it ends with a line break.
+    pub fn start(&self) -> String {
+        let bytes = self.bytes();
+        let mut text =
+            String::from_utf8_lossy(&bytes[..bytes.len().min(PRINTS_BYTES)]).into_owned();
+        if bytes.len() > PRINTS_BYTES {
+            text.push('…');
+        }
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+        text
     }
 
     /// The end of the text, for quoting.

@@ -56,7 +56,7 @@ async fn a_snapshot_starts_where_the_warm_up_ended() {
         let sandbox = Sandbox::new(None, Usage::OneShot);
         let guest = sandbox.load(&Code::from_bytes(component)).await.unwrap();
         let component = guest.callee.pre.component();
-        let interface = component.get_export_index(None, contract::INTERFACES[0]);
+        let interface = component.get_export_index(None, contract::Version::V0_1.interface());
         let describe = component
             .get_export_index(interface.as_ref(), "describe")
             .unwrap();

@@ -11,8 +11,12 @@ use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 
 use super::Failure;
 use super::clock::{FrozenWallClock, VirtualClock};
+use super::granted_file::GrantedFile;
 use super::limiter::{Limiter, MAX_HANDLES};
 use super::output::Output;
+use super::questions::Questions;
+use crate::document::is_absent;
+use crate::platform;
 use crate::protocol::{Grants, Limits};
 
 /// The host's work costs no fuel and cannot be interrupted, so one request must be short.
@@ -28,6 +32,8 @@ pub(super) struct State {
     pub limiter: Limiter,
     /// `None` under the `clock` grant.
     pub clock: Option<VirtualClock>,
+    pub granted_files: Vec<GrantedFile>,
+    pub questions: Questions,
     pub stdout: Output,
     pub stderr: Output,
     /// The guest has called WASI for something other than random numbers.
@@ -38,6 +44,8 @@ pub(super) struct State {
 pub(super) struct World {
     builder: WasiCtxBuilder,
     real_time: bool,
+    granted_files: Vec<GrantedFile>,
+    pub questions: Questions,
 }
 
 impl World {
@@ -55,18 +63,28 @@ impl World {
         Self {
             builder,
             real_time: false,
+            granted_files: Vec::new(),
+            questions: Questions::default(),
         }
     }
 
-    pub fn grant(&mut self, grants: &Grants, project: &Path) -> Result<(), Failure> {
+    pub fn grant(
+        &mut self,
+        grants: &Grants,
+        project: &Path,
+        home: Option<&Path>,
+    ) -> Result<(), Failure> {
         // Every field is named, so that a new grant does not compile until it is handled here.
         let Grants {
-            // These two limit the verdict, which `protocol::component::enforce` checks.
+            // These three limit the verdict, which `protocol::component::enforce` checks.
             approve: _,
             rewrite: _,
+            state: _,
             clock,
             read,
             env: variables,
+            // `questions` checks this one.
+            facts: _,
         } = grants;
         self.real_time = *clock;
         for name in variables {
@@ -74,10 +92,13 @@ impl World {
                 self.builder.env(name, value.to_string_lossy());
             }
         }
-        for dir in read {
-            self.grant_read(project, Path::new(dir)).map_err(|error| {
-                Failure(format!("its `read` grant {dir:?} cannot be given: {error}"))
-            })?;
+        for path in read {
+            self.grant_read(Path::new(path), project, home)
+                .map_err(|error| {
+                    Failure(format!(
+                        "its `read` grant {path:?} cannot be given: {error}"
+                    ))
+                })?;
         }
         Ok(())
     }
@@ -107,35 +128,61 @@ impl World {
             table,
             limiter: Limiter::new(limits.memory_mib()),
             clock,
+            granted_files: self.granted_files,
+            questions: self.questions,
             stdout,
             stderr,
             used_wasi: false,
         }
     }
 
-    /// The directory appears both under its full path, as events name files, and as it is written.
-    fn grant_read(&mut self, project: &Path, dir: &Path) -> io::Result<()> {
-        let real = match dunce::canonicalize(project.join(dir)) {
-            // A user's policy serves many projects, and not all of them have the directory.
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+    /// The file or directory appears both under its full path, as events name files, and as it is
+    /// written.
+    fn grant_read(
+        &mut self,
+        written: &Path,
+        project: &Path,
+        home: Option<&Path>,
+    ) -> io::Result<()> {
+        let in_home = written.strip_prefix("~").ok();
+        let full = match (in_home, home) {
+            (Some(rest), Some(home)) => home.join(rest),
+            (Some(_), None) => return Err(io::Error::other("there is no home directory")),
+            (None, _) => project.join(written),
+        };
+        let real = match dunce::canonicalize(&full) {
+            // A user's policy serves many projects, and not all of them have the path.
+            Err(error) if is_absent(&error) => return Ok(()),
             real => real?,
         };
-        // A repository could otherwise turn an approved `docs` into a link to `~/.ssh`.
-        let is_written_as_inside = dir
+        let only_descends = written
             .components()
             .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        if is_written_as_inside && !real.starts_with(dunce::canonicalize(project)?) {
+        // A repository could otherwise turn an approved `docs` into a link to `~/.ssh`.
+        if only_descends && in_home.is_none() && !real.starts_with(dunce::canonicalize(project)?) {
             let message = format!("it is a link to {}, outside the project", real.display());
             return Err(io::Error::other(message));
         }
-        let relative = is_written_as_inside.then(|| normalise(&Path::new("/").join(dir)));
-        for name in [normalise(&project.join(dir))].into_iter().chain(relative) {
-            let name = name
+        let as_written = only_descends.then(|| Path::new("/").join(written));
+        for name in [full].into_iter().chain(as_written) {
+            let name = normalise(&name)
                 .to_string_lossy()
                 .replace(std::path::MAIN_SEPARATOR, "/");
+            self.expose(&real, name)?;
+        }
+        Ok(())
+    }
+
+    fn expose(&mut self, real: &Path, name: String) -> io::Result<()> {
+        if real.is_dir() {
             self.builder
-                .preopened_dir(&real, name, FsPerms::ReadOnly)
+                .preopened_dir(real, name, FsPerms::ReadOnly)
                 .map_err(|error| io::Error::other(error.to_string()))?;
+        } else if real.is_file() {
+            let file = platform::open_without_waiting(real)?;
+            self.granted_files.push(GrantedFile::new(name, &file)?);
+        } else {
+            return Err(io::Error::other("it is neither a file nor a directory"));
         }
         Ok(())
     }
@@ -143,8 +190,12 @@ impl World {
 
 /// Fails if a call would fail because one of `grants` cannot be given in `project`.
 #[cfg(feature = "cli")]
-pub(crate) fn check_grants(grants: &Grants, project: &Path) -> Result<(), Failure> {
-    World::empty().grant(grants, project)
+pub(crate) fn check_grants(
+    grants: &Grants,
+    project: &Path,
+    home: Option<&Path>,
+) -> Result<(), Failure> {
+    World::empty().grant(grants, project, home)
 }
 
 /// Resolves `.` and `..` without looking at the disk.

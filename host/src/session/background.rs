@@ -88,6 +88,7 @@ impl Shared {
             progress: &|_| {},
             deadline: None,
             rejudging: false,
+            first_pass: &[],
         };
         let finished = runner.run(hook, context).await;
         let mut report = Report::new(runner, event);

@@ -29,6 +29,7 @@ pub(super) async fn run(
         progress,
         deadline,
         rejudging: false,
+        first_pass: &[],
     };
     // The rarer cases are boxed, so that the usual one has a small future.
     let mut outcome = match runner.hooks.host.agent_hooks {
@@ -144,6 +145,7 @@ async fn run_plan(runner: &Runner, plan: Plan<'_>, context: RunContext<'_>) -> O
             let context = RunContext {
                 event: &event.with_field("tool_input", &input.to_string()),
                 rejudging: true,
+                first_pass: &report.outcome.runs,
                 ..context
             };
             for finished in run_together(runner, &other_components, context).await {

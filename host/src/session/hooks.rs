@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::{AgentHooks, Session};
 use crate::config::{Config, Hook, Owner, Search};
 use crate::diagnostic::{ConfigError, Diagnostic};
+use crate::facts::ExitCodes;
 use crate::handlers::command::Shell;
 use crate::handlers::mcp::Supplied;
 use crate::platform;
@@ -23,6 +24,7 @@ pub(crate) struct HostState {
     pub mcp: Option<Supplied>,
     pub audit_log: bool,
     pub agent_hooks: Option<&'static dyn AgentHooks>,
+    pub exit_codes: &'static dyn ExitCodes,
 }
 
 impl HostState {

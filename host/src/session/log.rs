@@ -46,6 +46,7 @@ impl Hooks {
                 Role::Host
             },
             project: &self.config.project,
+            exit_code: self.host.exit_codes.exit_code_in_event(event),
         };
         let detail = if settings.full {
             Detail::Full

@@ -7,6 +7,7 @@ mod hooks;
 mod log;
 mod mentions;
 mod plan;
+mod policy_state;
 #[cfg(feature = "cli")]
 mod replay;
 mod report;
@@ -23,6 +24,7 @@ pub use background::BackgroundOutput;
 pub use hooks::Hooks;
 pub(crate) use hooks::HostState;
 pub(crate) use plan::{Plan, skipped};
+pub(crate) use policy_state::Simulation;
 #[cfg(feature = "cli")]
 pub(crate) use replay::Replayer;
 pub(crate) use report::Report;

@@ -38,6 +38,7 @@ impl Hooks {
                 None => plan.foreground.push(hook),
             }
         }
+        run_each_stateful_policy_once(&mut plan.foreground, kind);
         for call in event.batch() {
             plan.background.extend(self.plan(call).background);
         }
@@ -95,6 +96,21 @@ impl Hooks {
         }
         None
     }
+}
+
+/// An entry for `PostToolUse` also runs when the tool fails. A policy that has an entry of its own
+/// for that event would otherwise count the failure twice.
+fn run_each_stateful_policy_once(hooks: &mut Vec<&Hook>, kind: EventKind) {
+    if hooks.iter().all(|hook| hook.event == kind) {
+        return;
+    }
+    let for_this_event = hooks.iter().filter(|hook| hook.event == kind);
+    let states: Vec<_> = for_this_event
+        .filter_map(|hook| hook.state_name())
+        .collect();
+    hooks.retain(|hook| {
+        hook.event == kind || hook.state_name().is_none_or(|name| !states.contains(&name))
+    });
 }
 
 /// An agent may send events that are newer than hookbox, so only a near miss gets a warning.

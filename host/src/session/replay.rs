@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Hooks, Runner, dispatch, spill};
+use super::{Hooks, Runner, Simulation, dispatch, spill};
 use crate::config::Hook;
 use crate::protocol::{Event, Outcome, Run};
 
@@ -21,6 +21,7 @@ impl Replayer {
         }
         let mut runner = Runner::new(hooks);
         runner.replaying = true;
+        runner.simulation = Some(Simulation::default());
         Self(runner)
     }
 

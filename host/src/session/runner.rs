@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
-use super::Hooks;
+use super::{Hooks, Simulation};
 use crate::config::{Handler, Hook, Source, Trust, WasmHandler};
 use crate::handlers::{command, mcp, wasm};
 use crate::protocol::{Effects, Event, EventKind, Run, Verdict};
@@ -34,6 +34,8 @@ pub(crate) struct Runner {
     pub mcp: mcp::Servers,
     /// This is a replay: no file is read again, and only the loaded components may run.
     pub replaying: bool,
+    /// Set where the dispatch is not real, and so must not touch the session's state.
+    pub simulation: Option<Simulation>,
 }
 
 /// What each hook that runs for one event is given.
@@ -46,6 +48,8 @@ pub(crate) struct RunContext<'a> {
     pub deadline: Option<Instant>,
     /// The event holds a rewritten input.
     pub rejudging: bool,
+    /// The runs that judged the input before it was rewritten.
+    pub first_pass: &'a [Run],
 }
 
 /// A run, with the things about it that the public type does not hold.
@@ -94,6 +98,7 @@ impl<'a> RunContext<'a> {
             Err(_) => Effects::default(),
         };
         let (fuel, digest, note) = (verdict.fuel, verdict.digest.take(), verdict.note.take());
+        let details = std::mem::take(&mut verdict.details);
         let (status, decision, entries) = verdict.resolve(self.kind, hook.on_failure, |error| {
             explain_failure(hook, error)
         });
@@ -112,6 +117,7 @@ impl<'a> RunContext<'a> {
             observed: hook.is_observed(),
             unrepeatable: hook.wasm().is_some_and(|wasm| !wasm.grants.repeatable()),
             effects,
+            details,
         };
         tracing::debug!(key = ?run.key, ?status, decision = run.decision.name(), "a hook ended");
         (self.progress)(Progress::Completed(&run));
@@ -130,6 +136,7 @@ impl Runner {
             hooks,
             mcp: mcp::Servers::default(),
             replaying: false,
+            simulation: None,
         }
     }
 
@@ -196,12 +203,13 @@ impl Runner {
                     home: search.dirs.home.as_deref(),
                     policy: handler.policy(),
                     settings: &handler.settings,
-                    grants: &handler.grants,
+                    grants: &handler.effective_grants(),
+                    facts: &self.facts_about(context.event),
+                    state: None,
                     limits: handler.limits,
                     timeout: context.timeout_for(hook),
                 };
-                let (verdict, fuel) = wasm::run(&guest, &handler.name(), context.kind, call).await;
-                Verdict { fuel, ..verdict }
+                self.judge(hook, &guest, call, context).await
             }
             Ok(Err(failure)) => Verdict::failed(failure.to_string()),
             Err(_) => Verdict::failed(

@@ -22,6 +22,7 @@ use std::path::Path;
 
 use super::Adapter;
 use crate::config::AgentDiscovery;
+use crate::facts::ExitCodes;
 use crate::protocol::{Event, EventError, JsonObject};
 use crate::session::AgentHooks;
 
@@ -39,5 +40,20 @@ impl Adapter for AxCode {
 
     fn agent_hooks(&self) -> Option<&'static dyn AgentHooks> {
         Some(&Self)
+    }
+}
+
+/// AX Code tells its hooks nothing of a command's result.
+impl ExitCodes for AxCode {
+    fn exit_code_in_event(&self, _event: &Event) -> Option<i32> {
+        None
+    }
+
+    fn uses_transcript(&self) -> bool {
+        false
+    }
+
+    fn exit_code_in_transcript(&self, _event: &Event) -> Option<i32> {
+        None
     }
 }

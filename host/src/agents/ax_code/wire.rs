@@ -17,6 +17,8 @@ use crate::protocol::{
 
 const NOT_REPLACED: &str = "A hook wanted to replace this result, which AX Code cannot do. It may \
     hold something that you should not use or repeat.";
+const ORIGINAL_IS_SHOWN: &str = "a hook wanted to replace a tool's result, which AX Code cannot do, \
+    so the model sees the original";
 
 impl Wire for AxCode {
     fn start_dir(&self) -> Option<PathBuf> {
@@ -64,9 +66,14 @@ impl Wire for AxCode {
             }
             _ => Stdout::Nothing,
         };
+        let mut warnings = outcome.warnings.clone();
+        if outcome.updated_output.is_some() {
+            warnings.push(ORIGINAL_IS_SHOWN.into());
+        }
         Response {
             stdout,
-            ..Response::warnings_only(outcome)
+            stderr: join_non_blank(&warnings, "\n"),
+            ..Response::default()
         }
     }
 

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cli")]
 mod checks;
+mod exit_code;
 #[cfg(feature = "cli")]
 mod import;
 #[cfg(feature = "cli")]

@@ -3,6 +3,7 @@
 #[cfg(feature = "cli")]
 mod checks;
 mod discovery;
+mod exit_code;
 #[cfg(feature = "cli")]
 mod import;
 #[cfg(feature = "cli")]

@@ -44,7 +44,7 @@ impl Worktree {
 }
 
 /// The existing path that `file` holds after `prefix`, which may be relative to the file.
-fn read_pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
+pub(crate) fn read_pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
     let text = String::from_utf8(files::read(file, MAX_POINTER_BYTES).ok()?).ok()?;
     let target = text.trim().strip_prefix(prefix)?.trim();
     dunce::canonicalize(file.parent()?.join(target)).ok()

@@ -204,7 +204,7 @@ impl CommandEntry {
 }
 
 /// A reference without its tag and digest. A colon before the last slash belongs to a port.
-fn repository(reference: &str) -> &str {
+pub(super) fn repository(reference: &str) -> &str {
     let name = reference.split('@').next().unwrap_or_default();
     match name.rsplit_once(':') {
         Some((repository, tag)) if !tag.contains('/') => repository,

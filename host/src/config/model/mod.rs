@@ -8,4 +8,5 @@ pub(super) mod matcher;
 pub(super) mod mcp_server;
 pub(super) mod packs;
 pub(super) mod plugin;
+mod policy;
 pub(super) mod settings;

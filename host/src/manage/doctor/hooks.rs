@@ -188,7 +188,8 @@ async fn load_component(handler: &WasmHandler, own: &Hooks) -> anyhow::Result<Co
     let code = wasm::code(handler, cache).map_err(anyhow::Error::msg)?;
     let guest = own.host.sandbox().load(&code).await?;
     guest.check(handler.policy(), &handler.settings).await?;
-    sandbox::check_grants(&handler.grants, &own.config.project)?;
+    let home = own.host.search().dirs.home.as_deref();
+    sandbox::check_grants(&handler.grants, &own.config.project, home)?;
     Ok(guest.describe().await?)
 }
 

@@ -152,13 +152,14 @@ impl PendingHook {
             ),
             Mode::Observe => self.add("may", "only have its verdict recorded: it stops nothing"),
         }
-        for grant in wasm.grants.iter() {
+        let grants = wasm.effective_grants();
+        for grant in grants.iter() {
             self.add("may also", grant.describe());
         }
         if let Some(description) = description {
             for grant in description
                 .needs
-                .missing_from(&wasm.grants)
+                .missing_from(&grants)
                 .take(MAX_NOT_GRANTED)
             {
                 self.add("not granted", excerpt(&grant.describe(), 100));

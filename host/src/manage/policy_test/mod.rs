@@ -4,6 +4,7 @@ mod cases;
 mod expected;
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::bail;
@@ -11,6 +12,7 @@ use anyhow::bail;
 pub(crate) use self::cases::{Case, CaseFile};
 use super::inspect::InspectedComponent;
 use crate::config::Matcher;
+use crate::facts::{FactSource, Machine};
 use crate::handlers::wasm;
 use crate::protocol::{Decision, EventKind, Grants, Limits, Verdict};
 use crate::sandbox::{Call, Contents, Description};
@@ -104,6 +106,8 @@ impl<'a> TestRunner<'a> {
 
     async fn judge(&self, case: &Case) -> (Verdict, Option<u64>) {
         let policy = self.policy.map(|policy| policy.name.as_str());
+        let facts: Arc<dyn FactSource> =
+            Arc::new(Machine::new(case.event.clone(), case.agent.adapter()));
         let call = Call {
             event: &case.event,
             agent: case.agent,
@@ -118,6 +122,8 @@ impl<'a> TestRunner<'a> {
                 rewrite: true,
                 ..self.file.grants.clone()
             },
+            facts: &facts,
+            state: self.file.grants.state.then_some("null"),
             limits: Limits::default(),
             timeout: case.kind.max_timeout().unwrap_or(DEFAULT_TIMEOUT),
         };

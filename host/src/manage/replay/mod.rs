@@ -75,6 +75,7 @@ impl Replay {
             agent: logged.agent,
             role: logged.role,
             project: Path::new(&logged.project),
+            exit_code: None,
         };
         // Omit as much as the logged record did, so that the two rewrites can be compared.
         let detail = if logged.incomplete {

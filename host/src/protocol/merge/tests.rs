@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::*;
 use crate::protocol::EventKind::{PostToolUse, PreToolUse, Stop, UserPromptSubmit};
+use crate::protocol::component::RunDetails;
 use crate::protocol::{Effects, Status};
 
 fn run(name: &str, decision: Decision) -> Run {
@@ -22,6 +23,7 @@ fn run(name: &str, decision: Decision) -> Run {
         observed: false,
         unrepeatable: false,
         effects: Effects::default(),
+        details: RunDetails::default(),
     }
 }
 

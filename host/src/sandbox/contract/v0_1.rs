@@ -2,20 +2,16 @@
 
 use std::borrow::Cow;
 
-use wasmtime::component::{Component, ComponentExportIndex};
+use wasmtime::component::ComponentExportIndex;
 
-use self::bindings::hookbox::hook::types as wit;
+pub(super) use self::bindings::hookbox::hook::types as wit;
 use crate::protocol::component::ComponentReply;
 use crate::protocol::{Decision, Event, EventKind, JsonObject};
 use crate::sandbox::call::{Budget, Callee, invoke};
-use crate::sandbox::failure::QUOTED_CHARS;
 use crate::sandbox::wasi::World;
 use crate::sandbox::{Answer, Call, Failure, Report};
-use crate::text::excerpt;
 #[cfg(feature = "cli")]
 use crate::{protocol::Grants, sandbox::Description};
-
-pub(super) const INTERFACE: &str = "hookbox:hook/policies@0.1.0";
 
 #[allow(unsafe_code, reason = "generated")]
 mod bindings {
@@ -25,76 +21,34 @@ mod bindings {
     });
 }
 
-/// The functions of [`INTERFACE`]. The type of each is checked only when it is called.
-#[derive(Clone, Copy)]
-pub(in crate::sandbox) struct Exports {
-    #[cfg(feature = "cli")]
-    describe: ComponentExportIndex,
-    check: ComponentExportIndex,
-    judge: ComponentExportIndex,
-    #[cfg(feature = "cli")]
-    pub(super) warm_up: ComponentExportIndex,
+#[cfg(feature = "cli")]
+pub(super) async fn describe(
+    callee: &Callee,
+    function: ComponentExportIndex,
+) -> Result<Vec<Description>, Failure> {
+    let (policies,): (Vec<wit::Description>,) = callee.call_without_grants(function, ()).await?;
+    Ok(policies.into_iter().map(description).collect())
 }
 
-impl Exports {
-    pub(super) fn find(component: &Component) -> Result<Option<Self>, Failure> {
-        let Some(interface) = component.get_export_index(None, INTERFACE) else {
-            return Ok(None);
-        };
-        let function = |name: &str| {
-            component
-                .get_export_index(Some(&interface), name)
-                .ok_or_else(|| Failure::missing_function(INTERFACE, name))
-        };
-        Ok(Some(Self {
-            #[cfg(feature = "cli")]
-            describe: function("describe")?,
-            #[cfg(feature = "cli")]
-            warm_up: function("warm-up")?,
-            check: function("check")?,
-            judge: function("judge")?,
-        }))
-    }
-
-    #[cfg(feature = "cli")]
-    pub(super) async fn describe(self, callee: &Callee) -> Result<Vec<Description>, Failure> {
-        let (policies,): (Vec<wit::Description>,) =
-            callee.call_without_grants(self.describe, ()).await?;
-        Ok(policies.into_iter().map(description).collect())
-    }
-
-    pub(super) async fn check(
-        self,
-        callee: &Callee,
-        policy: Option<&str>,
-        settings: &str,
-    ) -> Result<(), Failure> {
-        let arguments = (policy.map(str::to_owned), settings.to_owned());
-        let (result,): (Result<(), String>,) =
-            callee.call_without_grants(self.check, arguments).await?;
-        result.map_err(|error| Failure(excerpt(&error, QUOTED_CHARS)))
-    }
-
-    pub(super) async fn judge(
-        self,
-        callee: &Callee,
-        world: World,
-        budget: Budget,
-        call: &Call<'_>,
-    ) -> Report {
-        let policy = call.policy.map(str::to_owned);
-        let arguments = (policy, call.settings.to_owned(), input(call));
-        let report = callee.call(world, budget, move |store, instance| {
-            Box::pin(async move {
-                let (answer,) = invoke(store, instance, self.judge, arguments).await?;
-                Ok(Answer::Typed(output(answer)?))
-            })
-        });
-        report.await
-    }
+pub(super) async fn judge(
+    callee: &Callee,
+    function: ComponentExportIndex,
+    world: World,
+    budget: Budget,
+    call: &Call<'_>,
+) -> Report {
+    let policy = call.policy.map(str::to_owned);
+    let arguments = (policy, call.settings.to_owned(), input(call));
+    let report = callee.call(world, budget, move |store, instance| {
+        Box::pin(async move {
+            let (answer,) = invoke(store, instance, function, arguments).await?;
+            Ok(Answer::Typed(Box::new(output(answer)?)))
+        })
+    });
+    report.await
 }
 
-fn input(call: &Call<'_>) -> wit::Input {
+pub(super) fn input(call: &Call<'_>) -> wit::Input {
     let mut fields = Fields {
         event: call.event,
         taken: Vec::with_capacity(16),
@@ -209,19 +163,11 @@ impl Fields<'_> {
 }
 
 fn output(answer: Result<wit::Output, String>) -> Result<ComponentReply, Failure> {
-    let output = answer.map_err(|error| {
-        Failure(format!(
-            "it reported an error: {}",
-            excerpt(&error, QUOTED_CHARS)
-        ))
-    })?;
+    let output = answer.map_err(|error| Failure::reported(&error))?;
     let decision = match output.decision {
         wit::Decision::Pass => Decision::None,
         wit::Decision::Allow => Decision::ALLOW,
-        wit::Decision::Rewrite(json) => Decision::Rewrite {
-            updated_input: serde_json::from_str(&json)
-                .map_err(|error| Failure(format!("its rewrite is not JSON: {error}")))?,
-        },
+        wit::Decision::Rewrite(json) => rewrite(&json)?,
         wit::Decision::Ask(reason) => Decision::ask(reason),
         wit::Decision::Block(reason) => Decision::block(reason),
         wit::Decision::Stop(reason) => Decision::Stop {
@@ -234,7 +180,15 @@ fn output(answer: Result<wit::Output, String>) -> Result<ComponentReply, Failure
         context: output.context,
         warning: output.warning,
         note: output.note,
+        ..ComponentReply::default()
     })
+}
+
+pub(super) fn rewrite(json: &str) -> Result<Decision, Failure> {
+    match serde_json::from_str(json) {
+        Ok(updated_input) => Ok(Decision::Rewrite { updated_input }),
+        Err(error) => Err(Failure(format!("its rewrite is not JSON: {error}"))),
+    }
 }
 
 #[cfg(feature = "cli")]
@@ -250,6 +204,8 @@ fn description(policy: wit::Description) -> Description {
             clock: policy.needs.clock,
             read: policy.needs.read,
             env: policy.needs.env,
+            facts: false,
+            state: false,
         },
     }
 }

@@ -66,5 +66,6 @@ fn input(payload: &str) -> serde_json::Result<wit::Input> {
             input: event["tool_input"].to_string(),
         }),
         extra: "{}".into(),
+        state: None,
     })
 }

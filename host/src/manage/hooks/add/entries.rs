@@ -123,7 +123,8 @@ impl<'a> PlannedEntry<'a> {
         handler.mode = options.mode.unwrap_or(handler.mode);
         handler.grants.extend(options.grants.iter().cloned());
         let agreed = handler.grants.clone();
-        if let Some(policy) = policy {
+        // A built-in pack has what it needs without a grant.
+        if let Some(policy) = policy.filter(|_| handler.pack.is_none()) {
             handler.grants.extend(policy.needs.iter());
         }
         self.grants_to_ask_for = handler.grants.missing_from(&agreed).collect();

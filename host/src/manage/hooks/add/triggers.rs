@@ -12,13 +12,24 @@ pub(super) fn triggers(
     options: &EntryOptions,
 ) -> anyhow::Result<Vec<(EventKind, Option<String>)>> {
     let names = policy.map_or(&[][..], |policy| &policy.events);
-    let policy_events: Vec<_> = names
+    let known_events: Vec<_> = names
         .iter()
         .filter_map(|name| EventKind::from_name(name))
         .collect();
+    // An entry for `PostToolUse` also runs when the tool fails, and a second would run again.
+    let is_covered = |event: EventKind| {
+        known_events
+            .iter()
+            .any(|other| *other != event && other.runs_on(event))
+    };
+    let policy_events: Vec<_> = known_events
+        .iter()
+        .copied()
+        .filter(|event| !is_covered(*event))
+        .collect();
     let events = if options.events.is_empty() {
         ensure!(
-            policy_events.len() == names.len(),
+            known_events.len() == names.len(),
             "it is for the events {names:?}, and this hookbox does not know them all: upgrade \
              hookbox, or choose events with --event"
         );
@@ -36,7 +47,7 @@ pub(super) fn triggers(
         Some(matcher) => (Some(matcher), events),
         None => (
             policy.and_then(|policy| policy.matcher.as_ref()),
-            &policy_events,
+            &known_events,
         ),
     };
     // If any of its events is about a tool, a matcher names tools, and would match no other event.
