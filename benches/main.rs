@@ -20,9 +20,6 @@ struct Args {
     /// How often each case is run
     #[arg(long, default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
-    /// Also time this program, built by `cargo install`
-    #[arg(long, value_name = "FILE")]
-    installed: Option<std::path::PathBuf>,
     /// Write the figures and the chart into docs/
     #[arg(long)]
     publish: bool,
@@ -34,15 +31,16 @@ struct Args {
 fn main() -> Result<()> {
     let args = Args::parse();
     let workshop = Workshop::prepare()?;
-    let mut cases = processes::cases(&workshop, args.installed.as_deref())?;
+    let mut cases = processes::cases(&workshop)?;
     cases.extend(library::cases(&workshop)?);
     let results = measure::interleave(cases, args.rounds)?;
 
     let figures = report::markdown(&results, args.rounds);
     println!("{figures}");
-    let chart = match args.publish {
-        true => checkout("docs/performance.svg"),
-        false => Path::new(env!("CARGO_TARGET_TMPDIR")).join("performance.svg"),
+    let chart = if args.publish {
+        checkout("docs/performance.svg")
+    } else {
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join("performance.svg")
     };
     fs::write(&chart, chart::svg(&results))?;
     eprintln!("Drew {}", chart.display());
@@ -58,7 +56,9 @@ fn publish(figures: &str) -> Result<()> {
     let path = checkout("docs/performance.md");
     let page = fs::read_to_string(&path)?;
     let parts: Result<[_; 3], _> = page.split(MARKER).collect::<Vec<_>>().try_into();
-    let [before, _, after] = (parts.ok()).context(format!("the page needs two lines {MARKER}"))?;
+    let [before, _, after] = parts
+        .ok()
+        .context(format!("the page needs two lines {MARKER}"))?;
     let chart = "![The time of one hook, as a whole process](performance.svg)";
     let page = format!("{before}{MARKER}\n\n{chart}\n\n{figures}\n{MARKER}{after}");
     Ok(fs::write(path, page)?)

@@ -17,7 +17,6 @@ pub enum Id {
     True,
     NoMatch,
     OnePack,
-    Installed,
     FourPacks,
     ManyMisses,
     NativeHook,

@@ -24,7 +24,7 @@ pub const LARGE_EVENTS: [usize; 3] = [100, 1_000, 10_000];
 /// Makes a peer's command, and says which version it is.
 type Peer = fn(&Workshop) -> Result<(Command, String)>;
 
-pub fn cases(shop: &Workshop, installed: Option<&Path>) -> Result<Vec<Case>> {
+pub fn cases(shop: &Workshop) -> Result<Vec<Case>> {
     let one_pack = project(shop, "one", [group("Bash", &SHELL_PACKS[..1])])?;
     let four_packs = project(shop, "four", [group("Bash", &SHELL_PACKS)])?;
     let no_match = project(shop, "none", [group("apply_patch", &SHELL_PACKS[..1])])?;
@@ -61,15 +61,6 @@ pub fn cases(shop: &Workshop, installed: Option<&Path>) -> Result<Vec<Case>> {
         )?,
         memory(Id::Memory, "Peak memory, one pack".into(), event)?,
     ];
-    let label = "hookbox from `cargo install`, one pack";
-    cases.push(match installed {
-        Some(program) => {
-            // Cargo runs a benchmark in its package's directory.
-            let program = shop.command(checkout("").join(program));
-            timed_guard(Id::Installed, label, hook(shop, program, &one_pack))?
-        }
-        None => Case::skipped(Id::Installed, label, "name it with `--installed`"),
-    });
     for kib in LARGE_EVENTS {
         let line = "A line of an honest file, which the agent writes in one go, as it does.\n";
         let text = line.repeat(kib * 1024 / (line.len() + 1));

@@ -26,9 +26,10 @@ pub fn markdown(results: &[Measured], rounds: u32) -> String {
 }
 
 pub fn short_time(seconds: f64) -> String {
-    match seconds < 1e-3 {
-        true => format!("{} µs", digits(seconds * 1e6)),
-        false => format!("{} ms", digits(seconds * 1e3)),
+    if seconds < 1e-3 {
+        format!("{} µs", digits(seconds * 1e6))
+    } else {
+        format!("{} ms", digits(seconds * 1e3))
     }
 }
 
@@ -67,12 +68,6 @@ fn goals(results: &[Measured]) -> String {
         " T",
         in_t(Id::OnePack),
         AtMost(4.0),
-    );
-    row(
-        "The same from `cargo install`",
-        " T",
-        in_t(Id::Installed),
-        AtMost(5.0),
     );
     for (peer, id, goal) in [
         ("the native Rust hook", Id::NativeHook, Goal::None),
@@ -189,9 +184,12 @@ fn goal_row(work: &str, unit: &str, figure: Figure, goal: Goal) -> [String; 5] {
 
 fn cases(results: &[Measured]) -> String {
     let row = |case: &Measured| {
-        let show = |value: f64| match case.id.is_memory() {
-            true => format!("{} MiB", digits(value / MIB)),
-            false => short_time(value),
+        let show = |value: f64| {
+            if case.id.is_memory() {
+                format!("{} MiB", digits(value / MIB))
+            } else {
+                short_time(value)
+            }
         };
         match &case.summary {
             Ok(it) => [
@@ -241,9 +239,10 @@ fn machine() -> String {
     let kernel = read("/proc/sys/kernel/osrelease");
     let kernel = kernel.split('-').next().unwrap_or_default();
     let system = format!("{} {kernel}", env::consts::OS);
-    let build = match cfg!(debug_assertions) {
-        true => ", **in a debug build, whose figures mean nothing**",
-        false => "",
+    let build = if cfg!(debug_assertions) {
+        ", **in a debug build, whose figures mean nothing**"
+    } else {
+        ""
     };
     format!("{cores} cores of {model}, {}{build}", system.trim())
 }

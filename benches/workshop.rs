@@ -30,14 +30,16 @@ impl Workshop {
             build("--profile guest --target wasm32-wasip2 --lib -p bench-peers -p hostile")
                 .context("cannot build the guests: is the target wasm32-wasip2 installed?")?;
         // The native pack is optimised as the component is.
-        built.extend(build(match cfg!(debug_assertions) {
-            true => "--bins -p bench-peers",
-            false => "--bins -p bench-peers --profile guest",
+        built.extend(build(if cfg!(debug_assertions) {
+            "--bins -p bench-peers"
+        } else {
+            "--bins -p bench-peers --profile guest"
         })?);
         // `cargo bench` builds another program: the tests' dependencies change its symbols.
-        built.extend(build(match cfg!(debug_assertions) {
-            true => "--bin hookbox",
-            false => "--bin hookbox --release",
+        built.extend(build(if cfg!(debug_assertions) {
+            "--bin hookbox"
+        } else {
+            "--bin hookbox --release"
         })?);
         let root = tempfile::tempdir()?;
         fs::create_dir(root.path().join("home"))?;
@@ -79,7 +81,9 @@ impl Workshop {
     /// A program that sees only the scratch home.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        (command.current_dir(self.root.path()).env_clear())
+        command
+            .current_dir(self.root.path())
+            .env_clear()
             .env("HOME", self.path("home"))
             .env("PATH", env::var_os("PATH").unwrap_or_default());
         command
@@ -93,7 +97,9 @@ pub fn checkout(path: &str) -> PathBuf {
 /// The trimmed stdout of a command that must succeed.
 pub fn printed(command: &mut Command) -> Result<String> {
     let name = command.get_program().display().to_string();
-    let output = (command.output()).with_context(|| format!("cannot run {name}"))?;
+    let output = command
+        .output()
+        .with_context(|| format!("cannot run {name}"))?;
     let stderr = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{name} failed: {stderr}");
     Ok(String::from_utf8(output.stdout)?.trim().into())
@@ -102,7 +108,8 @@ pub fn printed(command: &mut Command) -> Result<String> {
 /// Runs `cargo build`, and gives each program and component by its name.
 fn build(args: &str) -> Result<HashMap<String, PathBuf>> {
     let mut cargo = Command::new(env!("CARGO"));
-    (cargo.args(["build", "--message-format=json-render-diagnostics"]))
+    cargo
+        .args(["build", "--message-format=json-render-diagnostics"])
         .args(args.split(' '))
         .current_dir(checkout(""))
         .stderr(Stdio::inherit());
@@ -117,8 +124,13 @@ fn build(args: &str) -> Result<HashMap<String, PathBuf>> {
     }
     let artifact = |line: &str| {
         let message: Value = serde_json::from_str(line).ok()?;
-        let mut files = (message["filenames"].as_array()?.iter()).filter_map(Value::as_str);
-        let file = (message["executable"].as_str()).or(files.find(|it| it.ends_with(".wasm")))?;
+        let mut files = message["filenames"]
+            .as_array()?
+            .iter()
+            .filter_map(Value::as_str);
+        let file = message["executable"]
+            .as_str()
+            .or(files.find(|it| it.ends_with(".wasm")))?;
         Some((message["target"]["name"].as_str()?.into(), file.into()))
     };
     Ok(printed(&mut cargo)?.lines().filter_map(artifact).collect())

@@ -27,9 +27,10 @@ fn runs(scratch: &Scratch, packs: &[&str], event: &Value) -> Vec<Value> {
 fn every_labelled_call_gets_its_verdict() {
     cases::check("shell-policy.jsonl", |scratch, case, _| {
         let call = json!({"tool_name": case["tool_name"], "tool_input": case["tool_input"]});
-        let packs = match case["expect"] == "block" {
-            true => &[case["pack"].as_str().unwrap()][..],
-            false => &SHELL_PACKS,
+        let packs = if case["expect"] == "block" {
+            &[case["pack"].as_str().unwrap()][..]
+        } else {
+            &SHELL_PACKS
         };
         let runs = runs(scratch, packs, &event("PreToolUse", call));
         let objection = runs.iter().find(|run| run["status"] != "completed");

@@ -111,9 +111,10 @@ impl Agent {
         // A rewrite approves nothing: this agent's own rule applies to the new input.
         let needs_approval = command.starts_with("sudo ")
             && matches!(decision, Decision::None | Decision::Rewrite { .. });
-        let decision = match needs_approval {
-            true => self.fire("PermissionRequest", fields(&input)).await?,
-            false => decision,
+        let decision = if needs_approval {
+            self.fire("PermissionRequest", fields(&input)).await?
+        } else {
+            decision
         };
         let permission = match decision {
             Decision::None if needs_approval => self.ask("It needs root"),

@@ -11,7 +11,7 @@ use crate::platform;
 #[derive(Clone, Debug)]
 pub(crate) struct Dirs {
     pub home: Option<PathBuf>,
-    /// `/etc`, which holds `hookbox/` and `codex/`.
+    /// `/etc`, which holds `hookbox/` and the agents' managed settings.
     pub system: PathBuf,
     /// hookbox's user layer.
     pub config: Option<PathBuf>,
@@ -19,8 +19,8 @@ pub(crate) struct Dirs {
     pub state: Option<PathBuf>,
     /// Compiled components.
     pub cache: Option<PathBuf>,
-    /// Codex's user layer.
-    pub codex_home: Option<PathBuf>,
+    /// Whether a variable may move an agent's directory out of `home`. Off in unit tests.
+    pub follows_variables: bool,
 }
 
 impl Dirs {
@@ -54,7 +54,6 @@ impl Dirs {
         let state = base
             .as_ref()
             .map(|base| base.state_dir().unwrap_or_else(|| base.data_dir()));
-        let codex_home = env::var_os("CODEX_HOME").filter(|dir| !dir.is_empty());
         Self {
             system: platform::system_dir(),
             config: ours(
@@ -63,10 +62,16 @@ impl Dirs {
             ),
             state: ours("XDG_STATE_HOME", state),
             cache: ours("XDG_CACHE_HOME", base.as_ref().map(|base| base.cache_dir())),
-            codex_home: codex_home
-                .map(PathBuf::from)
-                .or_else(|| Some(home.as_ref()?.join(".codex"))),
+            follows_variables: true,
             home,
+        }
+    }
+
+    /// An agent's directory for the user: the one that `variable` names, or else `name` in the home.
+    pub fn agent_home(&self, variable: &str, name: &str) -> Option<PathBuf> {
+        match env::var_os(variable) {
+            Some(dir) if self.follows_variables && !dir.is_empty() => Some(dir.into()),
+            _ => Some(self.home.as_ref()?.join(name)),
         }
     }
 }

@@ -120,9 +120,10 @@ async fn ending_or_dropping_a_session_ends_the_servers_whole_group() {
             said = call(&session, "fork") => panic!("{said}"),
             () = until(|| forked(&scratch).is_some()) => {}
         }
-        match is_dropped {
-            true => drop(session),
-            false => session.end().await,
+        if is_dropped {
+            drop(session);
+        } else {
+            session.end().await;
         }
         until(|| !forked(&scratch).unwrap().iter().any(|pid| is_running(pid))).await;
     }

@@ -158,7 +158,7 @@ impl HostBuilder {
             config: Some(dir.join("config")),
             state: Some(dir.join("state")),
             cache: Some(dir.join("cache")),
-            codex_home: Some(dir.join("home/.codex")),
+            follows_variables: false,
         };
         self
     }

@@ -218,13 +218,14 @@ pub(crate) fn file_size_limit() -> u64 {
     getrlimit(Resource::RLIMIT_FSIZE).map_or(u64::MAX, |(soft, _)| soft.into())
 }
 
-/// Where Claude Code looks for an administrator's settings.
+/// Where an administrator's files are for a program that follows each system's own convention.
+/// It is called `name` on macOS and Windows, and `unix_name` elsewhere.
 #[cfg(feature = "cli")]
-pub(crate) fn claude_code_managed_dir() -> PathBuf {
+pub(crate) fn application_dir(name: &str, unix_name: &str) -> PathBuf {
     if cfg!(target_os = "macos") {
-        "/Library/Application Support/ClaudeCode".into()
+        Path::new("/Library/Application Support").join(name)
     } else {
-        "/etc/claude-code".into()
+        Path::new("/etc").join(unix_name)
     }
 }
 

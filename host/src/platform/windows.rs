@@ -138,8 +138,8 @@ pub(crate) fn file_size_limit() -> u64 {
 }
 
 #[cfg(feature = "cli")]
-pub(crate) fn claude_code_managed_dir() -> PathBuf {
-    r"C:\Program Files\ClaudeCode".into()
+pub(crate) fn application_dir(name: &str, _unix_name: &str) -> PathBuf {
+    Path::new(r"C:\Program Files").join(name)
 }
 
 #[cfg(feature = "cli")]

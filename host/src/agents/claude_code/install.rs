@@ -1,7 +1,7 @@
 //! Registering hookbox in Claude Code's `settings.json` or its managed settings.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use serde_json::Value;
 
@@ -41,10 +41,7 @@ impl Install for ClaudeCode {
         match scope {
             Scope::Managed => managed_files(&settings.dirs.system),
             Scope::User => {
-                let dir = match env::var_os("CLAUDE_CONFIG_DIR") {
-                    Some(dir) if !dir.is_empty() => Some(PathBuf::from(dir)),
-                    _ => settings.dirs.home.as_ref().map(|home| home.join(".claude")),
-                };
+                let dir = settings.dirs.agent_home("CLAUDE_CONFIG_DIR", ".claude");
                 files_in(dir.as_deref(), &["settings.json"])
             }
             Scope::Project => files_in(
@@ -110,7 +107,7 @@ impl Install for ClaudeCode {
 /// `managed-settings.json`, and then the files in `managed-settings.d` in the order of their names.
 fn managed_files(system_dir: &Path) -> Vec<PathBuf> {
     let dir = if system_dir == platform::system_dir() {
-        platform::claude_code_managed_dir()
+        platform::application_dir("ClaudeCode", "claude-code")
     } else {
         system_dir.join("claude-code")
     };

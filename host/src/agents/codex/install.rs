@@ -50,7 +50,10 @@ impl Install for Codex {
         let dirs = settings.dirs;
         match scope {
             Scope::Managed => vec![dirs.system.join("codex").join("requirements.toml")],
-            Scope::User => files_in(dirs.codex_home.as_deref(), &["hooks.json", "config.toml"]),
+            Scope::User => files_in(
+                super::codex_home(dirs).as_deref(),
+                &["hooks.json", "config.toml"],
+            ),
             Scope::Project => Vec::new(),
         }
     }

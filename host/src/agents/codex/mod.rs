@@ -11,15 +11,21 @@ mod install;
 #[cfg(feature = "cli")]
 mod wire;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Adapter;
 use crate::config::AgentDiscovery;
+use crate::dirs::Dirs;
 use crate::protocol::{Event, EventError, JsonObject};
 use crate::session::AgentHooks;
 
 #[derive(Debug)]
 pub(super) struct Codex;
+
+/// The directory of Codex's user layer.
+fn codex_home(dirs: &Dirs) -> Option<PathBuf> {
+    dirs.agent_home("CODEX_HOME", ".codex")
+}
 
 impl Adapter for Codex {
     fn parse_event(&self, payload: JsonObject, _dir: &Path) -> Result<Event, EventError> {

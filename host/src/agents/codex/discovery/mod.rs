@@ -40,11 +40,8 @@ struct Discovery {
 impl AgentDiscovery for Codex {
     fn load(&self, config: &mut Config, search: &Search, start: &Path) -> Result<(), ConfigError> {
         let system = search.dirs.system.join("codex");
-        let home = search
-            .dirs
-            .codex_home
-            .as_ref()
-            .map(|dir| dunce::canonicalize(dir).unwrap_or_else(|_| dir.clone()));
+        let home =
+            super::codex_home(&search.dirs).map(|dir| dunce::canonicalize(&dir).unwrap_or(dir));
         let requirements = Requirements::read(&system.join("requirements.toml"))?;
 
         let mut discovery = Discovery::default();
