@@ -146,7 +146,11 @@ fn forever<T>(mut step: impl FnMut() -> T) -> ! {
 
 fn recurse<const FRAME: usize>(depth: usize) -> usize {
     let frame = black_box([0_u8; FRAME]);
-    if black_box(true) { recurse::<FRAME>(depth + 1) + usize::from(black_box(&frame)[0]) } else { depth }
+    if black_box(true) {
+        recurse::<FRAME>(depth + 1) + usize::from(black_box(&frame)[0])
+    } else {
+        depth
+    }
 }
 
 /// Everything that would differ between two runs of a native program.
