@@ -108,6 +108,29 @@ fn a_repository_inside_the_project_cannot_supply_the_script_of_a_guard() {
 }
 
 #[test]
+fn a_path_in_a_guards_settings_keeps_its_meaning_after_git_init() {
+    let scratch = Scratch::new();
+    git(&scratch, "init -q");
+    let paths = r#"paths=["sub/secret.txt"]"#;
+    scratch
+        .run(&["add", "protect-env-files", "--set", paths])
+        .ok();
+    let secret = scratch.write("project/sub/secret.txt", "");
+    let assert_blocked = || {
+        let mut dispatch = scratch.command(&["dispatch", "--json"]);
+        let call = bash(&format!("cat {}", secret.display())).to_string();
+        let outcome = feed(dispatch.current_dir(scratch.path("project/sub")), call).json();
+        assert_has(&outcome["reason"], "secret.txt");
+    };
+    assert_blocked();
+    git(&scratch, "init -q ..");
+    fs::remove_dir_all(scratch.path("project/.git")).unwrap();
+    assert_blocked();
+    git(&scratch, "init -q sub");
+    assert_blocked();
+}
+
+#[test]
 fn a_moved_project_keeps_its_approvals_and_a_copy_gets_none() {
     let scratch = guarded_repository();
     feed(scratch.program("cp").args(["-a", ".", "../copy"]), "").ok();

@@ -6,8 +6,10 @@ use std::process::ExitCode;
 use super::options::{GlobalArgs, LoadArgs};
 use super::terminal::{self, hanging, say};
 use crate::config::{ComponentSource, Handler, Hook, Trust};
+use crate::diagnostic::DiagnosticCode;
 use crate::manage::hooks::list::listing;
 use crate::session::Hooks;
+use crate::text::excerpt;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -49,13 +51,19 @@ fn print_for_people(hooks: &Hooks) -> anyhow::Result<()> {
             let heading = format!("{} ({})", hook.origin.file().display(), hook.source.name());
             say!("{}", hanging(&heading, 13))?;
         }
-        let matcher = hook.matcher.text().map(|text| format!(" {text:?}"));
+        let matcher = hook
+            .matcher
+            .text()
+            .map(|text| format!(" {:?}", excerpt(text, 200)));
         let matcher = matcher.unwrap_or_default();
         let line = format!("{}{matcher}: {}", hook.event, what_it_runs(hook));
         say!("  {:9}  {}", state(hook), hanging(&line, 15))?;
         say!("{:13}key {}", "", hanging(hook.key(), 17))?;
     }
-    if file.is_none() && hooks.config.errors().next().is_none() {
+    let has_unread_file = hooks
+        .diagnostics()
+        .any(|it| it.code() == DiagnosticCode::Untrusted);
+    if file.is_none() && !has_unread_file && hooks.config.errors().next().is_none() {
         say!("No hooks. To add one: hookbox add recommended")?;
     }
     Ok(())

@@ -8,6 +8,9 @@ use crate::manage::log::{Counts, HookTotals, Summary};
 
 const HEADER: [&str; 6] = ["HOOK", "RUNS", "MEAN", "SLOWEST", "MOST FUEL", "VERDICTS"];
 
+/// A longer name sticks out of its column.
+const MAX_NAME_WIDTH: usize = 80;
+
 pub(super) fn print(summary: &Summary) -> anyhow::Result<()> {
     if summary.events > 0 {
         say!("Events: {} ({})", summary.events, list(&summary.decisions))?;
@@ -18,7 +21,7 @@ pub(super) fn print(summary: &Summary) -> anyhow::Result<()> {
     let mut rows = vec![HEADER.map(String::from)];
     rows.extend(summary.hooks.values().map(row));
     let name_widths = rows.iter().map(|[name, ..]| name.chars().count());
-    let width = name_widths.max().unwrap_or_default();
+    let width = name_widths.max().unwrap_or_default().min(MAX_NAME_WIDTH);
     say!()?;
     for [name, runs, mean, slowest, fuel, verdicts] in rows {
         say!("{name:width$}  {runs:>7}  {mean:>8}  {slowest:>8}  {fuel:>10}  {verdicts}")?;

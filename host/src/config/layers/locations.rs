@@ -19,7 +19,8 @@ pub(crate) struct HookboxLayer {
     /// The name that approvals are stored under: `managed`, `user`, or for a project a path that is
     /// made from git's common directory.
     pub id: String,
-    /// For a layer above the checkout in which the agent started, the project that it belongs to.
+    /// The project that the layer was approved in, if the agent started in another checkout: one
+    /// inside that project, or one that has been made around it.
     pub outer_project: Option<PathBuf>,
 }
 

@@ -102,7 +102,7 @@ fn layers_down_to(
             && layers.iter().all(|layer| layer.id != id)
         {
             layers.push(HookboxLayer {
-                outer_project: Some(checkout.map_or(folder, |it| it.root).to_owned()),
+                outer_project: Some(approved_project(folder, &id).to_owned()),
                 ..layer(folder, id)
             });
         }
@@ -112,8 +112,26 @@ fn layers_down_to(
 }
 
 fn inner_layer(search: &Search, folder: &Path, checkout: Option<&Checkout<'_>>) -> HookboxLayer {
-    let id = known_id(search, folder, checkout).unwrap_or_else(|| new_id(folder, checkout));
-    layer(folder, id)
+    let usual_id = new_id(folder, checkout);
+    let Some(id) = known_id(search, folder, checkout).filter(|id| *id != usual_id) else {
+        return layer(folder, usual_id);
+    };
+    // Paths in settings and grants are relative to the project, so they must not shift with git.
+    let project = approved_project(folder, &id);
+    let has_shifted = search.project.is_none() && project != checkout.map_or(folder, |it| it.root);
+    HookboxLayer {
+        outer_project: has_shifted.then(|| project.to_owned()),
+        ..layer(folder, id)
+    }
+}
+
+/// The top of the checkout that `folder` was in when it got `id`.
+fn approved_project<'a>(folder: &'a Path, id: &str) -> &'a Path {
+    id.match_indices('#')
+        .map(|(at, _)| Path::new(&id[at + 1..]))
+        .find(|inner| folder.ends_with(inner))
+        .and_then(|inner| folder.ancestors().nth(inner.components().count()))
+        .unwrap_or(folder)
 }
 
 fn layer(folder: &Path, id: String) -> HookboxLayer {
@@ -228,6 +246,18 @@ mod tests {
         let project = find(None, &inner);
         assert_eq!(project.dir, root);
         assert_eq!(layer_dirs(&project), [&root, &root.join("a"), &inner]);
+    }
+
+    #[test]
+    fn an_id_says_which_project_it_was_approved_in() {
+        let folder = Path::new("/c#/repo/a/b");
+        for (id, project) in [
+            ("/c#/repo/.git#a/b", "/c#/repo"),
+            ("/before/the/move/.git#b", "/c#/repo/a"),
+            ("/c#/repo/a/b/.git", "/c#/repo/a/b"),
+        ] {
+            assert_eq!(approved_project(folder, id), Path::new(project), "{id}");
+        }
     }
 
     #[test]

@@ -1,10 +1,8 @@
 //! Reading the `hooks` table of any layer: events, their matcher groups, and their handlers.
 
-use regex_syntax::ast::parse::Parser;
-
 use super::handler::{self, holds_wasm};
+use super::matcher_check::quick_error;
 use super::resolve::{Resolved, resolve};
-use crate::config::model::matcher::MAX_PATTERN_BYTES;
 use crate::config::{Definition, Matcher, Owner, ParsedHooks, Source};
 use crate::diagnostic::DiagnosticCode;
 use crate::document::decode::{lenient, mismatch};
@@ -165,7 +163,7 @@ impl HooksReader<'_> {
                 .notes
                 .push(self.advise(DiagnosticCode::SuspiciousMatcher, matcher_at, &message));
         }
-        let invalid = matcher_error(parsed, &matcher);
+        let invalid = quick_error(parsed, &matcher);
         if let Some(cause) = &invalid {
             self.skip(parsed, strict, matcher_at, "this group", cause)?;
         }
@@ -262,25 +260,4 @@ fn matcher_for(
     let is_checked = parsed.count_spelling_check(text.unwrap_or_default());
     let warning = is_checked.then(|| matcher.warning(event)).flatten();
     (matcher, warning)
-}
-
-/// What is wrong with the matcher, as far as that is quick to find out.
-///
-/// This runs on every call, also for hooks that nobody has approved. Checking the syntax takes time
-/// in proportion to the text, but expanding one Unicode class can take milliseconds. So a mistake in
-/// a class may be found only when the hook is trusted or matched.
-fn matcher_error(parsed: &mut ParsedHooks, matcher: &Matcher) -> Option<String> {
-    const MAX_SHORT_BYTES: usize = 64;
-    let text = matcher.text()?;
-    let fails_early = text.len() > MAX_PATTERN_BYTES || Parser::new().parse(text).is_err();
-    let may_fail_late = [r"\p", r"\P", "(?"].iter().any(|part| text.contains(part));
-    let ignores_case = text.split("(?").skip(1).any(|group| {
-        let mut flags = group.chars().take_while(|c| !matches!(c, ':' | ')' | '<'));
-        flags.any(|flag| flag == 'i')
-    });
-    let is_quick = text.len() <= MAX_SHORT_BYTES && !ignores_case;
-    if fails_early || (may_fail_late && is_quick && parsed.count_class_check()) {
-        return matcher.error();
-    }
-    None
 }

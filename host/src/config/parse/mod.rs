@@ -2,6 +2,7 @@
 
 pub(super) mod handler;
 pub(super) mod hooks_table;
+mod matcher_check;
 pub(super) mod mcp_servers;
 mod mistakes;
 pub(super) mod parsed_hooks;
