@@ -52,6 +52,7 @@ mod dirs;
 mod document;
 #[cfg(feature = "cli")]
 mod escape;
+mod exceptions;
 mod facts;
 mod files;
 #[cfg(any(test, feature = "fuzzing"))]
@@ -81,6 +82,6 @@ pub use host::{Host, HostBuilder};
 pub use manage::hooks::{PendingHook, PendingStatus, TrustError, TrustErrorKind};
 pub use protocol::{
     Agent, Decision, Entry, EntryKind, Event, EventError, EventErrorKind, EventKind, HandlerKind,
-    Outcome, Run, SkipReason, Skipped, Status,
+    Outcome, Override, Run, SkipReason, Skipped, Status,
 };
 pub use session::{BackgroundOutput, Hooks, Progress, Session};

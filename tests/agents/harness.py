@@ -58,6 +58,7 @@ class Scene:
 class Played:
     files: dict[str, str]  # the project afterwards
     told: str  # everything that the model was sent
+    shown: str  # what the agent gave the user of its hooks' messages
     requests: int  # how often the model was asked
     prompted: list[str]  # the commands for which the user's approval was wanted
     afterwards: list[Json]  # the `code` and `output` of `Scene.afterwards`
@@ -116,6 +117,12 @@ def in_codex(scene: Scene) -> Played:
     return Played(
         files=result.files,
         told=json.dumps([request["input"] for request in result.requests]),
+        shown="\n".join(
+            entry["text"]
+            for run in result.runs
+            for entry in run.entries
+            if entry["kind"] == "warning"
+        ),
         requests=len(result.requests),
         prompted=[shlex.split(it["command"])[-1] for it in result.approvals if "command" in it],
         afterwards=_afterwards(scene, result.scripts),
@@ -149,6 +156,7 @@ def in_claude_code(scene: Scene) -> Played:
     return Played(
         files=outcome.files,
         told="\n".join(outcome.told),
+        shown=json.dumps([it for it in outcome.stream if it.get("subtype") == "informational"]),
         requests=len(outcome.told),
         prompted=[event["tool_input"].get("command") for event in outcome.events],
         afterwards=_afterwards(scene, outcome.scripts),

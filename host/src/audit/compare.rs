@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::{HookRun, Record};
 use crate::protocol::component::RunDetails;
-use crate::protocol::{Decision, Effects, HandlerKind, Run};
+use crate::protocol::{Decision, Effects, HandlerKind, Override, Run};
 
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Comparison<'a> {
@@ -134,6 +134,13 @@ impl Record {
         runs
     }
 
+    /// The exception that passed the same hook as `run`. A candidate policy has keys of its own,
+    /// so hooks are compared by name.
+    pub fn override_of(&self, run: &Run) -> Option<Override> {
+        let mut same_hook = self.runs.iter().filter(|logged| logged.name == run.name);
+        same_hook.find_map(|logged| logged.overridden.clone())
+    }
+
     /// Whether every rewritten input can be read back. If not, a replay would lose the rewrite.
     pub(super) fn rewrites_are_readable(&self) -> bool {
         let mut inputs = self
@@ -177,6 +184,7 @@ impl HookRun {
             rejudged: false,
             observed: self.observed,
             unrepeatable: false,
+            overridden: self.overridden.clone(),
             effects: Effects::default(),
             details: RunDetails::default(),
         }

@@ -8,7 +8,7 @@ mod payload;
 #[cfg(feature = "cli")]
 mod read;
 mod record;
-mod redact;
+pub(crate) mod redact;
 
 #[cfg(feature = "cli")]
 pub(crate) use compare::Comparison;

@@ -11,7 +11,8 @@ use super::payload::{self, Spacing};
 use super::{Detail, mask, redact};
 use crate::protocol::fact::{Answer, Fact, Question};
 use crate::protocol::{
-    Agent, Decision, EntryKind, Event, HandlerKind, Outcome, Run, SkipReason, Skipped, Status,
+    Agent, Decision, EntryKind, Event, HandlerKind, Outcome, Override, Run, SkipReason, Skipped,
+    Status,
 };
 
 pub(super) const VERSION: u32 = 1;
@@ -103,6 +104,8 @@ pub(crate) struct HookRun {
     /// are written after the state's lock is released, so their own order may differ.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sequence: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overridden: Option<Override>,
 }
 
 /// The hooks that did not run for one reason.
@@ -208,6 +211,7 @@ impl HookRun {
                 .cloned()
                 .collect(),
             sequence: run.details.sequence,
+            overridden: run.overridden.clone(),
         }
     }
 

@@ -117,7 +117,7 @@ pub(super) fn payload(event: &Event, detail: Detail) -> Cow<'_, str> {
 }
 
 /// A rewritten input of the event's tool, as JSON. The flag is set if anything was lost.
-pub(super) fn input(event: &Event, detail: Detail, input: &Value) -> (String, bool) {
+pub(crate) fn input(event: &Event, detail: Detail, input: &Value) -> (String, bool) {
     let json = input.to_string();
     match value("tool_input", &json, what_to_keep_of_input(event, detail)) {
         kept if detail == Detail::Usual && kept.len() > MAX_KEPT_BYTES => (start_of(&kept), true),
@@ -127,7 +127,7 @@ pub(super) fn input(event: &Event, detail: Detail, input: &Value) -> (String, bo
 }
 
 /// Text that a hook wrote. It is masked before it is shortened, so that half a key is never kept.
-pub(super) fn text(text: &str) -> String {
+pub(crate) fn text(text: &str) -> String {
     excerpt(&mask::secrets(text), MAX_TEXT_CHARS)
 }
 

@@ -45,7 +45,9 @@ pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> 
     let dir = global.start_dir();
     let dir = path::absolute(&dir).unwrap_or(dir);
     let event = Event::parse_from(args.load.agent, payload, dir).context(source)?;
-    let session = args.load.load(global)?.open_session()?;
+    let builder = args.load.builder(global).exceptions(true);
+    let host = builder.one_shot().build();
+    let session = host.load(global.start_dir())?.open_session()?;
 
     let report = runtime::block_on(async {
         let outcome = session.dispatch(&event).await;
@@ -116,12 +118,13 @@ fn print_run(run: &Run, name_width: usize) -> anyhow::Result<()> {
         (_, decision) => decision.name(),
     };
     say!(
-        "  {:name_width$}  {verdict:7}  {:>8}{}{}{}",
+        "  {:name_width$}  {verdict:7}  {:>8}{}{}{}{}",
         run.name,
         short_duration(run.duration),
         fuel_suffix(run.fuel),
         label_if(run.rejudged, "on the rewritten input"),
         label_if(run.observed, "observed only"),
+        label_if(run.overridden.is_some(), "passed by `hookbox allow`"),
     )?;
     // What a hook in observe mode says is not part of the outcome, so it is shown here.
     if run.observed {
@@ -149,6 +152,9 @@ fn print_decision(report: &Report) -> anyhow::Result<()> {
     }
     if let Some(input) = outcome.decision.updated_input() {
         say!("input:    {input}")?;
+    }
+    if let Some(command) = &outcome.allow_command {
+        say!("allow it: {command}")?;
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 //! result; the work itself is done elsewhere. None of this is part of the library's API.
 
 mod add;
+mod allow;
 mod build;
 mod completions;
 mod confirm;
@@ -69,6 +70,8 @@ enum Command {
     Remove(remove::Args),
     /// Review new, changed and deleted hooks, and approve them
     Trust(trust::Args),
+    /// Let a refused call or prompt past the guards that refused it
+    Allow(allow::Args),
     /// Turn a hook off, for a set time or until you enable it
     Disable(disable::Args),
     /// Turn a disabled hook back on
@@ -110,6 +113,7 @@ impl Command {
             Self::Add(args) => add::run(&args, global),
             Self::Remove(args) => remove::run(&args, global),
             Self::Trust(args) => trust::run(&args, global),
+            Self::Allow(args) => allow::run(&args, global),
             Self::Disable(args) => disable::run(&args, global),
             Self::Enable(args) => enable::run(&args, global),
             Self::Fetch(args) => fetch::run(&args, global),

@@ -13,7 +13,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
-    let host = args.load.builder(global).audit_log(true).build();
+    let builder = args.load.builder(global);
+    let host = builder.audit_log(true).exceptions(true).build();
     runtime::block_on_with_workers(serve::on_stdio(host, global.start_dir()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -55,6 +55,8 @@ pub enum DiagnosticCode {
     RewriteConflict,
     /// The agent would not send every event to hookbox, or would not act on its answer.
     Installation,
+    /// `hookbox allow` has let this call past a guard, or cannot use its file.
+    Exception,
 }
 
 /// What a [`Diagnostic`](crate::Diagnostic) means for the hooks that run.

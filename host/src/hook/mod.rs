@@ -162,7 +162,7 @@ impl Request {
             .or_else(|| adapter.start_dir())
             .unwrap_or_else(|| process.working_dir());
         let event = adapter.decode(stdin, &dir)?;
-        let builder = process.host_builder().agent(self.agent);
+        let builder = process.host_builder().agent(self.agent).exceptions(true);
         let host = builder.one_shot().inside_agent().audit_log(true).build();
         Ok((event, host.load(dir)?))
     }

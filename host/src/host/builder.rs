@@ -34,6 +34,7 @@ pub struct HostBuilder {
     usage: Usage,
     mcp: Option<Supplied>,
     audit_log: bool,
+    exceptions: bool,
 }
 
 impl HostBuilder {
@@ -56,6 +57,7 @@ impl HostBuilder {
             usage: Usage::Resident,
             mcp: None,
             audit_log: false,
+            exceptions: false,
         }
     }
 
@@ -135,6 +137,13 @@ impl HostBuilder {
         self
     }
 
+    /// Lets the user pass a refusal with `hookbox allow`. Each refusal is then recorded in the
+    /// state directory, and its outcome has the command to run in `allow_command`.
+    pub fn exceptions(mut self, enable: bool) -> Self {
+        self.exceptions = enable;
+        self
+    }
+
     /// For a process that handles one event and exits.
     #[cfg(feature = "cli")]
     pub(crate) fn one_shot(mut self) -> Self {
@@ -173,6 +182,7 @@ impl HostBuilder {
             search: self.search,
             mcp: self.mcp,
             audit_log: self.audit_log,
+            exceptions: self.exceptions,
         }))
     }
 }

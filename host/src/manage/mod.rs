@@ -3,6 +3,8 @@
 //! Everything here returns values, so it can be tested without starting a process.
 
 #[cfg(feature = "cli")]
+pub(crate) mod allow;
+#[cfg(feature = "cli")]
 pub(crate) mod build;
 #[cfg(feature = "cli")]
 pub(crate) mod catalog;

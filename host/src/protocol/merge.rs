@@ -90,9 +90,9 @@ pub(crate) fn refusal(kind: EventKind, runs: &[Run]) -> Option<Decision> {
     Some(strictest.clone())
 }
 
-/// The runs that are not in observe mode.
+/// The runs whose decisions count.
 pub(super) fn enforced(runs: &[Run]) -> impl Iterator<Item = &Run> {
-    runs.iter().filter(|run| !run.observed)
+    runs.iter().filter(|run| run.is_enforced())
 }
 
 /// The rewrite that won.

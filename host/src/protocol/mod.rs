@@ -26,7 +26,7 @@ pub(crate) use json::{JsonObject, lossy_string, parse_lossy};
 pub use kind::EventKind;
 pub(crate) use limits::Limits;
 pub use outcome::{
-    Decision, Entry, EntryKind, HandlerKind, Outcome, Run, SkipReason, Skipped, Status,
+    Decision, Entry, EntryKind, HandlerKind, Outcome, Override, Run, SkipReason, Skipped, Status,
 };
 pub(crate) use verdict::{Effects, OnFailure, ToolOutput, Verdict};
 

@@ -97,6 +97,11 @@ impl Decision {
         matches!(self, Self::Block { .. } | Self::Stop { .. })
     }
 
+    /// Whether it keeps a call from running, at least until a person agrees.
+    pub(crate) fn is_objection(&self) -> bool {
+        self.is_refusal() || matches!(self, Self::Ask { .. })
+    }
+
     pub(crate) fn is_block(&self) -> bool {
         matches!(self, Self::Block { .. })
     }
@@ -149,6 +154,10 @@ pub struct Outcome {
     /// hookbox's own share of `warnings`, in a form for programs. It is not serialised.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
+    /// The command with which a person can lift this refusal, such as `hookbox allow 3fa1c2d0`.
+    /// Show it to the user, and never to the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allow_command: Option<String>,
     /// The hooks that ran, in configuration order, then those that judged a rewrite.
     pub runs: Vec<Run>,
     /// This event's hooks that did not run.
@@ -167,7 +176,7 @@ impl Outcome {
     /// Why the turn should end as well, if a hook that blocked asked for that.
     #[cfg(feature = "cli")]
     pub(crate) fn reason_to_end_turn(&self) -> Option<&str> {
-        let mut enforced = self.runs.iter().filter(|run| !run.observed);
+        let mut enforced = self.runs.iter().filter(|run| run.is_enforced());
         enforced.find_map(|run| match &run.decision {
             // A replaced result turns another hook's stop into a block.
             Decision::Stop { reason } if self.updated_output.is_some() => {
@@ -175,6 +184,15 @@ impl Outcome {
             }
             _ => run.effects.ends_turn.as_deref(),
         })
+    }
+
+    /// `allow_command` as a sentence for the user.
+    #[cfg(feature = "cli")]
+    pub(crate) fn how_to_allow(&self) -> Option<String> {
+        let command = self.allow_command.as_ref()?;
+        Some(format!(
+            "To let this through once, run `{command}` in your own terminal, and then try again."
+        ))
     }
 
     /// Adds one of hookbox's own warnings.
@@ -223,13 +241,31 @@ pub struct Run {
     /// verdict.
     #[serde(skip_serializing_if = "is_false")]
     pub unrepeatable: bool,
+    /// A person let the call past it with `hookbox allow`, so its objection was not acted on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overridden: Option<Override>,
     #[serde(skip)]
     pub(crate) effects: Effects,
     #[serde(skip)]
     pub(crate) details: RunDetails,
 }
 
+/// The exception that let a call past a hook.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Override {
+    /// The id of the refusal that was allowed.
+    pub id: String,
+    /// What the person gave as `--reason`.
+    pub reason: Option<String>,
+}
+
 impl Run {
+    /// Whether its decision counts.
+    pub(crate) fn is_enforced(&self) -> bool {
+        !self.observed && self.overridden.is_none()
+    }
+
     /// The result that this hook wants in place of the tool's own.
     pub(crate) fn updated_output(&self) -> Option<&Value> {
         match &self.effects.output {

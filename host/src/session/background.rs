@@ -89,6 +89,7 @@ impl Shared {
             deadline: None,
             rejudging: false,
             first_pass: &[],
+            find_override: &|_, _| None,
         };
         let finished = runner.run(hook, context).await;
         let mut report = Report::new(runner, event);

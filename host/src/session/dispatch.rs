@@ -3,8 +3,8 @@
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
-use super::runner::{FinishedRun, Progress, RunContext, Runner};
-use super::{AgentHooks, Plan, Report, skipped};
+use super::runner::{FindOverride, FinishedRun, Progress, RunContext, Runner};
+use super::{AgentHooks, Plan, Report, person_only, skipped};
 use crate::config::Hook;
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::protocol::{Decision, Event, Outcome, SkipReason, merge};
@@ -15,6 +15,7 @@ pub(super) async fn run(
     event: &Event,
     progress: &(dyn Fn(Progress<'_>) + Sync),
     deadline: Option<Instant>,
+    find_override: FindOverride<'_>,
 ) -> Outcome {
     let Some(kind) = event.kind() else {
         let mut outcome = Outcome::new(event.name());
@@ -30,6 +31,7 @@ pub(super) async fn run(
         deadline,
         rejudging: false,
         first_pass: &[],
+        find_override,
     };
     // The rarer cases are boxed, so that the usual one has a small future.
     let mut outcome = match runner.hooks.host.agent_hooks {
@@ -37,6 +39,14 @@ pub(super) async fn run(
         None if event.batch().is_empty() => run_plan(runner, plan, context).await,
         None => Box::pin(run_with_batch(runner, plan, context)).await,
     };
+    // This runs even after a refusal, which must then not be offered to `hookbox allow`.
+    if person_only::may_apply(event)
+        && let Some(run) = Box::pin(person_only::refusal(runner, context)).await
+        && !outcome.decision.is_refusal()
+    {
+        outcome.decision = run.decision.clone();
+        outcome.runs.push(run);
+    }
     if let Some(warning) = runner.hooks.host.sandbox().cache_warning()
         && !runner.replaying
         && (!runner.hooks.inside_agent() || runner.hooks.store(event).is_first_mention("cache"))

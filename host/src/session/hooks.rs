@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::{AgentHooks, Session};
 use crate::config::{Config, Hook, Owner, Search};
 use crate::diagnostic::{ConfigError, Diagnostic};
+use crate::exceptions::Overrides;
 use crate::facts::ExitCodes;
 use crate::handlers::command::Shell;
 use crate::handlers::mcp::Supplied;
@@ -23,6 +24,7 @@ pub(crate) struct HostState {
     pub sandbox: Sandbox,
     pub mcp: Option<Supplied>,
     pub audit_log: bool,
+    pub exceptions: bool,
     pub agent_hooks: Option<&'static dyn AgentHooks>,
     pub exit_codes: &'static dyn ExitCodes,
 }
@@ -116,6 +118,11 @@ impl Hooks {
             }
             _ => &self.dir,
         }
+    }
+
+    /// What `hookbox allow` needs of this event's dispatch, if the host takes part in that.
+    pub(super) fn overrides<'a>(&'a self, event: &'a Event) -> Option<Overrides<'a>> {
+        Overrides::new(&self.config, &self.host.search, event).filter(|_| self.host.exceptions)
     }
 
     /// Whether hookbox runs as the agent's hook, and not as the host of the agent's own hooks.

@@ -6,6 +6,7 @@ mod dispatch;
 mod hooks;
 mod log;
 mod mentions;
+mod person_only;
 mod plan;
 mod policy_state;
 #[cfg(feature = "cli")]
@@ -32,8 +33,9 @@ pub use runner::Progress;
 pub(crate) use runner::{RunContext, Runner};
 
 use self::background::Background;
+use crate::config::Hook;
 use crate::diagnostic::Diagnostic;
-use crate::protocol::{Event, Outcome};
+use crate::protocol::{Event, Outcome, Run};
 
 /// One conversation with an agent. Its hooks are fixed when it opens.
 ///
@@ -109,7 +111,12 @@ impl Session {
         deadline: Option<Instant>,
     ) -> Outcome {
         let hooks = &self.runner.hooks;
-        let mut outcome = dispatch::run(&self.runner, plan, event, progress, deadline).await;
+        let overrides = hooks.overrides(event);
+        let find = |hook: &Hook, run: &Run| overrides.as_ref()?.find(hook, run);
+        let mut outcome = dispatch::run(&self.runner, plan, event, progress, deadline, &find).await;
+        if let Some(overrides) = &overrides {
+            overrides.finish(&mut outcome);
+        }
         let diagnostics = self.configuration_diagnostics(event);
         let warnings = diagnostics.iter().map(ToString::to_string);
         outcome.warnings.splice(0..0, warnings);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Hooks, Runner, Simulation, dispatch, spill};
+use crate::audit::Record;
 use crate::config::Hook;
 use crate::protocol::{Event, Outcome, Run};
 
@@ -37,9 +38,11 @@ impl Replayer {
     }
 
     /// Merges the components' verdicts with the logged runs of command and MCP hooks.
-    pub async fn judge(&self, event: &Event, logged_runs: Vec<Run>) -> Outcome {
+    /// A component that `record` shows as overridden is overridden again.
+    pub async fn judge(&self, event: &Event, logged_runs: Vec<Run>, record: &Record) -> Outcome {
         let mut plan = self.0.hooks.plan(event);
         plan.logged_runs = logged_runs;
-        dispatch::run(&self.0, plan, event, &|_| {}, None).await
+        let as_logged = |_: &Hook, run: &Run| record.override_of(run);
+        dispatch::run(&self.0, plan, event, &|_| {}, None, &as_logged).await
     }
 }

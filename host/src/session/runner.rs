@@ -7,7 +7,7 @@ use tokio::time::{Instant, timeout_at};
 use super::{Hooks, Simulation};
 use crate::config::{Handler, Hook, Source, Trust, WasmHandler};
 use crate::handlers::{command, mcp, wasm};
-use crate::protocol::{Effects, Event, EventKind, Run, Verdict};
+use crate::protocol::{Effects, Event, EventKind, Override, Run, Verdict};
 use crate::sandbox::Call;
 use crate::text::shell_word;
 
@@ -50,7 +50,11 @@ pub(crate) struct RunContext<'a> {
     pub rejudging: bool,
     /// The runs that judged the input before it was rewritten.
     pub first_pass: &'a [Run],
+    pub find_override: FindOverride<'a>,
 }
+
+/// Gives the exception, if there is one, that lets the call past a hook which has objected to it.
+pub(crate) type FindOverride<'a> = &'a (dyn Fn(&Hook, &Run) -> Option<Override> + Sync);
 
 /// A run, with the things about it that the public type does not hold.
 #[derive(Debug)]
@@ -102,7 +106,7 @@ impl<'a> RunContext<'a> {
         let (status, decision, entries) = verdict.resolve(self.kind, hook.on_failure, |error| {
             explain_failure(hook, error)
         });
-        let run = Run {
+        let mut run = Run {
             key: hook.key.clone(),
             name: hook.name(),
             kind: hook.kind(),
@@ -116,9 +120,13 @@ impl<'a> RunContext<'a> {
             rejudged: self.rejudging,
             observed: hook.is_observed(),
             unrepeatable: hook.wasm().is_some_and(|wasm| !wasm.grants.repeatable()),
+            overridden: None,
             effects,
             details,
         };
+        if run.decision.is_objection() && !run.observed {
+            run.overridden = (self.find_override)(hook, &run);
+        }
         tracing::debug!(key = ?run.key, ?status, decision = run.decision.name(), "a hook ended");
         (self.progress)(Progress::Completed(&run));
         FinishedRun {

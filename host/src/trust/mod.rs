@@ -28,6 +28,7 @@ pub(crate) use change::{Change, CommitError, ComponentBytes};
 pub(crate) use folders::{LayersInStore, remember_folders};
 pub(crate) use format::ApprovedVersion;
 pub(crate) use review::{Review, ReviewedHook, TrustState};
+pub(crate) use store::Store;
 #[cfg(feature = "cli")]
 pub(crate) use store::{Lock, component_file};
 pub(crate) use stored::StoredDefinition;

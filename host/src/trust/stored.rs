@@ -93,6 +93,8 @@ fn command(entry: &CommandEntry) -> Fields {
         timeout,
         background,
         on_failure,
+        // It matters only in the managed layer, whose hooks need no approval.
+        overridable: _,
         status_message,
         additional_context_limit,
         dialect,
@@ -131,6 +133,8 @@ fn mcp_tool(entry: &McpEntry) -> Fields {
         input,
         timeout,
         on_failure,
+        // It matters only in the managed layer, whose hooks need no approval.
+        overridable: _,
         status_message,
         additional_context_limit,
         // Only the hash uses it.
@@ -163,6 +167,8 @@ fn wasm(entry: &WasmEntry) -> Fields {
         timeout,
         grants,
         on_failure,
+        // It matters only in the managed layer, whose hooks need no approval.
+        overridable: _,
         mode,
         status_message,
         additional_context_limit,

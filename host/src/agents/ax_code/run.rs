@@ -50,7 +50,17 @@ async fn run_file(runner: &Runner, context: RunContext<'_>) -> (Outcome, Event) 
         let context = context.with_event(&event);
         let handler = run_entry(runner, &entry, context, &mut reader);
         let finished = context.record(hook, handler).await;
-        decision = merge::combine(decision, finished.run.decision.clone());
+        let answer = match (
+            &finished.run.overridden,
+            finished.run.decision.updated_input(),
+        ) {
+            (None, _) => finished.run.decision.clone(),
+            (Some(_), None) => Decision::None,
+            (Some(_), Some(input)) => Decision::Rewrite {
+                updated_input: input.clone(),
+            },
+        };
+        decision = merge::combine(decision, answer);
         if let Some(args) = finished.run.decision.updated_input() {
             match event::with_args(&event, args.clone(), &runner.hooks.dir) {
                 Ok(rewritten) => event = rewritten,

@@ -11,6 +11,7 @@ use super::feedback::cut_to_one_entry;
 use super::tools::to_native_input;
 use super::{AxCode, discovery};
 use crate::agents::wire::{Response, Stdout, Wire, join_non_blank, non_blank_reason};
+use crate::diagnostic::DiagnosticCode;
 use crate::protocol::{
     Decision, Event, EventError, EventErrorKind, EventKind, JsonObject, Outcome,
 };
@@ -66,7 +67,7 @@ impl Wire for AxCode {
             }
             _ => Stdout::Nothing,
         };
-        let mut warnings = outcome.warnings.clone();
+        let mut warnings = warnings_fit_for_model(outcome);
         if outcome.updated_output.is_some() {
             warnings.push(ORIGINAL_IS_SHOWN.into());
         }
@@ -77,9 +78,24 @@ impl Wire for AxCode {
         }
     }
 
+    fn shell_variables(&self) -> &'static [&'static str] {
+        &["AX_CODE", "AX_CODE_PID"]
+    }
+
     fn default_timeout(&self, _kind: Option<EventKind>) -> Duration {
         discovery::timeout()
     }
+}
+
+/// AX Code can make stderr the reason that the model reads, so it never mentions `hookbox allow`.
+fn warnings_fit_for_model(outcome: &Outcome) -> Vec<String> {
+    let mut warnings = outcome.warnings.clone();
+    for diagnostic in &outcome.diagnostics {
+        if diagnostic.code() == DiagnosticCode::Exception {
+            warnings.retain(|warning| *warning != diagnostic.to_string());
+        }
+    }
+    warnings
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -69,6 +69,10 @@ impl Wire for ClaudeCode {
         reply.finish()
     }
 
+    fn shell_variables(&self) -> &'static [&'static str] {
+        &["CLAUDE_CODE_SESSION_ID", "CLAUDECODE"]
+    }
+
     fn default_timeout(&self, kind: Option<EventKind>) -> Duration {
         match kind {
             Some(EventKind::UserPromptSubmit) => Duration::from_secs(30),

@@ -39,6 +39,14 @@ impl Wire for Codex {
         reply.finish()
     }
 
+    fn shell_variables(&self) -> &'static [&'static str] {
+        &[
+            "CODEX_THREAD_ID",
+            "CODEX_SANDBOX",
+            "CODEX_SANDBOX_NETWORK_DISABLED",
+        ]
+    }
+
     fn default_timeout(&self, kind: Option<EventKind>) -> Duration {
         match kind {
             Some(kind) if kind.rules().short_timeout => Duration::from_secs(1),

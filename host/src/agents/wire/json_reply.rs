@@ -16,11 +16,13 @@ pub(in crate::agents) struct JsonReply {
 
 impl JsonReply {
     pub fn new(kind: EventKind, outcome: &Outcome) -> Self {
+        let mut warnings = outcome.warnings.clone();
+        warnings.extend(outcome.how_to_allow());
         Self {
             kind,
             top: Map::new(),
             specific: Map::new(),
-            warnings: outcome.warnings.clone(),
+            warnings,
             context: outcome.context.clone(),
         }
     }

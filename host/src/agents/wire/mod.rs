@@ -6,6 +6,7 @@
 
 mod json_reply;
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -37,6 +38,18 @@ pub(crate) trait Wire {
 
     /// How long the agent waits for a hook that sets no timeout.
     fn default_timeout(&self, kind: Option<EventKind>) -> Duration;
+
+    /// The variables that the agent sets for the commands that its model runs.
+    fn shell_variables(&self) -> &'static [&'static str];
+}
+
+/// A variable of this process which shows that an agent started it.
+pub(crate) fn variable_set_by_an_agent() -> Option<&'static str> {
+    Agent::ALL
+        .iter()
+        .flat_map(|agent| agent.adapter().shell_variables())
+        .copied()
+        .find(|name| env::var_os(name).is_some_and(|value| !value.is_empty()))
 }
 
 /// What `hookbox hook` prints and exits with. The default is silence, which means no objection.

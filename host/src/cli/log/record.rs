@@ -50,6 +50,7 @@ pub(in crate::cli) fn print_detail(label: &str, text: Option<&str>) -> anyhow::R
 pub(in crate::cli) fn run_labels(run: &HookRun) -> String {
     [
         label_if(run.observed, "observed only"),
+        label_if(run.overridden.is_some(), "passed by `hookbox allow`"),
         label_if(run.rejudged, "on the rewritten input"),
         label_if(run.unrepeatable, "not deterministic"),
     ]
@@ -64,6 +65,11 @@ fn print_run(run: &HookRun) -> anyhow::Result<()> {
         Some(error) => print_detail("error", Some(error))?,
         None => print_detail("reason", run.reason.as_deref())?,
     }
+    let exception = run.overridden.as_ref();
+    print_detail(
+        "allowed because",
+        exception.and_then(|it| it.reason.as_deref()),
+    )?;
     print_detail("warning", run.warning.as_deref())?;
     print_detail("note", run.note.as_deref())
 }

@@ -53,6 +53,10 @@ pub(crate) struct CommandEntry {
     /// What a crash or a timeout means. The default is "continue".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on_failure: Option<OnFailure>,
+    /// In the managed layer, lets a user pass this hook with `hookbox allow`. Elsewhere a user
+    /// always can.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub overridable: bool,
     /// Shown while the hook runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status_message: Option<String>,
@@ -106,6 +110,10 @@ pub(crate) struct McpEntry {
     /// What an error or a timeout means. The default is "continue".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on_failure: Option<OnFailure>,
+    /// In the managed layer, lets a user pass this hook with `hookbox allow`. Elsewhere a user
+    /// always can.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub overridable: bool,
     /// Shown while the hook runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status_message: Option<String>,
@@ -157,6 +165,10 @@ pub(crate) struct WasmEntry {
     /// UserPromptSubmit, and "continue" elsewhere.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on_failure: Option<OnFailure>,
+    /// In the managed layer, lets a user pass this hook with `hookbox allow`. Elsewhere a user
+    /// always can.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub overridable: bool,
     /// Whether the verdict is acted on. The default is "enforce".
     #[serde(default, skip_serializing_if = "is_default")]
     pub mode: Mode,

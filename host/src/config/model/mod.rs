@@ -6,6 +6,7 @@ pub(super) mod definition;
 pub(super) mod hook;
 pub(super) mod matcher;
 pub(super) mod mcp_server;
+pub(super) mod overridable;
 pub(super) mod packs;
 pub(super) mod plugin;
 mod policy;

@@ -70,7 +70,7 @@ impl Replay {
         if was_rewritten && ran_agent_hooks_first(logged) {
             return Ok(None);
         }
-        let outcome = replayer.judge(&event, logged_runs).await;
+        let outcome = replayer.judge(&event, logged_runs, logged).await;
         let context = Context {
             agent: logged.agent,
             role: logged.role,

@@ -22,6 +22,7 @@ fn run(name: &str, decision: Decision) -> Run {
         rejudged: false,
         observed: false,
         unrepeatable: false,
+        overridden: None,
         effects: Effects::default(),
         details: RunDetails::default(),
     }

@@ -1,0 +1,72 @@
+"""`hookbox allow` in the real Codex and the real Claude Code. Run through `.ci/agents`."""
+
+from __future__ import annotations
+
+import unittest
+
+from harness import Scene, Shell, in_claude_code, in_codex, pack
+
+# Outside a repository the push fails at once, so `count` shows how often the line ran.
+FORCE_PUSH = Shell("echo >> count; git push --force origin main")
+NO_FORCE_PUSH = [("PreToolUse", pack("block-force-push"))]
+REFUSE = {"type": "command", "command": "echo 'not today' >&2; exit 2"}
+ADVICE = "run `hookbox allow "
+
+# A hook stands in for the user at another terminal, who acts when the model says `touch please`.
+USERS_TERMINAL = (
+    'env -i HOME="$HOME" PATH="$PATH" XDG_STATE_HOME="$XDG_STATE_HOME" hookbox allow --yes'
+)
+USER = (
+    "PostToolUse",
+    {"type": "command", "command": f"if rm please; then {USERS_TERMINAL} > allowed; fi"},
+)
+PLEASE = Shell("touch please")
+
+
+class Both:
+    def test_an_allowed_call_runs_once_and_only_the_user_hears_of_it(self):
+        calls = [FORCE_PUSH, PLEASE, FORCE_PUSH, FORCE_PUSH]
+        played = self.play(Scene(calls, [*NO_FORCE_PUSH, USER]))
+        self.assertIn("git push --force", played.files["allowed"])
+        self.assertEqual(played.files["count"], "\n")
+        self.assertIn(ADVICE, played.shown)
+        self.assertIn("policy block-force-push", played.told)
+        self.assertNotIn("hookbox allow", played.told)
+        self.assertEqual(played.complaints, [])
+
+    def test_the_user_is_told_of_a_refused_prompt(self):
+        played = self.play(Scene(policies=[("UserPromptSubmit", REFUSE)]))
+        self.assertEqual(played.requests, 0)
+        self.assertIn(ADVICE, played.shown)
+
+    def test_the_model_does_not_hear_of_it_with_a_refused_permission(self):
+        scene = Scene([Shell("touch made")], [("PermissionRequest", REFUSE)], prompts=True)
+        played = self.play(scene)
+        self.assertIn("not today", played.told)
+        self.assertNotIn("hookbox allow", played.told)
+
+    def test_the_agent_cannot_run_it(self):
+        played = self.play(Scene([Shell("touch made; hookbox allow --yes")]))
+        self.assertNotIn("made", played.files)
+        self.assertIn("Only a person may do that", played.told)
+
+    def test_it_knows_the_agents_shell(self):
+        files = {"script.sh": "hookbox allow --yes 2> error"}
+        calls = [FORCE_PUSH, Shell("sh script.sh"), FORCE_PUSH]
+        played = self.play(Scene(calls, NO_FORCE_PUSH, files=files))
+        self.assertIn(self.variable, played.files["error"])
+        self.assertNotIn("count", played.files)
+
+
+class Codex(Both, unittest.TestCase):
+    play = staticmethod(in_codex)
+    variable = "CODEX_THREAD_ID"
+
+    def test_the_user_is_told_of_a_refused_permission(self):
+        scene = Scene([Shell("touch made")], [("PermissionRequest", REFUSE)], prompts=True)
+        self.assertIn(ADVICE, self.play(scene).shown)
+
+
+class ClaudeCode(Both, unittest.TestCase):
+    play = staticmethod(in_claude_code)
+    variable = "CLAUDE_CODE_SESSION_ID"
