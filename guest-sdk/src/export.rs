@@ -38,6 +38,7 @@ macro_rules! export {
 /// One policy, with its type erased.
 pub struct Entry {
     description: Description,
+    is_internal: bool,
     warm_up: fn(),
     check: fn(&str) -> Result<(), SettingsError>,
     judge: fn(&str, &Event) -> Result<Judgement, SettingsError>,
@@ -53,6 +54,7 @@ impl Entry {
     pub const fn of<P: Policy>() -> Self {
         Self {
             description: P::DESCRIPTION,
+            is_internal: P::IS_INTERNAL,
             warm_up: P::warm_up,
             check: |json| settings::parse::<P>(json).map(drop),
             judge: |json, event| {
@@ -79,6 +81,7 @@ impl<E: Exports> Guest for Component<E> {
     fn describe() -> Vec<wit::Description> {
         E::ENTRIES
             .iter()
+            .filter(|entry| !entry.is_internal)
             .map(|entry| entry.description.to_wit())
             .collect()
     }
@@ -123,7 +126,8 @@ impl<E: Exports> Guest for Component<E> {
 
 fn select<'a>(entries: &'a [Entry], name: Option<&str>) -> Result<&'a Entry, String> {
     let names = || {
-        let names: Vec<_> = entries.iter().map(|entry| entry.description.name).collect();
+        let listed = entries.iter().filter(|entry| !entry.is_internal);
+        let names: Vec<_> = listed.map(|entry| entry.description.name).collect();
         names.join(", ")
     };
     match (name, entries) {

@@ -34,6 +34,10 @@ pub trait Policy: DeserializeOwned {
     /// What `hookbox add` registers the policy with.
     const DESCRIPTION: Description;
 
+    /// For hookbox's own component: the policy can be called by its name, but is not listed.
+    #[doc(hidden)]
+    const IS_INTERNAL: bool = false;
+
     /// Judges one event. A configuration may send events that the description does not list.
     ///
     /// A panic fails the run with its message, and on the guarding events a failure blocks.

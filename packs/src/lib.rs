@@ -20,6 +20,7 @@ mod places;
 mod require_tests;
 mod secrets;
 mod testing;
+mod view;
 mod work;
 
 pub use branches::ProtectBranches;
@@ -59,4 +60,5 @@ hookbox_sdk::export!(
     FormatAfterEdit,
     RequireTestsOnStop,
     LogBashCommands,
+    view::View,
 );
