@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 /// Makes the struct [`Grants`] and the list [`KINDS`] from the same rows.
 macro_rules! grants {
     ($(
-        $(#[$doc:meta])*
+        $(#[$attribute:meta])*
         $name:ident: $type:ty {
             argument: $argument:expr,
             allows: $allows:literal,
@@ -25,7 +25,7 @@ macro_rules! grants {
         #[cfg_attr(test, derive(schemars::JsonSchema))]
         #[serde(default, deny_unknown_fields)]
         pub(crate) struct Grants {
-            $($(#[$doc])* pub $name: $type,)+
+            $($(#[$attribute])* pub $name: $type,)+
         }
 
         const KINDS: &[Kind] = &[$(
@@ -41,6 +41,8 @@ macro_rules! grants {
     };
 }
 
+// Grants after the first five are written only when given, so that an entry without them has the
+// JSON that programs already know.
 grants! {
     /// Approve a call, so that the user is not asked.
     approve: bool {
@@ -73,12 +75,14 @@ grants! {
         repeatable: false,
     }
     /// Ask for git branches, what is at a path, where a link leads, and exit codes.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     facts: bool {
         argument: None,
         allows: "look up git branches, exit codes, and what is at any path, but not its contents",
         repeatable: true,
     }
     /// Keep one JSON value for the session.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     state: bool {
         argument: None,
         allows: "remember what it has seen, for the rest of a session",
