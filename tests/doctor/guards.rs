@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{LAYER, assert_problem, doctor, installed, set_up};
 use crate::install::{CLAUDE, edit};
-use crate::support::layers::{PROJECT, component, passer};
+use crate::support::layers::{PROJECT, component, entry, passer};
 use crate::support::{Scratch, assert_has, bash, feed};
 
 /// Sets up one guard for each of `matchers`, and gives the level of each one's finding.
@@ -88,6 +88,49 @@ fn a_pack_that_gets_none_of_its_tools_is_a_problem() {
         .run(&["add", "block-force-push", "--matcher", "Edit|Write"])
         .ok();
     assert_problem(doctor(&scratch), &["can never fire", "Bash|PowerShell"]);
+}
+
+#[test]
+fn a_guarding_pack_on_another_event_is_a_problem() {
+    let scratch = installed("claude-code");
+    scratch
+        .run(&["add", "block-force-push", "--event", "PostToolUse"])
+        .ok();
+    assert_problem(doctor(&scratch), &["is made for PreToolUse"]);
+}
+
+#[test]
+fn the_matchers_of_the_agents_own_guards_are_read_by_its_rules() {
+    let scratch = installed("claude-code");
+    let with_matcher = |matcher: &str| {
+        let group = json!({"matcher": matcher, "hooks": [{"type": "command", "command": "true"}]});
+        let settings = json!({"hooks": {"PreToolUse": [group]}});
+        scratch.write("project/.claude/settings.json", settings.to_string());
+        doctor(&scratch)
+    };
+    for matcher in ["Bash, Edit", "TodoWrite,Skill", "^(?!Read)"] {
+        with_matcher(matcher).ok();
+    }
+    for matcher in ["bash", "Bash(git push:*)"] {
+        assert_problem(with_matcher(matcher), &["can never fire", "write `Bash`"]);
+    }
+}
+
+#[test]
+fn limits_that_no_call_fits_in_are_a_problem() {
+    let scratch = installed("claude-code");
+    let with_limit = |limit: &str| {
+        scratch.write(
+            PROJECT,
+            entry(&format!(
+                "type = 'wasm'\npack = 'block-force-push'\n{limit}"
+            )),
+        );
+        scratch.run(&["trust", "--all"]).ok();
+        doctor(&scratch)
+    };
+    assert_problem(with_limit("fuel = 100"), &["limits are too low"]);
+    with_limit("fuel = 100_000_000").ok();
 }
 
 #[test]

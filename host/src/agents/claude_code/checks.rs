@@ -95,22 +95,30 @@ impl Checks for ClaudeCode {
 fn commands(file: &EditableFile) -> Vec<NativeCommand> {
     let mut commands = Vec::new();
     for event in EventKind::ALL {
-        let groups = file.list(&format!("/hooks/{event}")).iter();
-        let handlers = groups
-            .filter_map(|group| group["hooks"].as_array())
-            .flatten();
-        for command in handlers.filter_map(CommandLine::of) {
-            if !command.calls_hookbox() {
-                let file = file.path.clone();
-                commands.push(NativeCommand {
-                    event,
-                    file,
-                    command,
-                });
-            }
+        for group in file.list(&format!("/hooks/{event}")) {
+            let handlers = group["hooks"].as_array().into_iter().flatten();
+            let others = handlers
+                .filter_map(CommandLine::of)
+                .filter(|command| !command.calls_hookbox());
+            commands.extend(others.map(|command| NativeCommand {
+                event,
+                file: file.path.clone(),
+                command,
+                matcher: group["matcher"].as_str().map(with_bars),
+            }));
         }
     }
     commands
+}
+
+/// Claude Code also takes commas and spaces between plain names.
+fn with_bars(matcher: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '|' | ',' | ' ');
+    if !matcher.chars().all(is_plain) {
+        return matcher.into();
+    }
+    let names: Vec<_> = matcher.split(['|', ',']).map(str::trim).collect();
+    names.join("|")
 }
 
 /// A key in `settings` that switches off the hooks of `scope`.

@@ -78,6 +78,10 @@ impl LoadedLayers {
                 event: hook.event,
                 file: hook.origin.file().to_owned(),
                 command: CommandLine::Shell(hook.command()?.to_owned()),
+                matcher: match hook.owner {
+                    Owner::Adapter => None,
+                    _ => hook.matcher().map(str::to_owned),
+                },
             })
         });
         NativeHooks {

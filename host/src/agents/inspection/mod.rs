@@ -91,6 +91,8 @@ pub(crate) struct NativeCommand {
     pub event: EventKind,
     pub file: PathBuf,
     pub command: CommandLine,
+    /// In hookbox's syntax. `None` also where the agent matches by other names than hookbox's.
+    pub matcher: Option<String>,
 }
 
 /// A trial run of one of hookbox's entries.

@@ -1,12 +1,15 @@
 //! Checks of an agent's settings: hookbox's entries in them, and the agent's own hooks.
 
 use super::events::{self, group_by_cause, level_if_lost};
+use super::matcher;
 use super::program::ProgramFinder;
 use super::report::{Finding, Level, Section};
 use crate::agents::inspection::{CommandLine, Inspection, reinstall_advice};
 use crate::agents::settings::Scope;
+use crate::config::Matcher;
 use crate::protocol::Agent;
 use crate::session::Hooks;
+use crate::text::excerpt;
 
 pub(super) fn not_installed(agent: Agent, level: Level) -> Finding {
     Finding::new(level, "hookbox is not installed").with_fix(reinstall_advice(agent, Scope::User))
@@ -72,14 +75,22 @@ fn check_duplicate_entries(inspection: &Inspection, section: &mut Section) {
 pub(super) fn check_agents_own_hooks(inspection: &Inspection, own: &Hooks, section: &mut Section) {
     let finder = ProgramFinder::new(own);
     for hook in inspection.native_commands() {
+        let (file, event) = (hook.file.display(), hook.event);
+        let level = Level::problem_if(event.rules().guards);
+        if let Some(text) = hook.matcher.as_deref().filter(|_| event.is_tool_event())
+            && let Some(fix) = matcher::misses_every_tool(&Matcher::new(Some(text)))
+        {
+            let text = excerpt(text, 200);
+            let message = format!("{file}: the matcher {text:?} of a {event} hook can never fire");
+            section.add(Finding::new(level, message).with_fix(fix));
+        }
         let fault = match &hook.command {
             CommandLine::Shell(line) => finder.check_shell_line(line),
             CommandLine::Exec { program, args } => finder.check(program, args),
         };
         if let Some(fault) = fault {
-            let (file, event) = (hook.file.display(), hook.event);
             let message = format!("{file}: a {event} hook cannot run: {}", fault.cause);
-            let finding = Finding::new(Level::problem_if(event.rules().guards), message);
+            let finding = Finding::new(level, message);
             section.add(finding.with_fix(format!("{}, or delete the hook", fault.fix)));
         }
     }

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
-use std::{fs, io};
+use std::{fmt, fs, io};
 
 use crate::audit::Reader;
 use crate::config::Hook;
 use crate::session::Hooks;
+use crate::text::excerpt;
 
 /// This many failures in a row count even if the hook worked before them.
 const FAILURES_IN_A_ROW: usize = 3;
@@ -17,9 +18,19 @@ const MAX_AGE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 #[derive(Debug, Default)]
 pub(super) struct Failures {
     /// How many have failed since the last one that worked.
-    pub count: usize,
-    pub last_error: String,
+    count: usize,
+    last_error: String,
     has_worked: bool,
+}
+
+impl fmt::Display for Failures {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let error = excerpt(&self.last_error, 400);
+        match self.count {
+            1 => write!(f, "its last run failed: {error}"),
+            count => write!(f, "its last {count} runs all failed: {error}"),
+        }
+    }
 }
 
 /// By each hook's key. Only runs in this project count, and only those since the hook's file or

@@ -3,17 +3,17 @@
 use std::collections::HashMap;
 
 use super::failures::{self, Failures};
-use super::matcher;
 use super::program::{CannotRun, ProgramFinder};
 use super::report::{Finding, Level, Section};
+use super::{limits, matcher};
 use crate::config::{ComponentSource, Handler, Hook, ShellName, WasmHandler};
 use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::handlers::wasm;
 use crate::manage::catalog;
-use crate::protocol::{Agent, HandlerKind, OnFailure, SkipReason};
+use crate::protocol::{Agent, EventKind, HandlerKind, OnFailure, SkipReason};
 use crate::sandbox::{self, Contents};
 use crate::session::Hooks;
-use crate::text::{excerpt, shell_word};
+use crate::text::shell_word;
 
 /// `installed_in` lists the agents that would call hookbox.
 pub(super) async fn check(own: &Hooks, installed_in: &[Agent]) -> Section {
@@ -115,15 +115,13 @@ async fn check_hook(
     if let Some((cause, fix)) = matcher::never_fires(hook) {
         return Finding::new(if_lost, format!("{title}: {cause}")).with_fix(fix);
     }
-    if let Some(Failures {
-        count, last_error, ..
-    }) = failures
-    {
-        let runs = match count {
-            1 => "its last run failed".into(),
-            _ => format!("its last {count} runs all failed"),
-        };
-        let message = format!("{title}: {runs}: {}", excerpt(last_error, 400));
+    if let Some(error) = limits::too_low(hook, own).await {
+        let message = format!("{title}: its limits are too low for even a tiny event: {error}");
+        let fix = "raise or remove its `fuel` and `memory`, and run `hookbox trust`";
+        return Finding::new(Level::Problem, message).with_fix(fix);
+    }
+    if let Some(failures) = failures {
+        let message = format!("{title}: {failures}");
         let fix = format!("correct it (a run that works clears this), or {remove}");
         return Finding::new(if_lost, message).with_fix(fix);
     }
@@ -134,7 +132,8 @@ async fn check_hook(
     if let (Some(contents), Some(wasm)) = (component, hook.wasm())
         && let Some(mismatch) = contents.event_mismatch(wasm.policy(), event)
     {
-        return Finding::new(Level::Warning, format!("{title}: {mismatch}"))
+        let level = Level::problem_if(is_made_to_guard(&contents, wasm));
+        return Finding::new(level, format!("{title}: {mismatch}"))
             .with_fix(format!("add it again with `hookbox add`, and {remove}"));
     }
     let sends_event = |agent: &Agent| {
@@ -150,6 +149,13 @@ async fn check_hook(
         return Finding::new(Level::Note, message);
     }
     Finding::new(Level::Ok, format!("{name} on {event}"))
+}
+
+/// Whether the policy says that it is for an event on which a call or a prompt can be refused.
+fn is_made_to_guard(contents: &Contents, handler: &WasmHandler) -> bool {
+    let policy = contents.description(handler.policy());
+    let mut events = policy.into_iter().flat_map(|policy| &policy.events);
+    events.any(|name| EventKind::from_name(name).is_some_and(|event| event.rules().guards))
 }
 
 /// Checks that the hook could run, without running it. For a component, returns what it holds.

@@ -24,8 +24,11 @@ pub(super) fn never_fires(hook: &Hook) -> Option<(String, String)> {
     Some((cause, fix))
 }
 
-fn misses_every_tool(matcher: &Matcher) -> Option<String> {
-    if tools::names().any(|tool| matcher.matches_tool(tool) != Ok(false)) {
+/// What to write instead, if `matcher` matches no tool at all.
+pub(super) fn misses_every_tool(matcher: &Matcher) -> Option<String> {
+    if matcher.error().is_some()
+        || tools::names().any(|tool| matcher.matches_tool(tool) != Ok(false))
+    {
         return None;
     }
     let text = matcher.text()?;

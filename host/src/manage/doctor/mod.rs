@@ -4,6 +4,7 @@ mod agent;
 mod events;
 mod failures;
 mod hooks;
+mod limits;
 mod matcher;
 mod probe;
 mod program;
