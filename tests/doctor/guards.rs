@@ -134,6 +134,55 @@ fn limits_that_no_call_fits_in_are_a_problem() {
 }
 
 #[test]
+fn an_mcp_guard_needs_a_server_that_could_start() {
+    let scratch = installed("claude-code");
+    let with_server = |server: &str| {
+        let guard = entry("type = 'mcp_tool'\nserver = 'checker'\ntool = 'judge'");
+        scratch.write(PROJECT, guard + server);
+        scratch.run(&["trust", "--all"]).ok();
+        doctor(&scratch)
+    };
+    with_server("[mcp_servers.checker]\ncommand = 'cat'").ok();
+    for (server, cause) in [
+        ("", "none of hookbox's layers"),
+        (
+            "[mcp_servers.checker]\ncommand = './gone'",
+            "does not exist",
+        ),
+        (
+            "[mcp_servers.checker]\ncommand = 'cat'\ndisabled_tools = ['judge']",
+            "switched off",
+        ),
+    ] {
+        assert_problem(with_server(server), &[cause]);
+    }
+}
+
+#[test]
+fn a_projects_script_is_looked_for_beside_its_layer_too() {
+    let scratch = installed("claude-code");
+    scratch.write("project/.git/HEAD", "");
+    scratch.write("project/sub/file", "");
+    let from_below = || {
+        feed(
+            scratch
+                .command(&["doctor"])
+                .current_dir(scratch.path("project/sub")),
+            "",
+        )
+    };
+    for (line, script) in [
+        ("sh one.sh", "one.sh"),
+        ("sh $HOOKBOX_PROJECT/two.sh", "two.sh"),
+    ] {
+        set_up(&scratch, json!({"type": "command", "command": line}));
+        assert_problem(from_below(), &[&format!("project/{script} does not exist")]);
+        scratch.write(&format!("project/{script}"), "");
+        from_below().ok();
+    }
+}
+
+#[test]
 fn a_read_grant_that_cannot_be_given_is_a_problem() {
     let scratch = installed("claude-code");
     scratch.write("project/.hookbox/reader.wasm", passer());

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use super::failures::{self, Failures};
-use super::program::{CannotRun, ProgramFinder};
+use super::program::CannotRun;
 use super::report::{Finding, Level, Section};
-use super::{limits, matcher};
-use crate::config::{ComponentSource, Handler, Hook, ShellName, WasmHandler};
+use super::{commands, limits, matcher};
+use crate::config::{ComponentSource, Handler, Hook, WasmHandler};
 use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::handlers::wasm;
 use crate::manage::catalog;
-use crate::protocol::{Agent, EventKind, HandlerKind, OnFailure, SkipReason};
+use crate::protocol::{Agent, EventKind, OnFailure, SkipReason};
 use crate::sandbox::{self, Contents};
 use crate::session::Hooks;
 use crate::text::shell_word;
@@ -163,39 +163,32 @@ async fn check_handler(hook: &Hook, own: &Hooks) -> Result<Option<Contents>, Can
     if let Some(error) = hook.matcher.error() {
         return Err(CannotRun::new(error, "correct it and run `hookbox trust`"));
     }
-    if hook.kind() == HandlerKind::McpTool {
-        return Err(CannotRun::new(
-            "it is skipped inside an agent, because only the agent is connected to the MCP server",
-            "move it to the agent's own hooks",
-        ));
-    }
-    if let Some(handler) = hook.wasm() {
-        let fix = "correct its entry or its file and run `hookbox trust`";
-        return match load_component(handler, own).await {
-            Ok(contents) => Ok(Some(contents)),
-            Err(error) => Err(CannotRun::new(error, fix)),
-        };
-    }
-    let finder = ProgramFinder::new(own);
     let fault = match &hook.handler {
-        Handler::Command(handler) => match &handler.args {
-            Some(args) => finder.check(&handler.command, args),
-            None if handler.shell == Some(ShellName::PowerShell) => None,
-            None => finder.check_shell_line(&handler.command),
-        },
-        _ => None,
+        Handler::Command(handler) => commands::check_command(hook, handler, own),
+        Handler::Mcp(handler) => commands::check_server(handler, own),
+        Handler::Wasm(handler) => {
+            let fix = "correct its entry or its file and run `hookbox trust`";
+            return match load_component(hook, handler, own).await {
+                Ok(contents) => Ok(Some(contents)),
+                Err(error) => Err(CannotRun::new(error, fix)),
+            };
+        }
     };
     fault.map_or(Ok(None), Err)
 }
 
 /// Loads the component, and checks its policy, its settings and its grants.
-async fn load_component(handler: &WasmHandler, own: &Hooks) -> anyhow::Result<Contents> {
+async fn load_component(
+    hook: &Hook,
+    handler: &WasmHandler,
+    own: &Hooks,
+) -> anyhow::Result<Contents> {
     let cache = own.host.search().dirs.cache.as_deref();
     let code = wasm::code(handler, cache).map_err(anyhow::Error::msg)?;
     let guest = own.host.sandbox().load(&code).await?;
     guest.check(handler.policy(), &handler.settings).await?;
     let home = own.host.search().dirs.home.as_deref();
-    sandbox::check_grants(&handler.grants, &own.config.project, home)?;
+    sandbox::check_grants(&handler.grants, own.config.project_of(hook), home)?;
     Ok(guest.describe().await?)
 }
 

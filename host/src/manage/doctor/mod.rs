@@ -1,6 +1,7 @@
 //! Checking that each agent calls hookbox, and that the guards would then run.
 
 mod agent;
+mod commands;
 mod events;
 mod failures;
 mod hooks;

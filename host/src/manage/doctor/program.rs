@@ -52,12 +52,13 @@ impl<'a> ProgramFinder<'a> {
         Self::with_dirs(&hooks.dir, &hooks.config.project, home)
     }
 
-    fn with_dirs(dir: &'a Path, project: &'a Path, home: Option<&'a Path>) -> Self {
+    pub(super) fn with_dirs(dir: &'a Path, project: &'a Path, home: Option<&'a Path>) -> Self {
         let mut known_prefixes = vec![(format!("{GIT_TOPLEVEL_WORD}/"), project)];
         known_prefixes.extend(home.map(|home| ("~/".into(), home)));
         let variables = Agent::ALL
             .iter()
             .filter_map(|agent| agent.adapter().project_dir_variable())
+            .chain(["HOOKBOX_PROJECT"])
             .map(|name| (name, project))
             .chain(home.map(|home| ("HOME", home)));
         for (name, dir) in variables {
