@@ -17,7 +17,7 @@ const SETTINGS: &[(&str, Type)] = &[
     ("alwaysThinkingEnabled", Boolean),
     ("apiKeyHelper", Text),
     ("attribution.commit", Text),
-    ("autoUpdatesChannel", Text),
+    ("autoUpdatesChannel", OneOf(&["latest", "rc", "stable"])),
     ("availableModels", List),
     ("awsAuthRefresh", Text),
     ("cleanupPeriodDays", Count),
