@@ -37,6 +37,13 @@ impl Replayer {
         }
     }
 
+    /// Judges an event that was never logged.
+    pub async fn try_out(&self, event: &Event) -> Outcome {
+        let plan = self.0.hooks.plan(event);
+        let no_override = |_: &Hook, _: &Run| None;
+        dispatch::run(&self.0, plan, event, &|_| {}, None, &no_override).await
+    }
+
     /// Merges the components' verdicts with the logged runs of command and MCP hooks.
     /// A component that `record` shows as overridden is overridden again.
     pub async fn judge(&self, event: &Event, logged_runs: Vec<Run>, record: &Record) -> Outcome {

@@ -32,7 +32,7 @@ async fn failure_on_trial(mut hook: Hook, own: &Hooks) -> Option<String> {
     let event = Event::parse(payload.to_string()).ok()?;
     hook.matcher = Matcher::default();
     let replayer = Replayer::new(own.clone(), |hooks| *hooks = vec![hook]);
-    let outcome = replayer.judge(&event, Vec::new()).await;
+    let outcome = replayer.try_out(&event).await;
     let mut entries = outcome.runs.into_iter().flat_map(|run| run.entries);
     entries
         .find(|entry| entry.kind == EntryKind::Error)
