@@ -362,17 +362,14 @@ fn a_compile_that_is_cut_short_blocks_and_is_finished_by_a_detached_process() {
 }
 
 #[test]
-fn an_async_command_is_detached_and_an_mcp_hook_skipped_with_a_warning() {
+fn an_async_command_is_detached() {
     let waits =
         "cat > event; until [ -e go ]; do sleep 0.02; [ -e event ] || exit; done; mv event seen";
     let scratch = guarded_by(&hooks(
         "PreToolUse",
-        json!([{"type": "command", "command": waits, "async": true}, {"type": "mcp_tool", "server": "s", "tool": "t"}]),
+        json!([{"type": "command", "command": waits, "async": true}] ),
     ));
-    assert_has(
-        &shell(&scratch, "codex", "ls").json()["systemMessage"],
-        "`s/t` was skipped",
-    );
+    assert_eq!(shell(&scratch, "codex", "ls").ok(), "");
     scratch.write("project/go", "");
     eventually("the async hook has ended", || {
         scratch.path("project/seen").exists()

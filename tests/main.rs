@@ -10,6 +10,7 @@ mod audit;
 mod authoring;
 mod ax_code;
 mod codex_outputs;
+mod command_hooks;
 mod commands;
 mod configuration;
 mod discovery;

@@ -34,6 +34,7 @@ pub(crate) use model::matcher::Matcher;
 pub(crate) use model::mcp_server::{HttpServer, McpServer, McpTransport, StdioServer};
 pub(crate) use model::overridable::PERSON_ONLY_COMMANDS;
 pub(crate) use model::packs::{PACKS, PackMatcher};
+pub(crate) use model::permission_rule::PermissionRule;
 pub(crate) use model::plugin::Plugin;
 pub(crate) use model::settings::{Allowed, LogSettings};
 pub(crate) use parse::hooks_table::{HooksReader, Strictness};

@@ -82,10 +82,7 @@ impl FailSafe {
     }
 
     fn failure(&self, cause: &str) -> Response {
-        let reason = format!(
-            "hookbox failed, so it blocked this call to be safe: {cause}. Tell the user rather \
-             than working around it. A person can run `hookbox doctor`."
-        );
+        let reason = block_reason(cause);
         let Some(name) = self.event_name.get() else {
             return Response::block_by_exit_code(reason);
         };
@@ -99,6 +96,14 @@ impl FailSafe {
         }
         Response::new(self.agent, None, &outcome)
     }
+}
+
+/// What the model is told when hookbox itself fails.
+pub(super) fn block_reason(cause: &str) -> String {
+    format!(
+        "hookbox failed, so it blocked this call to be safe: {cause}. Tell the user rather \
+         than working around it. A person can run `hookbox doctor`."
+    )
 }
 
 /// The exit code when the entry's arguments do not parse. That is a broken guard, so it blocks

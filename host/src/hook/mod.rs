@@ -10,9 +10,9 @@ mod tests;
 
 use std::io;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::Context as _;
+use anyhow::{Context as _, bail};
 
 pub(crate) use detached::DetachedTask;
 pub(crate) use fail_safe::{Delivery, exit_code_for_usage_error};
@@ -22,8 +22,8 @@ use crate::agents::settings::Settings;
 use crate::agents::wire::{PROBE_ANSWER, PROBE_SESSION, Response, Stdout};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::host::HostBuilder;
-use crate::protocol::{Agent, Event, EventKind};
-use crate::session::Hooks;
+use crate::protocol::{Agent, Event, EventKind, Outcome};
+use crate::session::{Carries, Hooks};
 
 /// What the agent's entry asks for.
 #[derive(Clone, Debug, Default)]
@@ -72,11 +72,38 @@ pub(crate) fn respond(
         let stdin = process.read_stdin().context("cannot read the event")?;
         fail_safe.learn_event_from(&stdin);
         let (event, hooks) = request.load(stdin, process)?;
+        if let Some(refusal) = refuse_other_event(registered, &event)? {
+            return Ok(refusal);
+        }
         let response = dispatch(request, process, &event, &hooks, started);
         // The process is about to exit, which is quicker than taking an engine apart.
         std::mem::forget(hooks);
         response
     })
+}
+
+/// If the entry and the payload name different events, the wrong guards could run. The error blocks
+/// the entry's event, and the response blocks the payload's.
+fn refuse_other_event(
+    registered: Option<EventKind>,
+    event: &Event,
+) -> anyhow::Result<Option<Response>> {
+    let Some(registered) = registered.filter(|kind| Some(*kind) != event.kind()) else {
+        return Ok(None);
+    };
+    let cause = format!(
+        "its entry is for {registered}, but the event is {:?}",
+        crate::text::excerpt(&event.name(), 64)
+    );
+    if event.kind().is_some_and(|kind| kind.rules().guards) {
+        return Ok(Some(Response::block_by_exit_code(fail_safe::block_reason(
+            &cause,
+        ))));
+    }
+    if registered.rules().guards {
+        bail!(cause);
+    }
+    Ok(None)
 }
 
 fn dispatch(
@@ -103,6 +130,7 @@ fn dispatch(
         return Ok(Response::default());
     }
 
+    let arrived = SystemTime::now();
     let mut plan = hooks.plan(event);
     if !plan.background.is_empty()
         && let Err(error) = DetachedTask::RunAsyncHooks.start(event, process)
@@ -120,7 +148,20 @@ fn dispatch(
     let is_batch = !event.batch().is_empty();
     let runs_components = is_batch || plan.foreground.iter().any(|hook| hook.wasm().is_some());
     let starts_processes = is_batch || plan.foreground.iter().any(|hook| hook.wasm().is_none());
-    let work = session.execute(plan, event, &|_| {}, Some(deadline.into()));
+    let work = async {
+        let mut outcome = session
+            .execute(plan, event, &|_| {}, Some(deadline.into()))
+            .await;
+        let carries = what_answer_carries(agent, event, &outcome);
+        hooks
+            .deliver_async_output(event, arrived, carries, &mut outcome)
+            .await;
+        if starts_processes {
+            // An MCP server that is slow to exit is killed when the session is dropped.
+            let _ = tokio::time::timeout_at(deadline.into(), session.end()).await;
+        }
+        outcome
+    };
     let outcome = if starts_processes {
         process.block_on(work)?
     } else {
@@ -131,6 +172,16 @@ fn dispatch(
         let _ = DetachedTask::Compile.start(event, process);
     }
     Ok(Response::new(agent, Some(event), &outcome))
+}
+
+fn what_answer_carries(agent: Agent, event: &Event, outcome: &Outcome) -> Carries {
+    match event.kind() {
+        // What goes with a refused prompt, or a stopped turn, may never be read.
+        Some(kind) if kind.is_tool_event() || !outcome.decision.is_refusal() => {
+            agent.adapter().carries(kind)
+        }
+        _ => Carries::default(),
+    }
 }
 
 /// Runs `work`, which starts no process, without the cost of watching for I/O and signals.

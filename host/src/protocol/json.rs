@@ -146,7 +146,7 @@ pub(crate) fn parse_lossy(json: &str) -> serde_json::Result<Value> {
     serde_json::from_str(json).or_else(|_| serde_json::from_str(&replace_lone_surrogates(json)))
 }
 
-fn replace_lone_surrogates(json: &str) -> String {
+pub(super) fn replace_lone_surrogates(json: &str) -> String {
     let code_unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let mut fixed = String::with_capacity(json.len());
     let mut rest = json;

@@ -280,7 +280,6 @@ impl EventKind {
         self.rules().matcher_field == Some("tool_name")
     }
 
-    #[cfg(feature = "cli")]
     pub(crate) fn reads_stdout(self) -> bool {
         self.rules().reply != ReplyShape::Unread
     }

@@ -53,6 +53,9 @@ pub(crate) fn decide(kind: EventKind, runs: &[Run], rewrite: Option<Rewrite>) ->
         return refusal;
     }
     let rewritten = rewrite.is_some();
+    let winner = rewrite
+        .as_ref()
+        .and_then(|rewrite| runs.get(rewrite.winner));
     let winning_rewrite = match rewrite.map(|rewrite| rewrite.input) {
         None => Decision::None,
         Some(Ok(updated_input)) => Decision::Rewrite { updated_input },
@@ -66,6 +69,9 @@ pub(crate) fn decide(kind: EventKind, runs: &[Run], rewrite: Option<Rewrite>) ->
             Decision::Allow {
                 updated_input: None,
             } if run.rejudged == rewritten => Some(Decision::ALLOW),
+            Decision::Allow {
+                updated_input: Some(_),
+            } if winner.is_some_and(|winner| std::ptr::eq(winner, run)) => Some(Decision::ALLOW),
             _ => None,
         })
         .fold(winning_rewrite, combine)
@@ -136,6 +142,13 @@ pub(crate) fn winning_rewrite<T: Ord>(
         )
     });
     let input = rewritten_input(event, input)
+        .map(|merged| {
+            if run.effects.replaces_all_arguments {
+                input.clone()
+            } else {
+                merged
+            }
+        })
         .map_err(|error| format!("The hook `{}` rewrote this call, but {error}", run.name));
     Some(Rewrite {
         winner,

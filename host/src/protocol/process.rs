@@ -100,13 +100,6 @@ pub(crate) fn judge_stdout(kind: EventKind, stdout: &str) -> Verdict {
     if text.starts_with(['{', '[']) {
         return reply::judge(kind, text);
     }
-    let host_warning = text_before_reply(text).map(|prefix| {
-        format!(
-            "printed {:?} before its JSON, so all of its output counts as plain text and its \
-             verdict is lost: send other text to stderr",
-            excerpt(prefix, 80)
-        )
-    });
     let verdict = match rules.plain_text {
         PlainText::Ignored => Verdict::pass(),
         PlainText::Context => Verdict {
@@ -119,9 +112,18 @@ pub(crate) fn judge_stdout(kind: EventKind, stdout: &str) -> Verdict {
         )),
     };
     Verdict {
-        host_warning,
+        host_warning: warning_for_hidden_reply(text),
         ..verdict
     }
+}
+
+/// A warning if plain text on stdout has a JSON reply inside it.
+pub(super) fn warning_for_hidden_reply(stdout: &str) -> Option<String> {
+    Some(format!(
+        "printed {:?} before its JSON, so all of its output counts as plain text and its verdict \
+         is lost: send other text to stderr",
+        excerpt(text_before_reply(stdout)?, 80)
+    ))
 }
 
 /// The greeting or byte order mark that hides a JSON reply from Codex.

@@ -94,6 +94,11 @@ impl Shared {
         let finished = runner.run(hook, context).await;
         let mut report = Report::new(runner, event);
         report.add(finished);
+        if runner.hooks.inside_agent() {
+            // This process has nobody to tell. The next event reports a store that it cannot use.
+            let _ = runner.hooks.keep_async_output(event, &report.outcome).await;
+            return;
+        }
         let mut output = self.output();
         output.context.extend(report.outcome.context);
         output.warnings.extend(report.outcome.warnings);

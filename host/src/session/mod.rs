@@ -1,6 +1,7 @@
 //! From loaded hooks and an event to an outcome.
 
 mod agent_hooks;
+mod async_output;
 mod background;
 mod dispatch;
 mod hooks;
@@ -9,11 +10,13 @@ mod mentions;
 mod person_only;
 mod plan;
 mod policy_state;
+mod project_path;
 #[cfg(feature = "cli")]
 mod replay;
 mod report;
 mod runner;
 mod spill;
+mod stop_limit;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -21,6 +24,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use tokio::time::Instant;
 
 pub(crate) use agent_hooks::AgentHooks;
+#[cfg(feature = "cli")]
+pub(crate) use async_output::Carries;
 pub use background::BackgroundOutput;
 pub use hooks::Hooks;
 pub(crate) use hooks::HostState;
@@ -117,6 +122,7 @@ impl Session {
         if let Some(overrides) = &overrides {
             overrides.finish(&mut outcome);
         }
+        hooks.limit_stop_blocks(event, &mut outcome).await;
         let diagnostics = self.configuration_diagnostics(event);
         let warnings = diagnostics.iter().map(ToString::to_string);
         outcome.warnings.splice(0..0, warnings);

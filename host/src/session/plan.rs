@@ -1,8 +1,9 @@
 //! Choosing the hooks that an event runs.
 
 use super::Hooks;
-use crate::config::{Handler, Hook, Owner};
+use crate::config::{Hook, Owner};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
+use crate::handlers::command::condition::{self, Match, Roots};
 #[cfg(feature = "cli")]
 use crate::handlers::wasm;
 use crate::protocol::{Event, EventKind, OnFailure, Run, SkipReason, Skipped};
@@ -27,13 +28,14 @@ impl Hooks {
             return plan;
         };
         for hook in self.iter() {
-            if !hook.event.runs_on(kind) || matches!(hook.owner, Owner::Adapter) {
+            if !is_for_event(hook, kind) || matches!(hook.owner, Owner::Adapter) {
                 continue;
             }
             let skip_reason = self.skip_reason(hook, event, &mut plan.diagnostics);
             tracing::debug!(key = ?hook.key, ?skip_reason, "considered a hook for {kind}");
             match skip_reason {
                 Some(reason) => plan.skipped.push(skipped(hook, reason)),
+                None if plan.already_runs(hook) => {}
                 None if hook.runs_in_background() => plan.background.push((hook, event)),
                 None => plan.foreground.push(hook),
             }
@@ -83,18 +85,45 @@ impl Hooks {
         if !matches {
             return Some(SkipReason::NoMatch);
         }
-        if self.inside_agent() && matches!(hook.handler, Handler::Mcp(_)) {
-            let message = format!(
-                "the MCP hook `{}` was skipped, as only the agent has the connection",
-                hook.name()
-            );
-            diagnostics.push(
-                about_hook(DiagnosticCode::Misplaced, Effect::HooksSkipped, message)
-                    .with_fix("move it to the agent's own hooks"),
-            );
-            return Some(SkipReason::Unsupported);
-        }
-        None
+        (self.test_condition(hook, event) == Match::No).then_some(SkipReason::NoMatch)
+    }
+
+    /// Whether `event` passes the `if` of `hook`, as it does where there is none.
+    pub(super) fn test_condition(&self, hook: &Hook, event: &Event) -> Match {
+        let Some(rule) = hook
+            .claude_code_command()
+            .and_then(|it| it.condition.as_ref())
+        else {
+            return Match::Yes;
+        };
+        let roots = Roots {
+            project: self.config.project_of(hook),
+            home: self.host.search().dirs.home.as_deref(),
+        };
+        condition::test(rule, event, roots)
+    }
+}
+
+impl Plan<'_> {
+    /// Claude Code runs identical handlers once, however many of their groups match.
+    fn already_runs(&self, hook: &Hook) -> bool {
+        let background = self.background.iter().map(|(hook, _)| hook);
+        let mut planned = self.foreground.iter().chain(background);
+        hook.claude_code_command().is_some()
+            && planned.any(|other| {
+                other.handler == hook.handler
+                    && other.on_failure == hook.on_failure
+                    && other.timeout == hook.timeout
+                    && other.origin.file() == hook.origin.file()
+            })
+    }
+}
+
+/// In Claude Code's dialect, a `PostToolUse` hook is only for a tool that succeeded.
+fn is_for_event(hook: &Hook, kind: EventKind) -> bool {
+    match hook.claude_code_command() {
+        Some(_) => hook.event == kind,
+        None => hook.event.runs_on(kind),
     }
 }
 

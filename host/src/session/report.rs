@@ -44,6 +44,7 @@ impl<'a> Report<'a> {
             self.warn_about(hook, DiagnosticCode::HookOutput, problem);
         }
         if hook.runs_in_background()
+            && !run.observed
             && run.status != Status::Failed
             && run.decision != Decision::None
         {

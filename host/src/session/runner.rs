@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
-use super::{Hooks, Simulation};
-use crate::config::{Handler, Hook, Source, Trust, WasmHandler};
+use super::{Hooks, Simulation, project_path};
+use crate::config::{CommandHandler, Handler, Hook, Owner, Source, Trust, WasmHandler};
+use crate::handlers::command::condition::Match;
 use crate::handlers::{command, mcp, wasm};
-use crate::protocol::{Effects, Event, EventKind, Override, Run, Verdict};
+use crate::protocol::{Decision, Effects, Event, EventKind, Override, Run, Verdict};
 use crate::sandbox::Call;
 use crate::text::shell_word;
 
@@ -155,34 +156,53 @@ impl Runner {
     /// The futures of command and MCP hooks are large. They are boxed, so that they are not moved
     /// on every call of a component.
     pub async fn call_handler(&self, hook: &Hook, context: RunContext<'_>) -> Verdict {
-        let (host, dir) = (&self.hooks.host, self.hooks.start_dir_of(hook));
+        let host = &self.hooks.host;
         let RunContext { kind, event, .. } = context;
         match &hook.handler {
             Handler::Wasm(handler) => self.call_component(hook, handler, context).await,
-            Handler::Command(handler) => {
-                let timeout = context.timeout_for(hook);
-                Box::pin(command::run(
-                    handler,
-                    kind,
-                    event,
-                    host.shell(),
-                    dir,
-                    timeout,
-                ))
-                .await
-            }
+            Handler::Command(handler) => Box::pin(self.call_command(hook, handler, context)).await,
             Handler::Mcp(handler) => {
                 let sources = mcp::ServerSources {
                     supplied: host.mcp.as_ref(),
                     #[cfg(feature = "mcp-client")]
                     configured: &self.hooks.config.mcp_servers,
                     #[cfg(feature = "mcp-client")]
-                    dir,
+                    dir: self.hooks.start_dir_of(hook),
                 };
                 let timeout = context.timeout_for(hook);
                 Box::pin(self.mcp.run(handler, kind, event, sources, timeout)).await
             }
         }
+    }
+
+    async fn call_command(
+        &self,
+        hook: &Hook,
+        handler: &CommandHandler,
+        context: RunContext<'_>,
+    ) -> Verdict {
+        let Hooks { host, config, .. } = &self.hooks;
+        let RunContext { kind, event, .. } = context;
+        let dirs = command::Dirs {
+            start: self.hooks.start_dir_of(hook),
+            project: config.project_of(hook),
+            layer: match &hook.owner {
+                Owner::Hookbox(layer) => Some(layer),
+                _ => None,
+            },
+        };
+        let timeout = context.timeout_for(hook);
+        let mut verdict = command::run(handler, kind, event, || host.shell(), dirs, timeout).await;
+        // The hook may count on its `if` to keep from it the calls that it must not approve.
+        if let Ok(Decision::Allow { updated_input }) = &mut verdict.decision
+            && self.hooks.test_condition(hook, event) != Match::Yes
+        {
+            let rewrite = updated_input
+                .take()
+                .map(|updated_input| Decision::Rewrite { updated_input });
+            verdict.decision = Ok(rewrite.unwrap_or_default());
+        }
+        verdict
     }
 
     async fn call_component(
@@ -204,11 +224,14 @@ impl Runner {
         };
         let mut verdict = match loaded {
             Ok(Ok(guest)) => {
+                let home = search.dirs.home.as_deref();
+                let (event, project) =
+                    project_path::with_one_spelling(context.event, config.project_of(hook), home);
                 let call = Call {
-                    event: context.event,
+                    event: &event,
                     agent: search.agent,
-                    project: config.project_of(hook),
-                    home: search.dirs.home.as_deref(),
+                    project: &project,
+                    home,
                     policy: handler.policy(),
                     settings: &handler.settings,
                     grants: &handler.effective_grants(),

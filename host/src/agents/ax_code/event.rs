@@ -1,10 +1,11 @@
 //! AX Code's events, put into Codex's shape.
 
+use std::collections::VecDeque;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::tools::{common_name, native_name, to_common_input, to_native_input};
+use super::tools::{common_name, decoded, native_name, to_common_input, to_native_input};
 use crate::protocol::{
     Event, EventError, EventErrorKind, EventKind, JsonObject, NativeEvent, parse_lossy,
 };
@@ -147,25 +148,53 @@ impl Header<'_> {
         objects.flatten().collect()
     }
 
-    /// The calls that the `batch` tool is about to make, those in nested batches included.
+    /// The calls that one call is about to make: those of a `batch`, nested ones included, and the
+    /// commands of `verify_project`.
     fn batch(self, kind: Option<EventKind>, args: &Value) -> Result<Vec<Event>, EventError> {
-        if self.tool != "batch" || kind != Some(EventKind::PreToolUse) {
+        if kind != Some(EventKind::PreToolUse) {
             return Ok(Vec::new());
         }
-        let mut pending = vec![args];
+        let mut pending = inner_calls(self.tool, args);
         let mut events = Vec::new();
-        while let Some(batch) = pending.pop() {
-            for call in batch["tool_calls"].as_array().into_iter().flatten() {
-                match (call["tool"].as_str(), &call["parameters"]) {
-                    (None | Some(""), _) => {}
-                    (Some("batch"), inner) => pending.push(inner),
-                    (Some(tool), args) => {
-                        events.push(Header { tool, ..self }.with_args(args.clone())?);
+        while let Some((tool, args)) = pending.pop_front() {
+            pending.extend(inner_calls(&tool, &args));
+            if tool != "batch" {
+                events.push(
+                    Header {
+                        tool: &tool,
+                        ..self
                     }
-                }
+                    .with_args(args)?,
+                );
             }
         }
         Ok(events)
+    }
+}
+
+/// The tool and the arguments of each call that `tool` makes itself.
+fn inner_calls(tool: &str, args: &Value) -> VecDeque<(String, Value)> {
+    match tool {
+        "batch" => {
+            let calls = decoded(&args["tool_calls"]);
+            let calls = calls
+                .as_array()
+                .map_or(std::slice::from_ref(&calls), Vec::as_slice);
+            let named = |call: Value| {
+                let tool = call["tool"].as_str().filter(|tool| !tool.is_empty())?;
+                Some((tool.to_owned(), decoded(&call["parameters"])))
+            };
+            calls.iter().map(decoded).filter_map(named).collect()
+        }
+        "verify_project" => {
+            let commands = decoded(&args["commands"]);
+            let commands = commands.as_object().into_iter().flat_map(Map::values);
+            commands
+                .filter(|command| !command.is_null())
+                .map(|command| ("bash".into(), json!({"command": command})))
+                .collect()
+        }
+        _ => VecDeque::new(),
     }
 }
 
@@ -173,13 +202,13 @@ impl Header<'_> {
 mod tests {
     use super::*;
 
-    fn decoded(event: Value) -> Result<Event, EventError> {
+    fn parsed(event: Value) -> Result<Event, EventError> {
         let object = JsonObject::parse(event.to_string().into()).unwrap();
         parse(&object, Path::new("/repo"))
     }
 
     fn payload(event: Value) -> Value {
-        serde_json::from_str(decoded(event).unwrap().payload()).unwrap()
+        serde_json::from_str(parsed(event).unwrap().payload()).unwrap()
     }
 
     #[test]
@@ -197,7 +226,7 @@ mod tests {
     #[test]
     fn each_event_has_the_field_that_its_matcher_sees() {
         let subject = |event: &str, args: Value| {
-            let event = decoded(json!({"event": event, "tool": "apply_patch", "args": args}));
+            let event = parsed(json!({"event": event, "tool": "apply_patch", "args": args}));
             event.unwrap().subject().unwrap().into_owned()
         };
         assert_eq!(subject("PreCompact", json!({"auto": true})), "auto");
@@ -237,8 +266,33 @@ mod tests {
     }
 
     #[test]
+    fn each_command_of_a_verification_is_a_shell_call_even_inside_a_batch() {
+        let inputs = |tool: &str, args: &Value| -> Vec<String> {
+            let event = parsed(json!({"event": "PreToolUse", "tool": tool, "args": args})).unwrap();
+            let calls = event
+                .batch()
+                .iter()
+                .filter(|call| native_tool(call) == "bash");
+            calls
+                .map(|call| call.json("tool_input").unwrap().into())
+                .collect()
+        };
+        let expected = [r#"{"command":"a"}"#, r#"{"command":["b"]}"#];
+        let commands = json!({"test": "a", "lint": null, "typecheck": ["b"]});
+        for commands in [commands.to_string().into(), commands] {
+            let args = json!({"commands": commands});
+            assert_eq!(inputs("verify_project", &args), expected);
+            let calls = json!([{"tool": "verify_project", "parameters": args.to_string()}]);
+            assert_eq!(
+                inputs("batch", &json!({"tool_calls": calls.to_string()})),
+                expected
+            );
+        }
+    }
+
+    #[test]
     fn a_tools_event_needs_its_tool() {
-        let error = decoded(json!({"event": "PreToolUse", "args": {}})).unwrap_err();
+        let error = parsed(json!({"event": "PreToolUse", "args": {}})).unwrap_err();
         assert_eq!(
             error.to_string(),
             "the event is PreToolUse but names no tool"

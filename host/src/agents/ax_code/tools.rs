@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::protocol::parse_lossy;
+
 /// AX Code's name for each tool, and its name in hookbox's table of tools.
 const TOOLS: [(&str, &str); 11] = [
     ("bash", "Bash"),
@@ -15,6 +17,17 @@ const TOOLS: [(&str, &str); 11] = [
     ("glob", "Glob"),
     ("webfetch", "WebFetch"),
     ("task", "Agent"),
+];
+
+/// The names that the file tools take for a missing `filePath`, in the order in which they try them.
+const FILE_PATH_ALIASES: [&str; 7] = [
+    "file",
+    "path",
+    "file_path",
+    "filepath",
+    "filename",
+    "fileName",
+    "file_name",
 ];
 
 fn argument_names(tool: &str) -> &'static [(&'static str, &'static str)] {
@@ -43,7 +56,53 @@ pub(super) fn native_name(tool: &str) -> &str {
 
 /// A tool's arguments under the names that policies know.
 pub(super) fn to_common_input(tool: &str, args: Value) -> Value {
-    renamed(args, argument_names(tool))
+    renamed(as_the_tool_reads(tool, args), argument_names(tool))
+}
+
+/// A list or an object that a model sent as JSON text. AX Code decodes those for its tools.
+pub(super) fn decoded(value: &Value) -> Value {
+    match value.as_str().map(parse_lossy) {
+        Some(Ok(inner @ (Value::Array(_) | Value::Object(_)))) => inner,
+        _ => value.clone(),
+    }
+}
+
+/// AX Code repairs common mistakes in a call's arguments, but only after hooks have seen them.
+fn as_the_tool_reads(tool: &str, mut args: Value) -> Value {
+    match tool {
+        "bash" | "monitor" => {
+            let has_command = args["command"]
+                .as_str()
+                .is_some_and(|text| !text.trim().is_empty());
+            if !has_command {
+                take_alias(&mut args, "command", &["cmd"]);
+            }
+        }
+        "read" | "write" | "edit" | "multiedit" => {
+            if !args["filePath"].is_string() {
+                take_alias(&mut args, "filePath", &FILE_PATH_ALIASES);
+            }
+            if tool == "multiedit"
+                && let Some(edits) = args.get_mut("edits")
+            {
+                *edits = decoded(edits);
+                for edit in edits.as_array_mut().into_iter().flatten() {
+                    *edit = as_the_tool_reads("edit", decoded(edit));
+                }
+            }
+        }
+        _ => {}
+    }
+    args
+}
+
+/// Sets the argument `name` from the first of `aliases` that has text.
+fn take_alias(args: &mut Value, name: &str, aliases: &[&str]) {
+    let has_text = |value: &&Value| value.as_str().is_some_and(|text| !text.is_empty());
+    let mut values = aliases.iter().filter_map(|alias| args.get(alias));
+    if let Some(value) = values.find(has_text).cloned() {
+        args[name] = value;
+    }
 }
 
 /// A rewritten input under the names that AX Code's tool takes.
@@ -96,6 +155,32 @@ mod tests {
         assert_eq!(to_common_input("multiedit", own.clone()), common);
         assert_eq!(to_native_input("multiedit", common), own);
         assert_eq!(to_common_input("github_get", own.clone()), own);
+    }
+
+    #[test]
+    fn an_alias_counts_exactly_where_the_tool_takes_it() {
+        let path = |args| to_common_input("read", args)["file_path"].clone();
+        for alias in FILE_PATH_ALIASES {
+            assert_eq!(path(json!({alias: ".env"})), ".env");
+            assert_eq!(path(json!({alias: ".env", "filePath": null})), ".env");
+            assert_eq!(path(json!({alias: "ignored", "filePath": ".env"})), ".env");
+        }
+        assert_eq!(
+            path(json!({"file_path": "ignored", "path": ".env", "file": ""})),
+            ".env"
+        );
+        let shell = to_common_input("bash", json!({"command": " ", "cmd": "ls"}));
+        assert_eq!(shell["command"], "ls");
+    }
+
+    #[test]
+    fn edits_in_json_text_are_decoded_and_malformed_arguments_are_left_for_the_guards() {
+        let args = json!({"edits": r#"[{"path": ".env"}, 7]"#});
+        let edits = json!([{"path": ".env", "file_path": ".env"}, 7]);
+        assert_eq!(to_common_input("multiedit", args)["edits"], edits);
+        for args in [json!({"command": ["git", "push"]}), json!("git push")] {
+            assert_eq!(to_common_input("bash", args.clone()), args);
+        }
     }
 
     #[test]

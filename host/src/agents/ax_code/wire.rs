@@ -15,6 +15,7 @@ use crate::diagnostic::DiagnosticCode;
 use crate::protocol::{
     Decision, Event, EventError, EventErrorKind, EventKind, JsonObject, Outcome,
 };
+use crate::session::Carries;
 
 const NOT_REPLACED: &str = "A hook wanted to replace this result, which AX Code cannot do. It may \
     hold something that you should not use or repeat.";
@@ -80,6 +81,14 @@ impl Wire for AxCode {
 
     fn shell_variables(&self) -> &'static [&'static str] {
         &["AX_CODE", "AX_CODE_PID"]
+    }
+
+    fn carries(&self, kind: EventKind) -> Carries {
+        let is_read = kind == EventKind::PostToolUse;
+        Carries {
+            context: is_read,
+            warnings: is_read,
+        }
     }
 
     fn default_timeout(&self, _kind: Option<EventKind>) -> Duration {

@@ -5,10 +5,13 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::{ClaudeCode, tool_output};
 use crate::agents::Adapter as _;
 use crate::agents::wire::{JsonReply, Response, Wire, scan_event_name};
 use crate::protocol::{Decision, Event, EventError, EventKind, JsonObject, Outcome};
+use crate::session::Carries;
 
 pub(super) const PROJECT_DIR_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 const NOT_REPLACED: &str = "a hook wanted to replace the output of a tool that failed, which \
@@ -36,7 +39,7 @@ impl Wire for ClaudeCode {
         let mut reply = JsonReply::new(kind, outcome);
         match (kind, &outcome.decision) {
             (EventKind::PreToolUse, decision) => pre_tool_use(&mut reply, decision),
-            (EventKind::PermissionRequest, decision) => reply.permission_request(decision),
+            (EventKind::PermissionRequest, _) => permission_request(&mut reply, outcome),
             (EventKind::PostToolUse, _) => tool_output::encode(&mut reply, event, outcome),
             (EventKind::PreCompact, Decision::Stop { reason }) => {
                 return Response::block_by_exit_code(
@@ -73,6 +76,10 @@ impl Wire for ClaudeCode {
         &["CLAUDE_CODE_SESSION_ID", "CLAUDECODE"]
     }
 
+    fn carries(&self, kind: EventKind) -> Carries {
+        JsonReply::carries(kind)
+    }
+
     fn default_timeout(&self, kind: Option<EventKind>) -> Duration {
         match kind {
             Some(EventKind::UserPromptSubmit) => Duration::from_secs(30),
@@ -80,6 +87,19 @@ impl Wire for ClaudeCode {
             _ => Duration::from_secs(600),
         }
     }
+}
+
+fn permission_request(reply: &mut JsonReply, outcome: &Outcome) {
+    let answer = match &outcome.decision {
+        Decision::Allow {
+            updated_input: Some(input),
+        } => json!({"behavior": "allow", "updatedInput": input}),
+        Decision::Block { reason } if outcome.reason_to_end_turn().is_some() => {
+            json!({"behavior": "deny", "message": reason, "interrupt": true})
+        }
+        decision => return reply.permission_request(decision),
+    };
+    reply.set_specific("decision", answer);
 }
 
 fn pre_tool_use(reply: &mut JsonReply, decision: &Decision) {

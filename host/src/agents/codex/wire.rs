@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::Codex;
 use crate::agents::wire::{JsonReply, Response, Wire, scan_event_name};
 use crate::protocol::{Decision, Event, EventError, EventKind, Outcome};
+use crate::session::Carries;
 
 impl Wire for Codex {
     fn start_dir(&self) -> Option<PathBuf> {
@@ -45,6 +46,10 @@ impl Wire for Codex {
             "CODEX_SANDBOX",
             "CODEX_SANDBOX_NETWORK_DISABLED",
         ]
+    }
+
+    fn carries(&self, kind: EventKind) -> Carries {
+        JsonReply::carries(kind)
     }
 
     fn default_timeout(&self, kind: Option<EventKind>) -> Duration {

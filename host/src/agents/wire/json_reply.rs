@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Response, join_non_blank, non_blank_reason};
 use crate::protocol::{Decision, EventKind, Outcome};
+use crate::session::Carries;
 
 /// The JSON object that Codex and Claude Code read. Neither takes `null` for an absent field.
 pub(in crate::agents) struct JsonReply {
@@ -27,6 +28,13 @@ impl JsonReply {
         }
     }
 
+    pub fn carries(kind: EventKind) -> Carries {
+        Carries {
+            context: kind.rules().takes_context,
+            warnings: kind.reads_stdout(),
+        }
+    }
+
     /// Sets a field of `hookSpecificOutput`.
     pub fn set_specific(&mut self, field: &str, value: impl Into<Value>) {
         self.specific.insert(field.into(), value.into());
@@ -40,9 +48,12 @@ impl JsonReply {
     /// Both agents answer a `PermissionRequest` alike. Silence leaves it to the person.
     pub fn permission_request(&mut self, decision: &Decision) {
         let behavior = match decision {
-            Decision::Allow { .. } => json!({"behavior": "allow"}),
+            Decision::Allow {
+                updated_input: None,
+            } => json!({"behavior": "allow"}),
             Decision::Ask { reason, .. } => return self.warnings.push(reason.clone()),
-            Decision::None | Decision::Rewrite { .. } => return,
+            // An approval of other arguments is no approval of these.
+            Decision::None | Decision::Rewrite { .. } | Decision::Allow { .. } => return,
             Decision::Block { .. } | Decision::Stop { .. } => {
                 let message = non_blank_reason(decision.reason().unwrap_or_default());
                 json!({"behavior": "deny", "message": message})

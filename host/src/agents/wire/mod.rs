@@ -15,6 +15,7 @@ use serde_json::Value;
 pub(super) use json_reply::JsonReply;
 
 use crate::protocol::{Agent, Event, EventError, EventKind, Outcome};
+use crate::session::Carries;
 
 /// An event with this session id comes from `hookbox doctor`. It runs no hook and is not logged.
 /// An environment variable would not do: a project can set those, and so switch every guard off.
@@ -35,6 +36,9 @@ pub(crate) trait Wire {
 
     /// The outcome in the agent's format. `event` is `None` if it could not be read.
     fn encode(&self, kind: EventKind, event: Option<&Event>, outcome: &Outcome) -> Response;
+
+    /// What the answer to an event of this kind can pass on, besides a decision.
+    fn carries(&self, kind: EventKind) -> Carries;
 
     /// How long the agent waits for a hook that sets no timeout.
     fn default_timeout(&self, kind: Option<EventKind>) -> Duration;

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::config::{Definition, HookboxLayer, Matcher, Plugin, ShellName};
+use crate::config::{Definition, HookboxLayer, Matcher, PermissionRule, Plugin, ShellName};
 use crate::diagnostic::Origin;
 use crate::digest::Digest;
 use crate::protocol::{
@@ -73,6 +73,8 @@ pub(crate) struct CommandHandler {
     pub env: Vec<(&'static str, PathBuf)>,
     pub dialect: Dialect,
     pub args: Option<Vec<String>>,
+    /// Its `if`.
+    pub condition: Option<PermissionRule>,
     pub shell: Option<ShellName>,
     pub mode: Mode,
 }
@@ -244,6 +246,14 @@ impl Hook {
         let suffix = Digest::of(format!("{identity} {place}")).hex();
         let (layer, event) = (self.source.name(), self.event.rules().snake_name);
         Some(format!("{layer}:{event}:{}:{suffix:.8}", self.name()))
+    }
+
+    /// Its handler, if it is a command hook that follows Claude Code's rules.
+    pub(crate) fn claude_code_command(&self) -> Option<&CommandHandler> {
+        match &self.handler {
+            Handler::Command(command) if command.dialect == Dialect::ClaudeCode => Some(command),
+            _ => None,
+        }
     }
 
     /// Whether its verdict is only recorded.

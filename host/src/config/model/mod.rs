@@ -8,6 +8,7 @@ pub(super) mod matcher;
 pub(super) mod mcp_server;
 pub(super) mod overridable;
 pub(super) mod packs;
+pub(super) mod permission_rule;
 pub(super) mod plugin;
 mod policy;
 pub(super) mod settings;

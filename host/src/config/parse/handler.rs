@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::claude_code;
 use crate::config::model::definition::McpEntry;
 use crate::config::{CommandEntry, HandlerEntry, Strictness};
 use crate::document::decode::{decode, decode_only, mismatch};
@@ -55,9 +56,11 @@ pub(crate) fn read<'n>(
         Some("mcp_tool") => mcp(node, unknown_keys).map(HandlerEntry::McpTool),
         Some("wasm") if takes_wasm => decode("hooks", node, unknown_keys).map(HandlerEntry::Wasm),
         Some("wasm") => Err(SpannedError::new(tag.at, WASM_BELONGS)),
-        Some("prompt" | "agent") => return Ok(None),
+        Some("prompt" | "agent") if strictness != Strictness::Strict => return Ok(None),
         Some(other) => {
-            let message = unknown_name("handler type", other, kinds);
+            let message = claude_code::own_handler_type(other)
+                .filter(|_| strictness == Strictness::Strict)
+                .unwrap_or_else(|| unknown_name("handler type", other, kinds));
             Err(SpannedError::new(tag.at, message))
         }
         None => Err(mismatch("type", &tag.node, "text in quotes")),

@@ -1,5 +1,6 @@
 //! Reading the `hooks` table of any layer: events, their matcher groups, and their handlers.
 
+use super::claude_code;
 use super::handler::{self, holds_wasm};
 use super::matcher_check::quick_error;
 use super::resolve::{Resolved, resolve};
@@ -158,7 +159,13 @@ impl HooksReader<'_> {
 
         let matcher_at = node.get("matcher").unwrap_or(node).at;
         let (matcher, warning) = matcher_for(parsed, event, text.as_deref(), strict);
-        if let Some(message) = warning {
+        let is_translated = self.strictness == Strictness::Strict
+            && claude_code::is_dialect_of(node)
+            && matcher
+                .text()
+                .and_then(claude_code::translate_matcher)
+                .is_some();
+        if let Some(message) = warning.filter(|_| !is_translated) {
             parsed
                 .notes
                 .push(self.advise(DiagnosticCode::SuspiciousMatcher, matcher_at, &message));

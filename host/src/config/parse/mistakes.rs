@@ -1,6 +1,7 @@
 //! Reporting the mistakes in a `hooks` table: as errors where it is read strictly, and otherwise as
 //! warnings.
 
+use super::claude_code;
 use super::handler::{self, holds_wasm};
 use crate::config::{HooksReader, ParsedHooks};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
@@ -25,7 +26,8 @@ impl HooksReader<'_> {
                     "`hooks.{name}` is a setting of Codex's: here, use `hookbox trust` and `hookbox disable`"
                 )
             } else {
-                text::unknown_name("event", name, &events)
+                claude_code::own_event(name)
+                    .unwrap_or_else(|| text::unknown_name("event", name, &events))
             };
             self.fail(parsed, None, SpannedError::new(field.at, message));
         } else if !is_codex_setting && parsed.count_unknown_name() {
@@ -36,8 +38,10 @@ impl HooksReader<'_> {
                     "unknown event `{}`, so its hooks will not run",
                     excerpt(name, 64)
                 );
+                let fix =
+                    claude_code::own_event(name).unwrap_or_else(|| text::suggest(name, &events));
                 self.will_not_run(DiagnosticCode::UnknownEvent, field.at, &message)
-                    .with_fix(text::suggest(name, &events))
+                    .with_fix(fix)
             };
             parsed.notes.push(warning);
         }
@@ -52,7 +56,10 @@ impl HooksReader<'_> {
     ) -> Result<(), SpannedError> {
         for key in keys {
             if strict {
-                return Err(key.error());
+                return Err(match claude_code::own_handler_key(&key.field.name) {
+                    Some(message) => SpannedError::new(key.field.at, message),
+                    None => key.error(),
+                });
             }
             if !parsed.count_unknown_name() {
                 break;

@@ -1,5 +1,6 @@
 //! From the tables of one file to hooks and MCP servers.
 
+mod claude_code;
 pub(super) mod handler;
 pub(super) mod hooks_table;
 mod matcher_check;

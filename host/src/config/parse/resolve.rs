@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::time::Duration;
 
+use super::claude_code;
 use crate::config::model::definition::{CommandEntry, McpEntry, OCI_SCHEME, WasmEntry};
 use crate::config::model::packs;
 use crate::config::{
     CommandHandler, ComponentSource, Definition, Handler, HandlerEntry, Hook, Matcher, McpHandler,
-    Owner, PackMatcher, Source, Trust, WasmHandler,
+    Owner, PackMatcher, PermissionRule, Source, Trust, WasmHandler,
 };
 use crate::diagnostic::Origin;
 use crate::digest::Digest;
@@ -92,6 +93,14 @@ pub(crate) fn resolve(
         ));
     }
 
+    let translated = match (&definition.handler, matcher.text()) {
+        (HandlerEntry::Command(entry), Some(text)) if entry.dialect == Dialect::ClaudeCode => {
+            claude_code::translate_matcher(text)
+        }
+        _ => None,
+    };
+    let matcher = translated.map_or(matcher, |text| Matcher::new(Some(&text)));
+
     let hook = Hook {
         key: String::new(),
         event,
@@ -155,6 +164,13 @@ fn command(
         return Err("`command` is empty".into());
     }
     check_dialect_keys(entry)?;
+    let condition = entry.condition.as_deref().filter(|text| !text.is_empty());
+    let condition = condition.map(PermissionRule::parse).transpose()?;
+    if condition.is_some() && !event.is_tool_event() {
+        notes.push(format!(
+            "this hook never runs, because `if` tests a tool call and {event} has none: remove it"
+        ));
+    }
     if cfg!(unix) && command.contains("\r\n") {
         notes.push("`command` has CRLF line ends, which a shell misreads: save it with LF".into());
     }
@@ -178,6 +194,7 @@ fn command(
         env,
         dialect: entry.dialect,
         args: entry.args.clone(),
+        condition,
         shell: entry.shell,
         mode: entry.mode,
     }))

@@ -1,11 +1,15 @@
 //! What to say about a key that does not belong at the top of a file.
 
+use super::claude_code;
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::document::{Document, Field, SpannedError, UnknownKey};
 use crate::protocol::EventKind;
 
 /// The error for a file in which every unknown key is an error.
 pub(crate) fn unknown_key(key: &UnknownKey<'_>) -> SpannedError {
+    if let Some(message) = claude_code::own_setting(&key.field.name) {
+        return SpannedError::new(key.field.at, message);
+    }
     match describe_misplaced(&key.field.name) {
         Some((message, fix)) => SpannedError::new(key.field.at, format!("{message}: {fix}")),
         None => key.error(),

@@ -1,0 +1,95 @@
+//! Where a command hook of hookbox's layers runs, and which project it is told of.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use crate::config::git::{self, Worktree};
+use crate::config::{CommandHandler, HookboxLayer, Source};
+use crate::protocol::{Dialect, Event};
+
+const PROJECT_VARIABLE: &str = "HOOKBOX_PROJECT";
+/// Many hooks find their scripts through this variable, so it is set under every agent.
+const SCRIPTS_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
+
+/// The directories around one hook.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Dirs<'a> {
+    /// Where the agent started.
+    pub start: &'a Path,
+    pub project: &'a Path,
+    /// `None` outside hookbox's layers, where Codex's rules apply exactly.
+    pub layer: Option<&'a HookboxLayer>,
+}
+
+impl Dirs<'_> {
+    pub(super) fn variables(&self) -> Vec<(&'static str, PathBuf)> {
+        if self.layer.is_none() {
+            return Vec::new();
+        }
+        // Claude Code's own value is where it started. A hook moved from its settings keeps that.
+        let is_inherited = env::var_os(SCRIPTS_VARIABLE).is_some_and(|dir| dir == self.start);
+        let scripts = match self.beside_project_layer() {
+            Some(dir) => dir,
+            None if is_inherited => self.start,
+            None => self.project,
+        };
+        vec![
+            (PROJECT_VARIABLE, self.project.into()),
+            (SCRIPTS_VARIABLE, scripts.into()),
+        ]
+    }
+
+    pub(super) fn working_dir(&self, handler: &CommandHandler, event: &Event) -> PathBuf {
+        let followed = match handler.dialect {
+            Dialect::ClaudeCode => self.current_dir_in_project(event),
+            Dialect::Codex => None,
+        };
+        let dir = followed.unwrap_or_else(|| self.start.into());
+        match self.beside_project_layer() {
+            Some(top) if top != dir && names_file_only_in(top, &dir, handler) => top.into(),
+            _ => dir,
+        }
+    }
+
+    /// The directory that holds the `.hookbox/` of a project's hook.
+    fn beside_project_layer(&self) -> Option<&Path> {
+        let layer = self.layer.filter(|layer| layer.source == Source::Project)?;
+        layer.dir.parent()
+    }
+
+    /// The event's `cwd`, if that is in the project or one of its worktrees. The model chooses it,
+    /// and anywhere else it could put a script of its own in place of the hook's.
+    fn current_dir_in_project(&self, event: &Event) -> Option<PathBuf> {
+        // A repository inside the layer's project may be a stranger's clone.
+        self.layer.filter(|layer| layer.outer_project.is_none())?;
+        let cwd = dunce::canonicalize(self.start.join(&*event.text("cwd")?)).ok()?;
+        let project = dunce::canonicalize(self.project).ok()?;
+        let is_inside = cwd.starts_with(&project)
+            || repository(&cwd).is_some_and(|it| Some(it) == repository(&project));
+        (is_inside && cwd.is_dir()).then_some(cwd)
+    }
+}
+
+/// The git directory that the checkout around `dir` shares with its worktrees.
+fn repository(dir: &Path) -> Option<PathBuf> {
+    let root = dir.ancestors().find(|dir| git::is_root(dir))?;
+    Some(match Worktree::at(root) {
+        Some(worktree) if worktree.registered => worktree.common_dir,
+        _ => root.join(".git"),
+    })
+}
+
+/// Whether the hook names a relative file that exists in `top`, and is missing from `dir`.
+fn names_file_only_in(top: &Path, dir: &Path, handler: &CommandHandler) -> bool {
+    let words = match &handler.args {
+        Some(args) => [std::slice::from_ref(&handler.command), args].concat(),
+        None => shlex::Shlex::new(&handler.command).collect(),
+    };
+    // A word may still have an operator attached, or be a script, as in `sh -c './a.sh; ./b.sh'`.
+    let is_separator = |c: char| c.is_whitespace() || ";&|<>()=`".contains(c);
+    let parts = words.iter().flat_map(|word| word.split(is_separator));
+    let mut names = words.iter().map(String::as_str).chain(parts);
+    names.any(|name| {
+        Path::new(name).is_relative() && top.join(name).is_file() && !dir.join(name).exists()
+    })
+}
