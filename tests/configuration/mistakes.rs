@@ -173,12 +173,12 @@ fn a_name_that_is_not_close_to_any_gets_the_list_and_no_guess() {
     let scratch = Scratch::new();
     scratch.write(
         PROJECT,
-        command("true").replace("PreToolUse", "Notification"),
+        command("true").replace("PreToolUse", "Lunchtime"),
     );
     let error = scratch.run(&["list"]).error();
     assert_has(
         &error,
-        "unknown event `Notification`: expected one of `PreModelRequest`, ",
+        "unknown event `Lunchtime`: expected one of `PreModelRequest`, ",
     );
     assert!(!error.contains("did you mean"), "{error}");
 }
