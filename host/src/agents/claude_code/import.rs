@@ -76,46 +76,6 @@ fn adapt(mut entry: Entry) -> Result<Entry, String> {
         let whole_seconds = seconds.ceil() as u64;
         entry.handler.insert("timeout".into(), whole_seconds.into());
     }
-    entry.matcher = entry.matcher.map(exact_names);
     entry.handler.insert("dialect".into(), "claude-code".into());
     Ok(entry)
-}
-
-/// Claude Code reads a list of names even with commas, spaces and hyphens in it. hookbox would take
-/// that for a regular expression, which `Bash, Edit` would never match.
-fn exact_names(matcher: String) -> String {
-    let is_in_list = |c: char| c.is_ascii_alphanumeric() || "_|, -".contains(c);
-    let names: Vec<_> = matcher
-        .split(['|', ','])
-        .map(str::trim)
-        .filter(|name| !name.is_empty())
-        .collect();
-    if names.is_empty() || !matcher.chars().all(is_in_list) {
-        return matcher;
-    }
-    let list = names.join("|");
-    if list.contains([' ', '-']) {
-        format!("^({list})$")
-    } else {
-        list
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_list_of_names_stays_exact_and_a_pattern_stays_as_it_is() {
-        for (matcher, expected) in [
-            ("Bash, Edit", "Bash|Edit"),
-            ("Bash | Edit|", "Bash|Edit"),
-            ("mcp__my-db__run,Bash", "^(mcp__my-db__run|Bash)$"),
-            ("a{1,2}", "a{1,2}"),
-            ("*", "*"),
-            ("", ""),
-        ] {
-            assert_eq!(exact_names(matcher.into()), expected);
-        }
-    }
 }
