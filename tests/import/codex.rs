@@ -14,9 +14,9 @@ fn codex_with(file: &str, text: &str) -> Scratch {
     scratch.write(file, text);
     scratch.run(&["install", "codex"]).ok();
     let mut config = std::fs::read_to_string(scratch.path(CODEX_TOML)).unwrap_or_default();
+    let word_start = regex::Regex::new(r"\B[A-Z]").unwrap();
     for (event, groups) in value(&scratch, file)["hooks"].as_object().unwrap() {
-        let words = regex::Regex::new(r"\B[A-Z]").unwrap();
-        let event = words.replace_all(event, "_$0").to_lowercase();
+        let event = word_start.replace_all(event, "_$0").to_lowercase();
         for (group_index, group) in groups.as_array().unwrap().iter().enumerate() {
             for (index, handler) in group["hooks"].as_array().unwrap().iter().enumerate() {
                 let line = handler["command"].as_str().unwrap();
