@@ -288,8 +288,9 @@ fn a_damaged_store_starts_again_and_a_newer_one_is_left_alone() {
 }
 
 #[test]
-fn a_store_inside_the_project_is_not_used() {
+fn a_store_that_a_clone_could_have_brought_along_is_not_used() {
     let scratch = Scratch::new();
+    scratch.write(PROJECT, "");
     scratch.write(MANAGED, native(BLOCK) + "overridable = true");
     let state = scratch.path("project/state");
     let outcome = scratch.call_with(|command| command.env("XDG_STATE_HOME", &state));

@@ -47,8 +47,8 @@ struct VersionOnly {
 }
 
 impl Store {
-    /// `None` without a state directory, or if the project holds that directory, and so could
-    /// write its own exceptions.
+    /// `None` without a state directory, or if the project may have brought that directory along,
+    /// with exceptions of its own.
     pub fn find(config: &Config, search: &Search) -> Option<Self> {
         trust::Store::find(config, search).ok()?;
         let project = dunce::canonicalize(&config.project);
