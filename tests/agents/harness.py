@@ -37,6 +37,7 @@ class Scene:
     setup: list[str] = field(default_factory=list)  # shell scripts, run after `install`
     afterwards: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
+    env: dict[str, str] = field(default_factory=dict)
     prompts: bool = False  # calls need approval, which the user refuses
     approves_hooks: bool = True  # in Codex, which asks
     project_switches_hooks_off: bool = False
@@ -104,7 +105,7 @@ def in_codex(scene: Scene) -> Played:
         replies=[reply(call) for call in scene.calls],
         config='[projects."{{ROOT}}"]\ntrust_level = "trusted"\n',
         files=scene.files | (switch if scene.project_switches_hooks_off else {}),
-        env=environment("codex"),
+        env=environment("codex") | scene.env,
         setup=scene.scripts(),
         afterwards=scene.afterwards,
         trust="approve" if scene.approves_hooks else "none",
@@ -144,7 +145,7 @@ def in_claude_code(scene: Scene) -> Played:
         settings={"disableAllHooks": True} if scene.project_switches_hooks_off else {},
         files=scene.files,
         args=["--permission-mode", "default", *permissions],
-        env=environment("claude-code"),
+        env=environment("claude-code") | scene.env,
         setup=scene.scripts(),
         afterwards=scene.afterwards,
         record=["PermissionRequest"],

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shlex
+import tempfile
 import unittest
 
 import claude_code
@@ -166,7 +167,10 @@ class Both:
         # The agent starts in a directory of the run's scratch directory, which gets the layer.
         layer = {"hooks": {"PreToolUse": [{"hooks": [if_input_has("made", GUARD)]}]}}
         setup = [write("../.hookbox/hooks.json", layer), "hookbox trust --all"]
-        played = self.play(Scene([Shell("git init && touch initialised"), TOUCH], setup=setup))
+        calls = [Shell("git init && touch initialised"), TOUCH]
+        # The home is in that directory too, and a layer is not trusted by a store inside it.
+        with tempfile.TemporaryDirectory() as state:
+            played = self.play(Scene(calls, setup=setup, env={"XDG_STATE_HOME": state}))
         self.assertEqual({"initialised", "made"} & set(played.files), {"initialised"})
         self.assertIn("not today", played.told)
 
