@@ -3,10 +3,13 @@
 use std::error::Error;
 use std::{io, iter};
 
-use oci_client::errors::{DigestError, OciDistributionError as Oci, OciErrorCode as Code};
+use oci_client::errors::{OciEnvelope, OciErrorCode as Code};
+use reqwest::StatusCode;
+use tokio::time::error::Elapsed;
 
-use super::{IDLE_TIMEOUT, Login, Reference};
-use crate::digest::{Digest, MAX_COMPONENT_BYTES};
+use super::connection::IDLE_TIMEOUT;
+use super::{Login, Reference};
+use crate::digest::Digest;
 use crate::files::MIB;
 use crate::text::excerpt;
 
@@ -28,8 +31,14 @@ pub(super) enum Cause {
     Cut(usize),
     #[error("the registry sent bytes with the wrong digest: {got} instead of {wanted}")]
     WrongDigest { wanted: Digest, got: Digest },
-    #[error("it is over the limit of {} MiB", MAX_COMPONENT_BYTES / MIB)]
-    TooLarge,
+    #[error("it is over the limit of {} MiB", .0 / MIB)]
+    TooLarge(usize),
+    #[error("the registry is busy or down, and answered {0}: try again later")]
+    Unavailable(StatusCode),
+    #[error("it is an index of several components: name one of its manifests with `@sha256:...`")]
+    SeveralComponents,
+    #[error("the registry gave an address that is not valid: {0}")]
+    InvalidAddress(#[from] url::ParseError),
     #[error("it is not a Wasm artifact: publish the component with `hookbox push`")]
     NotWasm,
     #[error("the file is not a component: {0:#}")]
@@ -55,57 +64,46 @@ impl RegistryError {
 }
 
 impl Cause {
-    pub fn of_download(error: io::Error, received: &[u8], wanted: Digest) -> Self {
-        if find::<DigestError>(&error).is_some() {
-            let got = Digest::of(received);
-            return Self::WrongDigest { wanted, got };
-        }
-        if find(&error).is_some_and(reqwest::Error::is_timeout) {
-            return Self::Stalled;
-        }
-        Self::Cut(received.len())
-    }
-
-    fn of_status(status: u16, message: &str) -> Self {
-        match status {
-            401 | 403 => Self::Refused,
-            404 => Self::NotFound,
-            _ => {
-                let answer = format!("the registry answered {status} {}", excerpt(message, 200));
+    /// `body` is what came with a status that is no success.
+    pub fn of_status(status: StatusCode, body: &[u8]) -> Self {
+        let envelope = serde_json::from_slice::<OciEnvelope>(body).ok();
+        let code = envelope
+            .as_ref()
+            .and_then(|it| it.errors.first())
+            .map(|it| &it.code);
+        match (status.as_u16(), code) {
+            _ if is_temporary(status) => Self::Unavailable(status),
+            (401 | 403, _) | (_, Some(Code::Unauthorized | Code::Denied)) => Self::Refused,
+            (404, _) | (_, Some(Code::ManifestUnknown | Code::NameUnknown)) => Self::NotFound,
+            (status, _) => {
+                let body = excerpt(&String::from_utf8_lossy(body), 200);
+                let answer = format!("the registry answered {status} {body}");
                 Self::Other(answer.trim_end().into())
             }
         }
     }
 }
 
-impl From<Oci> for Cause {
-    fn from(error: Oci) -> Self {
-        match error {
-            Oci::AuthenticationFailure(_) | Oci::UnauthorizedError { .. } => Self::Refused,
-            Oci::RegistryError { envelope, .. } => {
-                match envelope.errors.first().map(|error| &error.code) {
-                    Some(Code::Unauthorized | Code::Denied) => Self::Refused,
-                    Some(Code::ManifestUnknown | Code::NameUnknown | Code::NotFound) => {
-                        Self::NotFound
-                    }
-                    _ => Self::Other(excerpt(&envelope.to_string(), 200)),
-                }
-            }
-            Oci::ServerError { code, message, .. } => Self::of_status(code, &message),
-            Oci::RequestError(error) if error.is_timeout() => Self::Stalled,
-            Oci::RequestError(error) => match (error.status(), causes(&error).last()) {
-                (Some(status), _) => Self::of_status(status.as_u16(), ""),
-                (None, Some(root)) => Self::Other(format!("the connection failed: {root}")),
-                (None, None) => Self::Other(error.to_string()),
-            },
-            error => Self::Other(error.to_string()),
+impl From<reqwest::Error> for Cause {
+    fn from(error: reqwest::Error) -> Self {
+        // The server answered a TLS greeting with something else. A bad certificate is not that.
+        if matches!(find(&error), Some(rustls::Error::InvalidMessage(_))) {
+            return Self::NoTls;
         }
+        let root = causes(&error).last().unwrap_or(&error);
+        Self::Other(format!("the connection failed: {root}"))
     }
 }
 
-/// Whether a server answered a TLS greeting with something else. A bad certificate is not that.
-pub(super) fn is_not_tls(error: &reqwest::Error) -> bool {
-    matches!(find(error), Some(rustls::Error::InvalidMessage(_)))
+impl From<Elapsed> for Cause {
+    fn from(_: Elapsed) -> Self {
+        Self::Stalled
+    }
+}
+
+/// Whether the same request may well succeed in a moment.
+pub(super) fn is_temporary(status: StatusCode) -> bool {
+    matches!(status.as_u16(), 408 | 429 | 500 | 502 | 503 | 504)
 }
 
 fn find<'a, E: Error + 'static>(error: &'a (dyn Error + 'static)) -> Option<&'a E> {
