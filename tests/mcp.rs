@@ -254,12 +254,22 @@ fn a_server_gets_a_reduced_environment_in_the_sessions_directory() {
     let server = stdio(json!({"env": {"LITERAL": "${HOME}"}, "env_vars": ["PASSED"]}));
     let mut command = dispatcher(&scratch, server, by_tool(&[hook("environment", json!({}))]));
     command.envs([("PASSED", "1"), ("WITHHELD", "1")]);
+    command.envs([
+        ("SSL_CERT_FILE", "/ca.pem"),
+        ("NODE_EXTRA_CA_CERTS", "ca.pem"),
+    ]);
     let outcome = feed(&mut command, start("environment").to_string()).json();
     let seen = outcome["context"][0].as_str().unwrap();
     assert!(seen.starts_with(scratch.path("project").to_str().unwrap()));
     for variable in [" HOME=/", " TMPDIR=/", " LITERAL=${HOME}", " PASSED=1"] {
         assert_has(seen, variable);
     }
+    assert_has(seen, " SSL_CERT_FILE=/ca.pem");
+    let absolute = scratch.path("project/ca.pem");
+    assert_has(
+        seen,
+        &format!(" NODE_EXTRA_CA_CERTS={}", absolute.display()),
+    );
     assert!(!seen.contains("WITHHELD") && !seen.contains("XDG_CACHE_HOME"));
 }
 

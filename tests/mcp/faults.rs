@@ -74,6 +74,19 @@ fn a_crash_at_start_shows_the_servers_last_words() {
     assert_has(failure(&outcome), "no_such_module");
 }
 
+#[test]
+fn a_server_that_exits_on_discover_is_started_again_and_initialized() {
+    let scratch = Scratch::new();
+    let server = stdio(json!({"env": {"CRASH_ON_UNKNOWN": "1"}}));
+    let outcome = dispatch(&scratch, server, hook("pid", json!({})), &start("startup"));
+    let [initialize] = &received(&scratch, "initialize")[..] else {
+        panic!("{outcome}");
+    };
+    assert_eq!(outcome["context"], json!([initialize["pid"].to_string()]));
+    assert_eq!(initialize["params"]["protocolVersion"], "2025-06-18");
+    assert_eq!(received(&scratch, "server/discover").len(), 1);
+}
+
 #[tokio::test]
 async fn a_server_that_dies_fails_its_call_and_is_started_again() {
     let scratch = Scratch::new();

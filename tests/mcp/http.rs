@@ -115,3 +115,62 @@ async fn a_server_that_stalls_dies_and_comes_back() {
     session.end().await;
     assert_eq!(received(&scratch, "notifications/cancelled").len(), 1);
 }
+
+#[tokio::test]
+async fn a_helper_supplies_headers_and_is_asked_again_when_they_expire() {
+    let scratch = Scratch::new();
+    let server = Server::start(&scratch, "0");
+    let keys =
+        json!({"http_headers": {"X-Key": "configured"}, "http_headers_helper": "cat headers"});
+    let session = session(
+        &scratch,
+        with(server.at("/mcp"), keys),
+        &[hook("pid", json!({}))],
+    );
+    let sent_key = || received(&scratch, "tools/call").pop().unwrap()["headers"]["x-key"].take();
+    assert_has(
+        call(&session, "pid").await,
+        "`http_headers_helper` that exited with code 1",
+    );
+
+    scratch.write("project/headers", "sesame");
+    let error = call(&session, "pid").await;
+    assert!(
+        error.contains("a JSON object") && !error.contains("sesame"),
+        "{error}"
+    );
+
+    scratch.write("project/headers", r#"{"x-key": "first"}"#);
+    let pid = call(&session, "pid").await;
+    assert_eq!(sent_key(), "first");
+
+    scratch.write("project/headers", r#"{"x-key": "second"}"#);
+    scratch.write("project/expired-first", "");
+    assert_has(call(&session, "pid").await, "gave no result");
+    assert_eq!(call(&session, "pid").await, pid);
+    assert_eq!(sent_key(), "second");
+    session.end().await;
+}
+
+#[test]
+fn a_projects_helper_runs_only_as_it_was_approved() {
+    let scratch = Scratch::new();
+    let server = Server::start(&scratch, "0");
+    let configure = |helper: &str| {
+        let entry = with(server.at("/mcp"), json!({"http_headers_helper": helper}));
+        let config =
+            json!({"mcp_servers": {"box": entry}, "hooks": by_tool(&[hook("pid", json!({}))])});
+        scratch.write("project/.hookbox/hooks.json", config.to_string());
+    };
+    configure("echo {}");
+    scratch.run(&["trust", "--all"]).ok();
+    assert_eq!(
+        scratch.dispatch(&start("pid"))["runs"][0]["status"],
+        "completed"
+    );
+
+    configure("touch ran; echo {}");
+    assert_eq!(scratch.dispatch(&start("pid"))["runs"], json!([]));
+    assert!(!scratch.path("project/ran").exists());
+    assert_has(scratch.on_terminal(&["trust"], "n\n").stdout, "touch ran");
+}

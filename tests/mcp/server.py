@@ -77,6 +77,8 @@ def answer(message):
         body = {"result": result}
     elif method == "tools/call":
         body = call(params["name"], params["arguments"])
+    elif os.environ.get("CRASH_ON_UNKNOWN"):
+        sys.exit(f"unknown method {method}")
     else:
         body = error(-32601, "Method not found")
     return body and {"jsonrpc": "2.0", "id": message["id"], **body}
@@ -93,7 +95,7 @@ class Handler(BaseHTTPRequestHandler):
         message = json.loads(self.rfile.read(int(self.headers["content-length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
         record({**message, "path": self.path, "headers": headers})
-        if self.path == "/locked":
+        if self.path == "/locked" or Path(f"expired-{headers.get('x-key')}").exists():
             self.head(401, www_authenticate="Bearer")
         elif self.path == "/moved":
             self.head(307, location="/mcp")

@@ -6,9 +6,12 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from importlib.metadata import version
 from pathlib import Path
 
 SERVER = str(Path(__file__).with_name("sdk_server.py"))
+# That release has neither elicitation nor streamable HTTP.
+IS_EARLY_SDK = version("mcp") == "1.6.0"
 HOOKS = """
 [[hooks.PreToolUse]]
 hooks = [{ type = "mcp_tool", server = "box", tool = "judge", input.call = "${tool_input}" }]
@@ -70,6 +73,9 @@ class EitherTransport:
         self.assertEqual(judge("make deploy"), ("blocked", "Deploys are frozen."))
         self.assertEqual(judge("ls"), ("completed", None))
         self.assertEqual(self.call("routed"), "m")
+
+    @unittest.skipIf(IS_EARLY_SDK, "it has no elicitation")
+    def test_an_elicitation_is_declined(self):
         self.assertEqual(self.call("ask"), "decline")
 
     def test_the_connection_outlives_an_error_and_a_timeout(self):
@@ -90,6 +96,7 @@ class Stdio(EitherTransport, unittest.TestCase):
         self.assertRaises(ProcessLookupError, os.kill, pid, 0)
 
 
+@unittest.skipIf(IS_EARLY_SDK, "it has no streamable HTTP")
 class Http(EitherTransport, unittest.TestCase):
     def entry(self):
         command = [sys.executable, SERVER, "http"]

@@ -37,4 +37,6 @@ pub(crate) struct HttpServer {
     pub http_headers: BTreeMap<String, String>,
     /// From a header to the variable that holds its value.
     pub env_http_headers: BTreeMap<String, String>,
+    /// A shell command that prints more headers.
+    pub headers_helper: Option<String>,
 }

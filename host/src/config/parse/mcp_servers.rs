@@ -40,6 +40,8 @@ pub(crate) struct ServerEntry {
     http_headers: Strings,
     /// Headers to send, each with the variable that holds its value.
     env_http_headers: Strings,
+    /// A shell command that prints a JSON object of more headers to send.
+    http_headers_helper: Option<String>,
     /// Seconds to wait for the server to start. The default is 30.
     startup_timeout_sec: Option<f64>,
     /// The same in milliseconds.
@@ -133,6 +135,7 @@ impl ServerEntry {
             bearer_token_env_var: self.bearer_token_env_var.or(earlier.bearer_token_env_var),
             http_headers: merged(earlier.http_headers, self.http_headers),
             env_http_headers: merged(earlier.env_http_headers, self.env_http_headers),
+            http_headers_helper: self.http_headers_helper.or(earlier.http_headers_helper),
             startup_timeout_sec: self.startup_timeout_sec.or(earlier.startup_timeout_sec),
             startup_timeout_ms: self.startup_timeout_ms.or(earlier.startup_timeout_ms),
             tool_timeout_sec: self.tool_timeout_sec.or(earlier.tool_timeout_sec),
@@ -150,6 +153,7 @@ impl ServerEntry {
             || self.env_vars.is_some()
             || !self.env.is_empty();
         let for_http = self.bearer_token_env_var.is_some()
+            || self.http_headers_helper.is_some()
             || !self.http_headers.is_empty()
             || !self.env_http_headers.is_empty();
         let transport = match (self.command, self.url) {
@@ -178,6 +182,7 @@ impl ServerEntry {
                 bearer_token_env_var: self.bearer_token_env_var,
                 http_headers: self.http_headers,
                 env_http_headers: self.env_http_headers,
+                headers_helper: self.http_headers_helper,
             }),
         };
         let duration =

@@ -33,7 +33,17 @@ pub(super) const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
 /// How long the last message in either direction gets to arrive.
 pub(super) const LAST_MESSAGE_WAIT: Duration = Duration::from_millis(50);
 
+const INITIALIZE_VERSION: ProtocolVersion = ProtocolVersion::V_2025_06_18;
+
 type Service = RunningService<RoleClient, ClientConfig>;
+
+/// The first request to a server.
+#[derive(Clone, Copy)]
+pub(super) enum Handshake {
+    /// As Codex does: `server/discover`, and then `initialize` if the server does not know that.
+    Discover,
+    Initialize,
+}
 
 #[derive(Debug)]
 pub(super) struct Connection {
@@ -41,6 +51,8 @@ pub(super) struct Connection {
     stop: CancellationToken,
     /// Calls that are under way, or that were given up on.
     unanswered: AtomicUsize,
+    /// A helper's headers may expire, and only a new connection asks it again.
+    reconnects_after_errors: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -63,6 +75,10 @@ impl Connection {
             state: watch::Sender::new(State::Starting),
             stop,
             unanswered: AtomicUsize::new(0),
+            reconnects_after_errors: matches!(
+                &server.transport,
+                McpTransport::Http(http) if http.headers_helper.is_some()
+            ),
         });
         let task_connection = connection.clone();
         tokio::spawn(async move {
@@ -72,7 +88,7 @@ impl Connection {
                     stdio::run(&task_connection, command, &dir, startup).await
                 }
                 McpTransport::Http(endpoint) => {
-                    http::run(&task_connection, endpoint, startup).await
+                    http::run(&task_connection, endpoint, &dir, startup).await
                 }
             };
             let cause = cause.err().unwrap_or_else(|| "was disconnected".into());
@@ -125,6 +141,10 @@ impl Connection {
                 self.stop.cancel();
                 Err(self.gone().await)
             }
+            Err(error @ ServiceError::TransportSend(_)) if self.reconnects_after_errors => {
+                self.stop.cancel();
+                Err(format!("gave no result: {}", root_cause(&error)))
+            }
             Err(error) => Err(format!("gave no result: {}", root_cause(&error))),
         }
     }
@@ -134,20 +154,22 @@ impl Connection {
     pub async fn serve(
         &self,
         transport: impl Transport<RoleClient> + 'static,
+        handshake: Handshake,
         startup: Duration,
     ) -> Result<(), String> {
-        // As Codex does: `server/discover` first, then `initialize`.
-        let lifecycle = ClientLifecycleMode::Auto {
-            preferred_versions: vec![ProtocolVersion::LATEST],
-            legacy_version: Some(ProtocolVersion::V_2025_06_18),
+        let mut identity = identity();
+        let lifecycle = match handshake {
+            Handshake::Discover => ClientLifecycleMode::Auto {
+                preferred_versions: vec![ProtocolVersion::LATEST],
+                legacy_version: Some(INITIALIZE_VERSION),
+            },
+            Handshake::Initialize => {
+                identity.protocol_version = INITIALIZE_VERSION;
+                ClientLifecycleMode::Initialize
+            }
         };
-        let handshake =
-            rmcp::service::serve_client_with_lifecycle(identity(), transport, lifecycle);
-        let service = match self
-            .stop
-            .run_until_cancelled(timeout(startup, handshake))
-            .await
-        {
+        let handshake = rmcp::service::serve_client_with_lifecycle(identity, transport, lifecycle);
+        let service = match self.unless_stopped(timeout(startup, handshake)).await {
             None => return Ok(()),
             Some(Ok(Ok(service))) => Arc::new(service),
             Some(Ok(Err(error))) => return explain(&error),
@@ -171,6 +193,16 @@ impl Connection {
             let _ = service.close_with_timeout(CLOSE_TIMEOUT).await;
         }
         Ok(())
+    }
+
+    /// The result of `work`, unless the connection is told to stop first.
+    pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        self.stop.run_until_cancelled(work).await
+    }
+
+    /// Whether hooks are still waiting for a handshake to succeed.
+    pub fn is_starting(&self) -> bool {
+        matches!(*self.state.borrow(), State::Starting) && !self.stop.is_cancelled()
     }
 
     /// Makes later hooks open a new connection.

@@ -1,16 +1,18 @@
 //! A server that speaks streamable HTTP.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::env;
+use std::path::Path;
 use std::time::Duration;
 
-use reqwest::header::{HeaderName, HeaderValue};
+use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use url::{Host, Url};
 
-use super::connection::{Connection, root_cause};
+use super::connection::{Connection, Handshake, root_cause};
+use super::headers_helper;
 use crate::config::HttpServer;
 use crate::protocol::MAX_OUTPUT_BYTES;
 
@@ -20,11 +22,22 @@ const MAX_REDIRECTS: usize = 10;
 pub(super) async fn run(
     connection: &Connection,
     server: &HttpServer,
+    dir: &Path,
     startup: Duration,
 ) -> Result<(), String> {
     let url = Url::parse(&server.url).map_err(|error| format!("has an invalid `url`: {error}"))?;
+    let from_helper = match &server.headers_helper {
+        Some(script) => match connection
+            .unless_stopped(headers_helper::run(script, dir))
+            .await
+        {
+            Some(headers) => headers?,
+            None => return Ok(()),
+        },
+        None => BTreeMap::new(),
+    };
     let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
-        .custom_headers(headers(server)?)
+        .custom_headers(headers(server, &from_helper)?)
         .max_json_response_size(MAX_OUTPUT_BYTES)
         .max_sse_event_size(MAX_OUTPUT_BYTES);
     if let Some(variable) = &server.bearer_token_env_var {
@@ -35,11 +48,17 @@ pub(super) async fn run(
     let client =
         client(&url).map_err(|error| format!("cannot be reached: {}", root_cause(&error)))?;
     let transport = StreamableHttpClientTransport::with_client(client, config);
-    connection.serve(transport, startup).await
+    connection
+        .serve(transport, Handshake::Discover, startup)
+        .await
 }
 
-/// As in Codex, a header whose variable is not set is left out.
-fn headers(server: &HttpServer) -> Result<HashMap<HeaderName, HeaderValue>, String> {
+/// As in Codex, a header whose variable is not set is left out, and the helper's headers replace
+/// the configured ones, except for the bearer token.
+fn headers(
+    server: &HttpServer,
+    from_helper: &BTreeMap<String, String>,
+) -> Result<HashMap<HeaderName, HeaderValue>, String> {
     let literal = server
         .http_headers
         .iter()
@@ -56,7 +75,15 @@ fn headers(server: &HttpServer) -> Result<HashMap<HeaderName, HeaderValue>, Stri
             format!("has a header, `{name}`, whose name or value HTTP does not allow")
         })
     };
-    literal.chain(from_variables).map(header).collect()
+    let from_helper = from_helper
+        .iter()
+        .filter(|(name, _)| server.bearer_token_env_var.is_none() || AUTHORIZATION != name.as_str())
+        .map(|(name, value)| (name, value.clone()));
+    literal
+        .chain(from_variables)
+        .chain(from_helper)
+        .map(header)
+        .collect()
 }
 
 fn value_of(variable: &str) -> Option<String> {

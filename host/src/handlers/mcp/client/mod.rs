@@ -2,6 +2,8 @@
 //! again after it is lost. An error here completes a sentence that starts with the server's name.
 
 mod connection;
+mod environment;
+mod headers_helper;
 mod http;
 mod stdio;
 

@@ -9,7 +9,8 @@ use tokio::io::AsyncReadExt as _;
 use tokio::process::{Child, ChildStderr};
 use tokio::time::{sleep, timeout};
 
-use super::connection::{CLOSE_TIMEOUT, Connection, LAST_MESSAGE_WAIT};
+use super::connection::{CLOSE_TIMEOUT, Connection, Handshake, LAST_MESSAGE_WAIT};
+use super::environment;
 use crate::config::StdioServer;
 use crate::handlers::process::{ProcessGroup, why_not_started};
 use crate::platform;
@@ -23,6 +24,23 @@ pub(super) async fn run(
     connection: &Connection,
     server: &StdioServer,
     dir: &Path,
+    startup: Duration,
+) -> Result<(), String> {
+    let first = run_once(connection, server, dir, Handshake::Discover, startup).await;
+    if !connection.is_starting() {
+        return first;
+    }
+    // Servers on older SDKs crash on a method that they do not know.
+    run_once(connection, server, dir, Handshake::Initialize, startup).await
+}
+
+/// Leaves `connection` starting only if the server could not be started, or went away during the
+/// handshake.
+async fn run_once(
+    connection: &Connection,
+    server: &StdioServer,
+    dir: &Path,
+    handshake: Handshake,
     startup: Duration,
 ) -> Result<(), String> {
     let mut command = tokio::process::Command::from(command(server, dir));
@@ -45,13 +63,15 @@ pub(super) async fn run(
     };
 
     let served = tokio::select! {
-        served = connection.serve(transport, startup) => served,
+        served = connection.serve(transport, handshake, startup) => served,
         () = async {
             exit_of(&mut child, &mut stderr).await;
             sleep(LAST_MESSAGE_WAIT).await;
         } => Ok(()),
     };
-    connection.closing();
+    if served.is_err() || !connection.is_starting() {
+        connection.closing();
+    }
     let exit = timeout(CLOSE_TIMEOUT, exit_of(&mut child, &mut stderr)).await;
     drop(group);
     // Either wait could last for ever: the process may be stuck in the kernel, and a process
@@ -70,11 +90,9 @@ pub(super) async fn run(
     Err(with_stderr(cause, &String::from_utf8_lossy(&stderr.bytes)))
 }
 
-/// As in Codex, the server gets a short list of variables, and those that its entry names.
 fn command(server: &StdioServer, dir: &Path) -> Command {
-    let named = server.env_vars.iter().map(String::as_str);
-    let passed = platform::BASIC_VARIABLES.iter().copied().chain(named);
     let mut command = Command::new(&server.command);
+    environment::reduce(&mut command, &server.env_vars);
     command
         .args(&server.args)
         .current_dir(
@@ -83,8 +101,6 @@ fn command(server: &StdioServer, dir: &Path) -> Command {
                 .as_ref()
                 .map_or_else(|| dir.to_owned(), |cwd| dir.join(cwd)),
         )
-        .env_clear()
-        .envs(passed.filter_map(|name| Some((name, std::env::var_os(name)?))))
         .envs(&server.env)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
