@@ -385,3 +385,64 @@ fn the_python_client_works() {
     assert_has(&printed, "git push --force: block");
     assert_has(&printed, "running block-force-push");
 }
+
+#[test]
+fn events_behind_a_slow_async_hook_do_not_pile_up() {
+    let scratch = Scratch::new();
+    let slow = json!([{"type": "command", "command": "sleep 600", "async": true}]);
+    let mut server = serve(&scratch, &hooks("Stop", slow));
+    server.open("s");
+    let stop = event("Stop", json!({}));
+    let warnings: Vec<_> = (0..3_000)
+        .map(|_| server.dispatch("s", &stop)["warnings"].take())
+        .collect();
+    let queued = warnings.iter().filter(|it| **it == json!([])).count();
+    assert!((1_000..1_100).contains(&queued), "{queued}");
+    assert_has(&warnings[2_999], "`sleep 600` was skipped for this event");
+    server.finish();
+}
+
+/// A server with `count` open requests, numbered from 1, that wait for one slow hook.
+fn with_open_requests(scratch: &Scratch, count: u32) -> Server {
+    let slow = json!([{"type": "command", "command": "sleep 600", "async": true}]);
+    let mut server = serve(scratch, &hooks("Stop", slow));
+    server.open("s");
+    server.dispatch("s", &event("Stop", json!({})));
+    for id in 1..=count {
+        let params = json!({"session": "s", "wait": true});
+        server.send(request(id, "v1/session.background", params));
+    }
+    server
+}
+
+/// Cancels a request, and gives the id and the error code of the next answer.
+fn cancel(server: &mut Server, id: u32) -> (Value, Value) {
+    server.send(json!({"jsonrpc": "2.0", "method": "v1/cancel", "params": {"id": id}}));
+    let mut response = server.response();
+    (response["id"].take(), response["error"]["code"].take())
+}
+
+#[test]
+fn a_cancel_is_taken_at_the_limit_of_open_requests() {
+    let scratch = Scratch::new();
+    let mut server = with_open_requests(&scratch, 300);
+    // Those past 256 have not begun.
+    for id in (1..=300).rev() {
+        assert_eq!(cancel(&mut server, id), (json!(id), json!(-32800)));
+    }
+    server.finish();
+}
+
+#[test]
+fn a_full_server_refuses_a_request_to_reach_the_cancel_behind_it() {
+    let scratch = Scratch::new();
+    let mut server = with_open_requests(&scratch, 256);
+    server.send(dispatch(257, "s", &bash(&"x".repeat(16 << 20))));
+    server.send(dispatch(258, "s", &bash("ls")));
+    assert_eq!(cancel(&mut server, 257), (json!(258), json!(4)));
+    assert_eq!(server.response()["id"], 257);
+    for id in 1..=256 {
+        assert_eq!(cancel(&mut server, id), (json!(id), json!(-32800)));
+    }
+    server.finish();
+}

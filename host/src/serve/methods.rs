@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::hooks::HookMethods;
-use super::rpc::{self, Code, Error};
-use super::running::RunningRequests;
+use super::rpc::{Code, Error, Incoming, Request, Responder};
+use super::running::{self, RunningRequests};
 use super::sessions::Sessions;
-use super::transport::{Line, Reply};
+use super::transport::Reply;
+use super::waiting::WaitingRequests;
 use crate::host::Host;
 use crate::text::{self, excerpt};
 
@@ -23,13 +25,25 @@ const METHODS: &[&str] = &[
     "v1/session.dispatch",
     "v1/session.background",
     "v1/session.end",
-    "v1/cancel",
+    CANCEL,
 ];
+
+pub(super) const CANCEL: &str = "v1/cancel";
+
+/// The methods that a cancel can take back before they have begun.
+const WITHDRAWABLE: &[&str] = &["v1/session.dispatch", "v1/session.background"];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CancelParams {
+    id: Value,
+}
 
 pub(super) struct Server {
     hooks: HookMethods,
     sessions: Sessions,
-    running: RunningRequests,
+    pub running: RunningRequests,
+    pub waiting: WaitingRequests,
 }
 
 impl Server {
@@ -38,14 +52,15 @@ impl Server {
             hooks: HookMethods { host, start_dir },
             sessions: Sessions::default(),
             running: RunningRequests::default(),
+            waiting: WaitingRequests::default(),
         }
     }
 
     /// Begins a request. Methods that wait for hooks continue in a task of their own. All others
     /// finish first, so that the next request sees their effect.
-    pub async fn handle(&mut self, line: Line, reply: Reply) {
-        let (request, responder) = rpc::read(line, reply);
-        let request = match request {
+    pub async fn handle(&mut self, incoming: Incoming, reply: Reply) {
+        let responder = Responder::new(incoming.id, reply);
+        let request = match incoming.request {
             Ok(request) => request,
             Err(error) => return responder.fail(error),
         };
@@ -70,9 +85,21 @@ impl Server {
             }),
             "v1/session.background" => running.spawn(responder, |_| sessions.background(&request)),
             "v1/session.end" => running.spawn(responder, |_| sessions.end(&request)),
-            "v1/cancel" => responder.answer(running.cancel(&request)),
+            CANCEL => responder.answer(self.cancel(&request, &responder)),
             other => responder.fail(unknown_method(other)),
         }
+    }
+
+    fn cancel(&mut self, request: &Request, responder: &Responder) -> Result<Value, Error> {
+        let CancelParams { id } = request.params()?;
+        if self.running.cancel(&id) {
+            return Ok(json!({"cancelled": true}));
+        }
+        let withdrawn = self.waiting.withdraw(&id, WITHDRAWABLE).is_some();
+        if withdrawn {
+            responder.for_other(id).fail(running::cancelled());
+        }
+        Ok(json!({"cancelled": withdrawn}))
     }
 
     pub async fn end_sessions(&mut self) {

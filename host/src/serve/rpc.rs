@@ -23,6 +23,7 @@ pub(super) enum Code {
     UnknownSession = 1,
     Configuration = 2,
     CannotManageHook = 3,
+    Overloaded = 4,
 }
 
 #[derive(Debug, Serialize)]
@@ -56,6 +57,14 @@ pub(super) struct Request {
     object: JsonObject,
 }
 
+/// A line that has been read. Even if it is no request, it can be answered with the error.
+pub(super) struct Incoming {
+    pub request: Result<Request, Error>,
+    pub id: Option<Value>,
+    /// The line's length in bytes.
+    pub size: usize,
+}
+
 /// Answers one request.
 pub(super) struct Responder {
     /// A notification has none, and gets no answer.
@@ -80,17 +89,29 @@ enum Body<'a, T> {
     Notification { method: &'a str, params: T },
 }
 
-/// Reads a request. Even if that fails, the responder can answer with the error.
-pub(super) fn read(line: Line, reply: Reply) -> (Result<Request, Error>, Responder) {
-    // If a message is too broken to tell whether it wants an answer, it gets one with a null id.
-    let (request, id) = match parse_object(line).and_then(with_id) {
-        Err(error) => (Err(error), Some(Value::Null)),
-        Ok((object, id)) => match Request::new(object) {
-            Ok(request) => (Ok(request), id),
-            Err(error) => (Err(error), id.or(Some(Value::Null))),
-        },
-    };
-    (request, Responder { id, reply })
+impl Incoming {
+    pub fn parse(line: Line) -> Self {
+        let size = match &line {
+            Line::Complete(bytes) => bytes.len(),
+            Line::TooLong => 0,
+        };
+        // If a message is too broken to tell whether it wants an answer, it gets one with a null id.
+        let (request, id) = match parse_object(line).and_then(with_id) {
+            Err(error) => (Err(error), Some(Value::Null)),
+            Ok((object, id)) => match Request::new(object) {
+                Ok(request) => (Ok(request), id),
+                Err(error) => (Err(error), id.or(Some(Value::Null))),
+            },
+        };
+        Self { request, id, size }
+    }
+
+    pub fn method(&self) -> Option<&str> {
+        self.request
+            .as_ref()
+            .ok()
+            .map(|request| request.method.as_str())
+    }
 }
 
 fn parse_object(line: Line) -> Result<JsonObject, Error> {
@@ -143,6 +164,15 @@ impl Request {
 }
 
 impl Responder {
+    pub fn new(id: Option<Value>, reply: Reply) -> Self {
+        Self { id, reply }
+    }
+
+    /// Answers another request, as part of answering this one.
+    pub fn for_other(&self, id: Value) -> Self {
+        Self::new(Some(id), self.reply.clone())
+    }
+
     pub fn notify(&self, method: &str, params: impl Serialize) {
         // A notification only reports progress. The answer repeats it, or reports this error.
         let _ = self.send(None, Body::Notification { method, params });

@@ -1,27 +1,29 @@
-//! The requests that run in tasks of their own, and `v1/cancel`.
+//! The requests that run in tasks of their own, and can be cancelled.
 
 use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::FutureExt as _;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::rpc::{Code, Error, Request, Responder};
+use super::rpc::{Code, Error, Responder};
 
 /// The token that cancels each request, by the request's id.
 #[derive(Clone, Default)]
 pub(super) struct RunningRequests(Arc<Mutex<HashMap<Value, CancellationToken>>>);
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct CancelParams {
-    id: Value,
+pub(super) fn cancelled() -> Error {
+    Code::Cancelled.error("the request was cancelled")
 }
 
 impl RunningRequests {
+    pub fn is_empty(&self) -> bool {
+        self.lock().is_empty()
+    }
+
     pub fn contains(&self, id: &Value) -> bool {
         self.lock().contains_key(id)
     }
@@ -49,7 +51,7 @@ impl RunningRequests {
             let result = match token.run_until_cancelled(work).await {
                 Some(Ok(result)) => Ok(result),
                 Some(Err(_)) => Err(Code::Internal.error("hookbox panicked: see its stderr")),
-                None => Err(Code::Cancelled.error("the request was cancelled")),
+                None => Err(cancelled()),
             };
             if let Some(id) = &responder.id {
                 running.lock().remove(id);
@@ -58,13 +60,10 @@ impl RunningRequests {
         });
     }
 
-    pub fn cancel(&self, request: &Request) -> Result<Value, Error> {
-        let CancelParams { id } = request.params()?;
-        let token = self.lock().get(&id).cloned();
-        if let Some(token) = &token {
-            token.cancel();
-        }
-        Ok(json!({"cancelled": token.is_some()}))
+    /// Says whether the request was running.
+    pub fn cancel(&self, id: &Value) -> bool {
+        let token = self.lock().get(id).cloned();
+        token.inspect(CancellationToken::cancel).is_some()
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<Value, CancellationToken>> {

@@ -3,6 +3,7 @@
 //! A client that sends faster than it reads has to wait, which keeps memory use bounded.
 
 use std::io::{self, BufWriter, Write as _};
+use std::mem;
 use std::sync::{Arc, mpsc};
 
 use anyhow::Context as _;
@@ -21,20 +22,31 @@ pub(super) const MAX_LINE_BYTES: usize = MAX_EVENT_BYTES + MIB;
 const SLOTS: u32 = 256;
 const SLOT_BYTES: usize = MIB / 2;
 
+/// For answers that are given at once, even when running requests hold all other slots.
+const SPARE_SLOTS: u32 = 64;
+
 pub(super) enum Line {
     Complete(Vec<u8>),
     /// It was longer than [`MAX_LINE_BYTES`], and has been discarded.
     TooLong,
 }
 
-pub(super) struct Transport {
+pub(super) struct Input {
     stdin: BufReader<Stdin>,
+    /// What has been read of the current line.
+    line: Vec<u8>,
+    is_too_long: bool,
+}
+
+pub(super) struct Output {
     slots: Arc<Semaphore>,
+    spare_slots: Arc<Semaphore>,
     outbox: mpsc::Sender<Outgoing>,
 }
 
 /// Sends the messages of one request. The request's slots are freed once this has been dropped and
 /// its last message has been written.
+#[derive(Clone)]
 pub(super) struct Reply {
     outbox: mpsc::Sender<Outgoing>,
     slots: Arc<OwnedSemaphorePermit>,
@@ -45,9 +57,40 @@ struct Outgoing {
     _slots: Arc<OwnedSemaphorePermit>,
 }
 
-impl Transport {
+impl Input {
+    pub fn on_stdin() -> Self {
+        Self {
+            stdin: BufReader::with_capacity(64 * 1024, tokio::io::stdin()),
+            line: Vec::new(),
+            is_too_long: false,
+        }
+    }
+
+    /// The next line that is not blank. `None` if stdin is closed. It can be cancelled and called
+    /// again.
+    pub async fn next_line(&mut self) -> anyhow::Result<Option<Line>> {
+        loop {
+            let room = (MAX_LINE_BYTES + 1).saturating_sub(self.line.len());
+            let mut stdin = (&mut self.stdin).take(room as u64);
+            let read = stdin.read_until(b'\n', &mut self.line).await;
+            read.context("cannot read stdin")?;
+            let line = mem::take(&mut self.line);
+            if line.len() > MAX_LINE_BYTES && !line.ends_with(b"\n") {
+                self.is_too_long = true;
+            } else if mem::take(&mut self.is_too_long) || line.len() > MAX_LINE_BYTES {
+                return Ok(Some(Line::TooLong));
+            } else if line.is_empty() {
+                return Ok(None);
+            } else if !line.trim_ascii().is_empty() {
+                return Ok(Some(Line::Complete(line)));
+            }
+        }
+    }
+}
+
+impl Output {
     /// Also returns a channel that receives the error if writing to stdout ever fails.
-    pub fn on_stdio() -> anyhow::Result<(Self, oneshot::Receiver<io::Error>)> {
+    pub fn on_stdout() -> anyhow::Result<(Self, oneshot::Receiver<io::Error>)> {
         let (outbox, outgoing) = mpsc::channel();
         let (report, failed) = oneshot::channel();
         // Writing has its own thread, so that a client that stops reading cannot stall the workers
@@ -55,56 +98,36 @@ impl Transport {
         let writer = move || write_lines(&outgoing, report);
         let thread = std::thread::Builder::new().spawn(writer);
         thread.context("cannot start a thread")?;
-        let transport = Self {
-            stdin: BufReader::with_capacity(64 * 1024, tokio::io::stdin()),
+        let output = Self {
             slots: Arc::new(Semaphore::new(SLOTS as usize)),
+            spare_slots: Arc::new(Semaphore::new(SPARE_SLOTS as usize)),
             outbox,
         };
-        Ok((transport, failed))
+        Ok((output, failed))
     }
 
-    /// The next line that is not blank, once there are free slots for it. `None` if stdin is closed.
-    pub async fn receive(&mut self) -> anyhow::Result<Option<(Line, Reply)>> {
-        let line = loop {
-            let line = self.read_at_most(MAX_LINE_BYTES + 1).await?;
-            if line.is_empty() {
-                return Ok(None);
-            } else if line.len() > MAX_LINE_BYTES {
-                self.skip_rest_of(line).await?;
-                break Line::TooLong;
-            } else if !line.trim_ascii().is_empty() {
-                break Line::Complete(line);
-            }
-        };
-        let needed = match &line {
-            Line::Complete(bytes) => 1 + bytes.len() / SLOT_BYTES,
-            Line::TooLong => 1,
-        };
-        let slots = self.slots.clone().acquire_many_owned(needed.try_into()?);
-        let reply = Reply {
-            slots: Arc::new(slots.await?),
-            outbox: self.outbox.clone(),
-        };
-        Ok(Some((line, reply)))
+    /// Waits until there are free slots for a request of `size` bytes.
+    pub async fn reserve(&self, size: usize) -> anyhow::Result<Reply> {
+        self.reply(&self.slots, 1 + size / SLOT_BYTES).await
+    }
+
+    /// Waits only if the client does not read its answers.
+    pub async fn reserve_spare(&self) -> anyhow::Result<Reply> {
+        self.reply(&self.spare_slots, 1).await
     }
 
     pub async fn wait_until_all_answered(&self) {
-        // The semaphore is never closed.
+        // The semaphores are never closed.
         let _ = self.slots.acquire_many(SLOTS).await;
+        let _ = self.spare_slots.acquire_many(SPARE_SLOTS).await;
     }
 
-    async fn read_at_most(&mut self, limit: usize) -> anyhow::Result<Vec<u8>> {
-        let mut line = Vec::new();
-        let mut stdin = (&mut self.stdin).take(limit as u64);
-        let read = stdin.read_until(b'\n', &mut line).await;
-        read.context("cannot read stdin").map(|_| line)
-    }
-
-    async fn skip_rest_of(&mut self, mut part: Vec<u8>) -> anyhow::Result<()> {
-        while part.last().is_some_and(|byte| *byte != b'\n') {
-            part = self.read_at_most(MIB).await?;
-        }
-        Ok(())
+    async fn reply(&self, slots: &Arc<Semaphore>, needed: usize) -> anyhow::Result<Reply> {
+        let slots = slots.clone().acquire_many_owned(needed.try_into()?);
+        Ok(Reply {
+            slots: Arc::new(slots.await?),
+            outbox: self.outbox.clone(),
+        })
     }
 }
 

@@ -79,8 +79,21 @@ impl Session {
         progress: impl Fn(Progress<'_>) + Sync,
     ) -> Outcome {
         let plan = self.runner.hooks.plan(event);
-        self.start_background(&plan);
-        self.execute(plan, event, &progress, None).await
+        let mut refusals = Vec::new();
+        if self.background.is_full() {
+            refusals.extend(
+                plan.background
+                    .iter()
+                    .map(|(hook, _)| Background::refusal(hook)),
+            );
+        } else {
+            self.start_background(&plan);
+        }
+        let mut outcome = self.execute(plan, event, &progress, None).await;
+        for refusal in refusals {
+            outcome.warn(refusal);
+        }
+        outcome
     }
 
     /// What background hooks have produced since the last call. Call it at each safe point: before
