@@ -21,6 +21,7 @@ mod hook;
 mod import;
 mod install;
 mod library;
+mod limits;
 mod load;
 mod machine;
 mod mcp;

@@ -176,7 +176,7 @@ fn a_read_only_blocked_or_absent_cache_costs_only_time() {
 fn a_full_disk_leaves_nothing_behind() {
     let cache = Cached::new();
     let mut limited = cache.0.scratch.program("sh");
-    let script = r#"trap '' XFSZ; ulimit -f 1 && exec "$0" "$@""#;
+    let script = r#"ulimit -f 1 && exec "$0" "$@""#;
     (limited
         .args(["-c", script, HOOKBOX])
         .args(cache.passing().get_args()))

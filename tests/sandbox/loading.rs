@@ -38,6 +38,8 @@ fn bytes_that_are_no_component() {
         rig.fails(rig.file("guest", bytes), message);
     }
     refused("(module)", "is a core WebAssembly module, not a component");
+    refused("(module)", "From Go, or another compiler");
+    refused("(module)", "`wasm-tools component new FILE --adapt");
 }
 
 #[test]
@@ -74,6 +76,7 @@ fn a_component_that_imports_what_the_sandbox_lacks() {
     let import = r#"(component (import "wasi:http/types@0.2.0" (instance (export "f" (func))))"#;
     let text = exporting("wasi:cli/run@0.2.0", &["run"]).replace("(component", import);
     refused(&text, "wasi:http/types@0.2.0");
+    refused(&text, "`-d http -d fetch-event`");
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! The store under crowds, crashes, damage and full disks.
 
 use std::fs;
-use std::os::unix::process::ExitStatusExt as _;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -53,21 +52,13 @@ fn a_trust_killed_at_any_moment_leaves_the_store_whole() {
 }
 
 #[test]
-fn a_trust_killed_in_the_middle_of_its_write_leaves_the_store_whole() {
+fn a_trust_cut_off_in_the_middle_of_its_write_leaves_the_store_whole() {
     let scratch = Scratch::guarded();
     scratch.write(PROJECT, component("guard", "") + &many_natives(40));
-    // Past this limit on a file's size, the system ends the writer.
-    let mut trust = scratch.program("sh");
-    trust.args([
-        "-c",
-        "ulimit -c 0; ulimit -f 2; exec \"$@\"",
-        "sh",
-        crate::support::HOOKBOX,
-    ]);
-    trust
-        .args(["trust", "--all", "--system-dir"])
-        .arg(scratch.path("etc"));
-    assert!(trust.output().unwrap().status.signal().is_some());
+    let error = scratch
+        .run_after("ulimit -f 2", &["trust", "--all"])
+        .error();
+    assert_has(error, "File too large");
     assert_eq!(scratch.listed("trust")[..2], ["trusted", "untrusted"]);
     scratch.run(&["trust", "--all"]).ok();
     assert_eq!(scratch.listed("trust"), ["trusted"; 41]);
@@ -88,7 +79,7 @@ fn a_write_that_fails_loses_nothing() {
         &["add", ".hookbox/guard.wasm", "--event", "Stop"],
     ];
     for args in commands {
-        let error = scratch.run_after("trap '' XFSZ; ulimit -f 1", args).error();
+        let error = scratch.run_after("ulimit -f 1", args).error();
         assert_has(error, "trust store cannot be written");
         assert!(
             before == (scratch.files(STORE), scratch.files("project")),

@@ -133,6 +133,7 @@ impl Command {
 
 /// Runs the program. An error always exits with 1, because agents read exit code 2 as "block".
 pub fn main() -> ExitCode {
+    crate::platform::survive_file_size_limit();
     debug_log::start();
     let mut args = std::env::args_os().skip(1).peekable();
     let result = match args.peek() {

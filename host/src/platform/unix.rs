@@ -14,7 +14,17 @@ use nix::unistd::{Pid, User, geteuid};
 /// The environment variables that every MCP server inherits.
 #[cfg(feature = "mcp-client")]
 pub(crate) const BASIC_VARIABLES: &[&str] = &[
-    "HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER",
+    "HOME",
+    "LANG",
+    "LC_ALL",
+    "LOGNAME",
+    "PATH",
+    "SHELL",
+    "TERM",
+    "TMPDIR",
+    "TZ",
+    "USER",
+    "__CF_USER_TEXT_ENCODING",
 ];
 
 pub(crate) fn system_dir() -> PathBuf {
@@ -211,7 +221,25 @@ pub(crate) fn open_private_log(path: &Path) -> io::Result<(File, u64)> {
     Ok((file, metadata.len()))
 }
 
-/// The size past which a write to a file ends this process, as `ulimit -f` sets it.
+/// Makes a write past [`file_size_limit`] fail with an error, where it would end the process.
+///
+/// The signal gets a handler that does nothing. Child processes would inherit an ignored signal,
+/// but they do not inherit a handler.
+#[cfg(feature = "cli")]
+pub(crate) fn survive_file_size_limit() {
+    use nix::sys::signal::{SigHandler, signal};
+    extern "C" fn do_nothing(_: std::ffi::c_int) {}
+    // SAFETY: a handler that does nothing is async-signal-safe.
+    #[allow(unsafe_code)]
+    unsafe {
+        let inherited = signal(Signal::SIGXFSZ, SigHandler::Handler(do_nothing));
+        if matches!(inherited, Ok(SigHandler::SigIgn)) {
+            let _ = signal(Signal::SIGXFSZ, SigHandler::SigIgn);
+        }
+    }
+}
+
+/// The size past which a write to a file raises a signal, as `ulimit -f` sets it.
 pub(crate) fn file_size_limit() -> u64 {
     use nix::sys::resource::{Resource, getrlimit};
     #[allow(clippy::useless_conversion, reason = "the type differs by platform")]

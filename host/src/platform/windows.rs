@@ -133,6 +133,9 @@ pub(crate) fn open_private_log(path: &Path) -> io::Result<(File, u64)> {
     Ok((file, size))
 }
 
+#[cfg(feature = "cli")]
+pub(crate) fn survive_file_size_limit() {}
+
 pub(crate) fn file_size_limit() -> u64 {
     u64::MAX
 }

@@ -91,6 +91,11 @@ impl<'a> CacheEntry<'a> {
 
     /// Replaces the file by renaming, since another process may have the old one mapped.
     pub fn store(&self, code: &[u8]) -> io::Result<()> {
+        // Writing past that limit raises a signal, which an embedder may not handle.
+        if code.len() as u64 > platform::file_size_limit() {
+            let message = "the compiled code is larger than `ulimit -f` allows";
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+        }
         self.prepare()?;
         prune(&self.dir, MAX_TOTAL_BYTES);
         prune(&self.root.join("digests"), MAX_TOTAL_BYTES);

@@ -1,23 +1,28 @@
 //! Wasmtime's settings: one engine that compiles, and two that only run what it compiled.
 
+use std::hash::{DefaultHasher, Hash, Hasher as _};
 use std::sync::Arc;
 
-use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, WasmBacktraceDetails};
+use wasmtime::{
+    Config, Enabled, Engine, ModuleVersionStrategy, PoolingAllocationConfig, WasmBacktraceDetails,
+};
 
 use super::Failure;
 use super::limiter::MAX_TABLE_ELEMENTS;
 use super::ticker::Ticker;
+use crate::digest::MAX_COMPONENT_BYTES;
 use crate::files::MIB;
 use crate::platform;
 
-/// Raise it with any change here that alters compiled code.
-const SETTINGS_REVISION: u32 = 1;
+/// Every setting that shapes compiled code is made in this file, so its text stands for them all.
+/// Wasmtime's own hash of them needs an engine with a compiler, which is slow to make.
+const SETTINGS: &str = include_str!("engine.rs");
 
 /// How many instances the pool holds.
 const SLOTS: u32 = 32;
 
 /// How a guest's memory lies in the address space. Compiled code depends on it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Layout {
     /// Over 4 GiB is reserved for each memory, which makes bounds checks needless.
     Spacious,
@@ -49,15 +54,19 @@ impl Layout {
         }
     }
 
-    /// Names the settings in the cache. Wasmtime itself refuses the code of another major version,
-    /// or code for a processor with other features.
+    /// Names in the cache what compiled code depends on. Wasmtime itself refuses code for a
+    /// processor with other features, but accepts that of an older patch release, which may lack
+    /// a security fix.
     pub fn cache_key(self) -> String {
+        // This hashes as Wasmtime's full version.
+        self.cache_key_for(ModuleVersionStrategy::WasmtimeVersion)
+    }
+
+    fn cache_key_for(self, wasmtime_version: impl Hash) -> String {
+        let mut hasher = DefaultHasher::new();
+        (wasmtime_version, SETTINGS, self, can_write_memory_images()).hash(&mut hasher);
         let (version, arch) = (env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
-        let layout = match self {
-            Self::Spacious => "spacious",
-            Self::Compact => "compact",
-        };
-        format!("{version}-{SETTINGS_REVISION}-{arch}-{layout}")
+        format!("{version}-{arch}-{:016x}", hasher.finish())
     }
 
     /// Turns a component into native code, which takes seconds.
@@ -92,6 +101,7 @@ impl Layout {
             .epoch_interruption(true)
             .relaxed_simd_deterministic(true)
             .wasm_memory64(false)
+            .memory_init_cow(can_write_memory_images())
             .generate_address_map(false)
             .wasm_backtrace_max_frames(None)
             .wasm_backtrace_details(WasmBacktraceDetails::Disable);
@@ -111,6 +121,12 @@ impl Runtime {
         let ticker = Ticker::new(engine.clone());
         Ok(Arc::new(Self { engine, ticker }))
     }
+}
+
+/// To share a guest's initial memory between calls, Wasmtime writes it to an anonymous file, and
+/// `ulimit -f` applies to that too. With its gaps, such an image can be twice the component's size.
+fn can_write_memory_images() -> bool {
+    platform::file_size_limit() >= 2 * MAX_COMPONENT_BYTES as u64
 }
 
 fn make_engine(config: &Config) -> Result<Engine, Failure> {
@@ -140,4 +156,22 @@ fn pool() -> PoolingAllocationConfig {
             .linear_memory_keep_resident(MIB);
     }
     pool
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cache_key_holds_wasmtimes_full_version_and_the_layout() {
+        let lock = concat!(env!("CARGO_MANIFEST_DIR"), "/../Cargo.lock");
+        let lock = std::fs::read_to_string(lock).unwrap();
+        let (_, entry) = lock.split_once("name = \"wasmtime\"").unwrap();
+        let version = entry.split('"').nth(1).unwrap();
+
+        let key = Layout::Spacious.cache_key();
+        assert_eq!(key, Layout::Spacious.cache_key_for(version));
+        assert_ne!(key, Layout::Spacious.cache_key_for(format!("{version}1")));
+        assert_ne!(key, Layout::Compact.cache_key());
+    }
 }

@@ -45,12 +45,24 @@ pub(super) fn link(component: &Component) -> Result<InstancePre<State>, Failure>
         .and_then(|()| linker.instantiate_pre(component))
         .map_err(|error| {
             let what = "it needs more than the sandbox offers, which is WASI 0.2 without HTTP";
-            Failure::because(what, &error)
+            let failure = Failure::because(what, &error);
+            if imports_http(component) {
+                let fix = "With `jco componentize`, leave HTTP out with `-d http -d fetch-event`";
+                return Failure(format!("{failure}. {fix}"));
+            }
+            failure
         })
 }
 
 fn wasi_interface(import: &str) -> Option<&str> {
     import.strip_prefix("wasi:")?.split('@').next()
+}
+
+/// JavaScript's toolchain adds these imports whether or not the script uses them.
+fn imports_http(component: &Component) -> bool {
+    let ty = component.component_type();
+    let mut imports = ty.imports(component.engine());
+    imports.any(|(name, _)| name.starts_with("wasi:http/"))
 }
 
 fn add(linker: &mut Linker<State>, interface: &str) -> Result<()> {

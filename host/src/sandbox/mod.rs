@@ -157,7 +157,9 @@ fn format_error(bytes: &[u8]) -> Option<String> {
         None
     } else if bytes.starts_with(b"\0asm\x01\0\0\0") {
         Some(format!(
-            "is a core WebAssembly module, not a component: {FIX}"
+            "is a core WebAssembly module, not a component. From Rust, {FIX}. From Go, or another \
+             compiler that stops at WASI 0.1, convert the module with \
+             `wasm-tools component new FILE --adapt wasi_snapshot_preview1.command.wasm`"
         ))
     } else if bytes.starts_with(b"version https://git-lfs") {
         Some("is a Git LFS pointer, not the component itself: run `git lfs pull`".into())
