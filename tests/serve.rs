@@ -128,7 +128,7 @@ fn decision_on_force_push(server: &mut Server) -> Value {
 fn a_client_can_list_trust_disable_and_enable_a_hook() {
     let scratch = Scratch::new();
     let mut config = force_push_guard();
-    config["hooks"]["PreToolUse"][0]["matcher"] = "Bash".into();
+    config["hooks"]["PreToolUse"][0]["matcher"] = "^Bash$".into();
     config["hooks"]["PreToolUse"][0]["hooks"][0]["grants"] = json!({"env": ["CI"]});
     let file = scratch.write("project/.hookbox/hooks.json", config.to_string());
     let mut server = serve(&scratch, &json!({"hooks": {}}));
@@ -142,7 +142,7 @@ fn a_client_can_list_trust_disable_and_enable_a_hook() {
             hook["grants"]["env"],
             hook["trust"]
         ]),
-        json!(["Bash", file, ["CI"], "untrusted"])
+        json!(["^Bash$", file, ["CI"], "untrusted"])
     );
     assert_eq!(
         json!([diagnostic["code"], diagnostic["effect"], diagnostic["hook"]]),

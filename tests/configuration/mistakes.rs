@@ -171,10 +171,7 @@ fn the_largest_numbers_are_harmless() {
 #[test]
 fn a_name_that_is_not_close_to_any_gets_the_list_and_no_guess() {
     let scratch = Scratch::new();
-    scratch.write(
-        PROJECT,
-        command("true").replace("PreToolUse", "Lunchtime"),
-    );
+    scratch.write(PROJECT, command("true").replace("PreToolUse", "Lunchtime"));
     let error = scratch.run(&["list"]).error();
     assert_has(
         &error,

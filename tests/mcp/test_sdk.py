@@ -78,6 +78,7 @@ class EitherTransport:
     def test_an_elicitation_is_declined(self):
         self.assertEqual(self.call("ask"), "decline")
 
+    @unittest.skipIf(IS_EARLY_SDK, "it exits after a call is cancelled")
     def test_the_connection_outlives_an_error_and_a_timeout(self):
         pid = int(self.call("pid"))
         self.assertIn("the tool reported an error", self.call("fail"))
