@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use crate::__private::bindings::exports::hookbox::hook::policies::Guest;
-use crate::{Description, Event, EventKind, Policy, SettingsError, Verdict, settings, tools, wit};
+use crate::argument_check::check_arguments;
+use crate::{Description, Event, EventKind, Policy, SettingsError, Verdict, settings, wit};
 
 /// Makes these policies the crate's component: `hookbox_sdk::export!(NoProdDb, UsePnpm);`.
 ///
@@ -118,7 +119,7 @@ impl<E: Exports> Guest for Component<E> {
         );
         // A policy that raises no objection may only have been unable to see the call.
         if is_before_call && verdict.reason().is_none() {
-            tools::check_arguments(&event)?;
+            check_arguments(&event)?;
         }
         verdict.into_wit(&event, reads_content)
     }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod access;
+mod argument_check;
 mod description;
 mod event;
 mod export;

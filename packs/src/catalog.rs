@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
-use crate::guard::Action;
+use crate::action::Action;
 
 /// A pack that can list its rules and settings.
 pub trait Catalog {
@@ -141,7 +141,7 @@ macro_rules! rule_enum {
             const INFO: &[$crate::catalog::RuleInfo] = &[$(
                 $crate::catalog::RuleInfo {
                     variant: stringify!($rule),
-                    action: $crate::guard::Action::$action,
+                    action: $crate::action::Action::$action,
                     doc: concat!($($doc),+),
                 },
             )+];

@@ -7,8 +7,8 @@ use std::fmt::{Debug, Display};
 use hookbox_sdk::files::{File, Path};
 use hookbox_sdk::shell::{Script, UNKNOWN};
 use hookbox_sdk::{Event, Verdict};
-use serde::{Deserialize, Serialize};
 
+use crate::action::Action;
 use crate::catalog::kebab_case;
 use crate::named_tools::NamedTools;
 use crate::places::whole_directory;
@@ -25,7 +25,7 @@ macro_rules! guard {
             #[derive(Default)]
             pub struct $pack {
                 /// What every rule does, in place of its own default.
-                action: Option<$crate::guard::Action>,
+                action: Option<$crate::action::Action>,
                 /// Rules that are switched off.
                 disable: Vec<Rule>,
                 /// For each rule, the paths at and below which it does not apply.
@@ -81,10 +81,10 @@ macro_rules! rules {
         impl $crate::guard::Rule for Rule {
             const UNREADABLE: Self = Self::Unreadable;
 
-            fn default_action(self) -> $crate::guard::Action {
+            fn default_action(self) -> $crate::action::Action {
                 match self {
-                    $(Self::$rule => $crate::guard::Action::$action,)+
-                    Self::Unreadable => $crate::guard::Action::$unreadable,
+                    $(Self::$rule => $crate::action::Action::$action,)+
+                    Self::Unreadable => $crate::action::Action::$unreadable,
                 }
             }
 
@@ -98,18 +98,6 @@ macro_rules! rules {
     };
 }
 pub(crate) use rules;
-
-/// What a rule does when it applies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Action {
-    /// Refuse the call.
-    Block,
-    /// Have the user decide.
-    Ask,
-    /// Tell the user, and let the call run.
-    Warn,
-}
 
 /// One of a guard's rules. Its name is that of its variant, in kebab case.
 pub(crate) trait Rule: Copy + Debug + Ord {

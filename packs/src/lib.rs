@@ -1,5 +1,6 @@
 //! hookbox's built-in policies, as one component. `docs/packs.md` is their manual.
 
+mod action;
 mod branches;
 mod catalog;
 mod commands;
@@ -23,6 +24,7 @@ mod testing;
 mod view;
 mod work;
 
+pub use action::Action;
 pub use branches::ProtectBranches;
 pub use catalog::{Catalog, RuleInfo, SettingInfo};
 pub use credentials::ProtectCredentials;
@@ -31,7 +33,6 @@ pub use destructive::BlockDestructive;
 pub use env_files::ProtectEnvFiles;
 pub use force_push::BlockForcePush;
 pub use format_after_edit::FormatAfterEdit;
-pub use guard::Action;
 pub use hooks::ProtectHooks;
 pub use infrastructure::ProtectInfrastructure;
 pub use log_commands::LogBashCommands;

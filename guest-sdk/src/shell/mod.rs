@@ -17,7 +17,7 @@
 //! ```
 //!
 //! PowerShell and cmd give the same view. A cmdlet has its full name, whatever alias was typed, and
-//! its parameters are spelt out: see [`Command::options`].
+//! so have its parameters: see [`Command::options`].
 //!
 //! A guard should also refuse text that it could not read, if that mentions its subject:
 //!

@@ -26,7 +26,7 @@ rules! {
     /// A migration tool's command that empties a database, such as `prisma migrate reset`.
     Reset: Block => "Add a new migration, or name a test database in the command.",
     /// Deleting a whole database, as `dropdb`, `rails db:drop` and Redis's `FLUSHALL` do.
-    Drop: Block => "Delete only the data that you added, or name a test database in the command.",
+    Drop: Block => "Delete only the data that you added.",
     /// Giving a client `DROP`, `TRUNCATE`, or a `DELETE` or `UPDATE` without `WHERE`.
     DestructiveStatement: Ask => "Limit it to the data that you mean, or use a test database.",
 }
@@ -64,6 +64,13 @@ impl ProtectDatabases {
         }
         if target::is_in_test_environment(invocation) {
             findings.clear();
+        }
+        // Redis's databases have numbers, so this is no part of the rule's own advice.
+        let can_name_database = !table::database_sources(invocation.tool()).is_empty();
+        for finding in &mut findings {
+            if finding.rule == Rule::Drop && can_name_database {
+                finding.what += " Only a test database, named in the command, may be deleted.";
+            }
         }
         findings
     }

@@ -4,8 +4,9 @@ use hookbox_sdk::{Description, Event, EventKind, Policy, Verdict};
 
 use super::keys::{self, Key};
 use super::{Rule, non_empty_prefixes};
+use crate::action::Action;
 use crate::catalog::pack;
-use crate::guard::{self, Action};
+use crate::guard;
 
 pack! {
     /// Stops a prompt that has a key in it before it reaches the model.

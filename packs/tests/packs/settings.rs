@@ -95,7 +95,7 @@ fn a_setting_may_spell_a_name_as_the_command_does() {
 }
 
 #[test]
-fn a_misspelt_setting_or_rule_is_refused() {
+fn a_misspelled_setting_or_rule_is_refused() {
     for (settings, part) in [
         (json!({"disabel": []}), "disabel"),
         (json!({"disable": ["froce"]}), "forced-refspec"),

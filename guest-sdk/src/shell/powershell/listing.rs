@@ -95,19 +95,19 @@ fn name_selected_by(clause: &str, is_negated: bool) -> Option<String> {
     if clause.contains("psiscontainer") || excludes != is_negated && is_of_name {
         return None;
     }
-    let spelt = words.windows(3).find_map(|window| {
+    let name_pattern = words.windows(3).find_map(|window| {
         let [subject, operator, object] = *window else {
             return None;
         };
         let literal = object.trim_matches(['\'', '"']);
-        let is_spelt = is_one_of(operator, "eq like") && !literal.contains(['$', '\\', '/']);
+        let is_literal_test = is_one_of(operator, "eq like") && !literal.contains(['$', '\\', '/']);
         match subject.rsplit('.').next() {
-            Some("name") if is_spelt => Some(literal.to_owned()),
-            Some("extension") if is_spelt => Some(format!("*{literal}")),
+            Some("name") if is_literal_test => Some(literal.to_owned()),
+            Some("extension") if is_literal_test => Some(format!("*{literal}")),
             _ => None,
         }
     });
-    Some(spelt.unwrap_or_else(|| UNKNOWN.to_string()))
+    Some(name_pattern.unwrap_or_else(|| UNKNOWN.to_string()))
 }
 
 fn is_negated(clause: &str) -> bool {
