@@ -62,6 +62,14 @@ fn a_team_adds_and_exempts_credential_files() {
 }
 
 #[test]
+fn a_test_database_is_advised_only_where_one_can_be_named() {
+    judge::<ProtectDatabases>(&json!({}), "dropdb shop").assert_block("test database");
+    let verdict = judge::<ProtectDatabases>(&json!({}), "redis-cli flushall");
+    verdict.assert_block("data that you added");
+    assert!(!verdict.reason().unwrap().contains("test database"));
+}
+
+#[test]
 fn a_reason_repeats_no_password() {
     let command = "mysqladmin -phunter2 drop shop; dropdb postgres://app:hunter2@db/shop";
     for command in command.split(';') {
