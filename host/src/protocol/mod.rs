@@ -2,6 +2,7 @@
 
 mod agent;
 pub(crate) mod component;
+mod decision;
 mod dialect;
 mod event;
 pub(crate) mod fact;
@@ -13,11 +14,14 @@ pub(crate) mod merge;
 mod outcome;
 pub(crate) mod process;
 mod reply;
+mod run;
+mod skipped;
 pub(crate) mod tool_result;
 pub(crate) mod tools;
 mod verdict;
 
 pub use agent::Agent;
+pub use decision::Decision;
 pub(crate) use dialect::Dialect;
 pub use event::{Event, EventError, EventErrorKind};
 pub(crate) use event::{MAX_EVENT_BYTES, NativeEvent};
@@ -25,9 +29,9 @@ pub(crate) use grants::{Grant, Grants};
 pub(crate) use json::{JsonObject, lossy_string, parse_lossy};
 pub use kind::EventKind;
 pub(crate) use limits::Limits;
-pub use outcome::{
-    Decision, Entry, EntryKind, HandlerKind, Outcome, Override, Run, SkipReason, Skipped, Status,
-};
+pub use outcome::Outcome;
+pub use run::{Entry, EntryKind, HandlerKind, Override, Run, Status};
+pub use skipped::{SkipReason, Skipped};
 pub(crate) use verdict::{Effects, OnFailure, ToolOutput, Verdict};
 
 use crate::files::MIB;
