@@ -58,6 +58,10 @@ fn print_report(report: &Report) -> anyhow::Result<()> {
         print_section(section)?;
         say!()?;
     }
+    // Each agent's section has this problem, but one `install` solves it.
+    if !report.is_installed {
+        return say!("No guard would run until you install hookbox in an agent.");
+    }
     match report.count(Level::Problem) {
         0 if !report.has_guard => say!("No guard is configured, so hookbox stops nothing here."),
         0 if report.count(Level::Warning) > 0 => {

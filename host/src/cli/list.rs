@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::options::{GlobalArgs, LoadArgs};
 use super::terminal::{self, hanging, say};
 use crate::config::{ComponentSource, Handler, Hook, Trust};
-use crate::diagnostic::DiagnosticCode;
+use crate::diagnostic::{DiagnosticCode, Effect};
 use crate::manage::hooks::list::listing;
 use crate::session::Hooks;
 use crate::text::excerpt;
@@ -60,13 +60,18 @@ fn print_for_people(hooks: &Hooks) -> anyhow::Result<()> {
         say!("  {:9}  {}", state(hook), hanging(&line, 15))?;
         say!("{:13}key {}", "", hanging(hook.key(), 17))?;
     }
-    let has_unread_file = hooks
-        .diagnostics()
-        .any(|it| it.code() == DiagnosticCode::Untrusted);
-    if file.is_none() && !has_unread_file && hooks.config.errors().next().is_none() {
+    if file.is_none() && !has_unlisted_hooks(hooks) {
         say!("No hooks. To add one: hookbox add recommended")?;
     }
     Ok(())
+}
+
+/// Whether an error or a warning, which is printed afterwards, tells of hooks that were left out.
+fn has_unlisted_hooks(hooks: &Hooks) -> bool {
+    let mut diagnostics = hooks.diagnostics();
+    hooks.config.errors().next().is_some()
+        || diagnostics
+            .any(|it| it.effect() == Effect::HooksSkipped || it.code() == DiagnosticCode::Untrusted)
 }
 
 fn state(hook: &Hook) -> &'static str {

@@ -45,7 +45,8 @@ impl Failure {
         let cause = error.root_cause().to_string();
         Self(match error.downcast_ref::<Trap>() {
             Some(Trap::OutOfFuel) => {
-                format!("it ran out of fuel after {fuel} units; raise `fuel` if it needs more")
+                let units = if fuel == 1 { "unit" } else { "units" };
+                format!("it ran out of fuel after {fuel} {units}; raise `fuel` if it needs more")
             }
             _ if cause.contains("allocated for hostcalls") => format!(
                 "its answer, or what it passed to WASI, is over the limit of {} MiB",

@@ -55,7 +55,7 @@ pub(crate) async fn check(own: &Hooks, agents: &[Agent]) -> Report {
         sections.push(section);
     }
     sections.push(hooks::check(own, &installed_in).await);
-    Report::new(sections, hooks::has_guard(own))
+    Report::new(sections, hooks::has_guard(own), !installed_in.is_empty())
 }
 
 /// Checks only that the agent's calls reach hookbox.

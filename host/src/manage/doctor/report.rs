@@ -13,6 +13,9 @@ pub(crate) struct Report {
     pub ok: bool,
     /// Whether a hook that can refuse a call or a prompt is configured, trusted and enforced.
     pub has_guard: bool,
+    /// Whether hookbox is installed in any of the agents that were checked.
+    #[serde(skip)]
+    pub is_installed: bool,
     pub sections: Vec<Section>,
 }
 
@@ -62,10 +65,11 @@ pub(crate) enum ProbeStatus {
 }
 
 impl Report {
-    pub(super) fn new(sections: Vec<Section>, has_guard: bool) -> Self {
+    pub(super) fn new(sections: Vec<Section>, has_guard: bool, is_installed: bool) -> Self {
         let mut report = Self {
             ok: true,
             has_guard,
+            is_installed,
             sections,
         };
         report.ok = report.count(Level::Problem) == 0;
