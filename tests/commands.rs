@@ -144,7 +144,7 @@ fn a_greeting_before_the_json_keeps_codexs_outcome_and_is_shown() {
 }
 
 #[test]
-fn a_missing_script_that_exits_2_is_labelled_as_breakage() {
+fn a_missing_script_that_exits_2_is_reported_as_broken() {
     let outcome = Scratch::new().dispatch_with(&command("python3 gone.py", 60), &bash("ls"));
     assert_eq!(outcome["decision"], "block");
     assert_has(

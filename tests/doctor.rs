@@ -37,7 +37,9 @@ fn approve_in_codex(scratch: &Scratch) {
     use sha2::{Digest as _, Sha256};
     let mut state = String::new();
     for (event, groups) in value(scratch, CODEX)["hooks"].as_object().unwrap() {
-        let snake: String = (event.chars().enumerate())
+        let snake: String = event
+            .chars()
+            .enumerate()
             .flat_map(|(at, c)| [(at > 0 && c.is_uppercase()).then_some('_'), Some(c)])
             .flatten()
             .collect::<String>()

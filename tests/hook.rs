@@ -225,7 +225,7 @@ fn every_payload_recorded_from_claude_code_is_handled() {
     let groups = known.map(|name| (name, json!([{"hooks": passes}, {"hooks": records}])));
     let scratch = guarded_by(&json!({"hooks": Value::from_iter(groups)}));
     let cases = std::fs::read_to_string(checkout("tests/cases/claude-code-events.jsonl")).unwrap();
-    // A hurried event leaves no time to compile.
+    // An event with a short timeout leaves no time to compile.
     send(&scratch, "claude-code", &bash("ls")).ok();
     for line in cases.lines() {
         let sent = serde_json::from_str::<Value>(line).unwrap()["event"].take();

@@ -1,6 +1,6 @@
 //! The fuzz targets for private parsers, which the crate in `fuzz/` calls.
 //!
-//! Each function accepts any input, and panics only if it has found a fault.
+//! Each function accepts any input, and panics only if it has found a bug.
 
 use std::path::Path;
 

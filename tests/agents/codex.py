@@ -359,11 +359,11 @@ class _AppServer:
     def seen(self, method: str) -> list[Json]:
         return [n["params"] for n in self.notifications if n["method"] == method]
 
-    def close(self, patience: float) -> None:
+    def close(self, timeout: float) -> None:
         assert self.process.stdin
         self.process.stdin.close()
         try:
-            self.process.wait(timeout=patience)
+            self.process.wait(timeout=timeout)
         except subprocess.TimeoutExpired:
             os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()

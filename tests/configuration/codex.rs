@@ -73,12 +73,12 @@ fn a_hook_that_will_not_run_is_never_silent() {
             r#"trust_level = "trusted""#,
         ),
     ];
-    for (file, text, mend) in cases {
+    for (file, text, fix) in cases {
         let scratch = Scratch::new();
         scratch.write(file, text);
         let listing = list(&scratch);
-        assert_eq!(listing["hooks"], json!([]), "{mend}");
-        assert_has(listing["warnings"][0].as_str().unwrap(), mend);
+        assert_eq!(listing["hooks"], json!([]), "{fix}");
+        assert_has(listing["warnings"][0].as_str().unwrap(), fix);
     }
 }
 

@@ -44,7 +44,7 @@ pub(crate) struct Guard {
     pub name: String,
     pub reason: String,
     /// Why no exception can pass it, as a sentence.
-    pub obstacle: Option<String>,
+    pub why_not_overridable: Option<String>,
 }
 
 /// A person's permission for one call to pass the guards that refused it.
@@ -106,24 +106,24 @@ impl Refusal {
     }
 
     /// Why no exception can let this call through.
-    pub fn obstacle(&self) -> Option<&str> {
+    pub fn why_not_overridable(&self) -> Option<&str> {
         if self.guards.is_empty() {
             return Some("hookbox itself refused it, and no guard did: run `hookbox doctor`");
         }
         self.guards
             .iter()
-            .find_map(|guard| guard.obstacle.as_deref())
+            .find_map(|guard| guard.why_not_overridable.as_deref())
     }
 }
 
 impl Guard {
-    pub fn new(hook: &Hook, run: &Run, obstacle: Option<String>) -> Self {
+    pub fn new(hook: &Hook, run: &Run, why_not_overridable: Option<String>) -> Self {
         let reason = redact::text(run.decision.reason().unwrap_or_default());
         Self {
             identity: Self::identity_of(hook),
             name: redact::text(&run.name),
             reason: excerpt(&reason, MAX_REASON_CHARS),
-            obstacle,
+            why_not_overridable,
         }
     }
 
@@ -147,7 +147,7 @@ impl Exception {
 
     pub fn passes(&self, guard: &Guard) -> bool {
         let is_listed = self.guards.iter().any(|it| it.identity == guard.identity);
-        is_listed && guard.obstacle.is_none()
+        is_listed && guard.why_not_overridable.is_none()
     }
 }
 

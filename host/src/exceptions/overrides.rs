@@ -46,7 +46,7 @@ impl<'a> Overrides<'a> {
 
     /// Notes that `hook` has refused the call, and gives the exception that passes it, if any.
     pub fn find(&self, hook: &Hook, run: &Run) -> Option<Override> {
-        let guard = Guard::new(hook, run, hook.obstacle_to_override());
+        let guard = Guard::new(hook, run, hook.why_not_overridable());
         let mut exceptions = self.claim()?.exceptions.iter();
         let exception = exceptions.find(|exception| exception.passes(&guard));
         let mut guards = self.guards.lock().unwrap_or_else(PoisonError::into_inner);
@@ -175,7 +175,7 @@ fn take_exceptions(
 
 /// `None` if no exception could lift the refusal.
 fn allow_command(refusal: &Refusal) -> Option<String> {
-    let can_be_lifted = refusal.obstacle().is_none();
+    let can_be_lifted = refusal.why_not_overridable().is_none();
     can_be_lifted.then(|| format!("hookbox allow {}", refusal.id()))
 }
 

@@ -33,7 +33,7 @@ pub(super) fn checkout(path: &Path) -> io::Result<Option<Checkout>> {
             Head::Detached => None,
         };
         return Ok(Some(Checkout {
-            root: spelt_as_in(path, root).to_string_lossy().into_owned(),
+            root: as_written_in(path, root).to_string_lossy().into_owned(),
             repository: common_dir(git_dir)?.to_string_lossy().into_owned(),
             branch,
         }));
@@ -92,7 +92,7 @@ fn is_object_id(text: &str) -> bool {
 
 /// The directory above `path` that leads to `real_root`, so that a policy can compare the two.
 /// There is none if a link leads from outside the working tree into the middle of it.
-fn spelt_as_in<'a>(path: &'a Path, real_root: &'a Path) -> &'a Path {
+fn as_written_in<'a>(path: &'a Path, real_root: &'a Path) -> &'a Path {
     if path.starts_with(real_root) {
         return real_root;
     }

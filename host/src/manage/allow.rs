@@ -79,8 +79,8 @@ impl RefusedCall {
 
     /// Fails if no exception could let the call through.
     pub fn check(&self) -> anyhow::Result<()> {
-        match self.refusal.obstacle() {
-            Some(obstacle) => bail!("`hookbox allow` cannot let this through, as {obstacle}"),
+        match self.refusal.why_not_overridable() {
+            Some(cause) => bail!("`hookbox allow` cannot let this through, as {cause}"),
             None => Ok(()),
         }
     }

@@ -1,4 +1,4 @@
-//! Merging what hooks want done with a tool's result: withheld, replaced, or kept with a remark.
+//! Merging what hooks want done with a tool's result: withheld, replaced, or kept with a comment.
 
 use serde_json::Value;
 

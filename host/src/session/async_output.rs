@@ -50,7 +50,7 @@ impl Hooks {
         event: &Event,
         output: &Outcome,
     ) -> Result<(), StoreError> {
-        // Nobody waits for this process, so it can afford to be patient.
+        // Nobody waits for this process, so a long timeout costs nothing.
         const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
         if output.context.is_empty() && output.warnings.is_empty() {
             return Ok(());

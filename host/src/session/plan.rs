@@ -24,7 +24,7 @@ impl Hooks {
     pub(crate) fn plan<'a>(&'a self, event: &'a Event) -> Plan<'a> {
         let mut plan = Plan::default();
         let Some(kind) = event.kind() else {
-            plan.diagnostics.extend(misspelt_event(&event.name()));
+            plan.diagnostics.extend(misspelled_event(&event.name()));
             return plan;
         };
         for hook in self.iter() {
@@ -143,7 +143,7 @@ fn run_each_stateful_policy_once(hooks: &mut Vec<&Hook>, kind: EventKind) {
 }
 
 /// An agent may send events that are newer than hookbox, so only a near miss gets a warning.
-fn misspelt_event(name: &str) -> Option<Diagnostic> {
+fn misspelled_event(name: &str) -> Option<Diagnostic> {
     let meant = text::did_you_mean(name, EventKind::ALL.map(EventKind::name))?;
     let message = format!("no hook ran, as there is no event `{name}`");
     Some(

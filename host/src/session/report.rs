@@ -97,9 +97,9 @@ impl<'a> Report<'a> {
     pub(super) fn finish(mut self, kind: EventKind, mut decision: Decision) -> Outcome {
         if let Some(output) = tool_result::replacement(&self.outcome.runs).cloned() {
             // The reason is the new result, so what other hooks said goes beside it.
-            for remark in tool_result::reasons(kind, &self.outcome.runs) {
-                let remark = self.fit(remark, self.default_limit);
-                self.outcome.context.push(remark);
+            for reason in tool_result::reasons(kind, &self.outcome.runs) {
+                let reason = self.fit(reason, self.default_limit);
+                self.outcome.context.push(reason);
             }
             return Outcome {
                 decision,

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::*;
 
 const SLOT: Slot<'_> = Slot::Policy("../a policy");
-const PATIENCE: Duration = Duration::from_secs(60);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 
 fn store(state: &Path, session: &str) -> SessionStore {
     SessionStore::new(Some(state), Agent::Codex, session, Path::new("/repo"))
@@ -17,12 +17,12 @@ fn path_of(store: &SessionStore) -> PathBuf {
 }
 
 async fn save(store: &SessionStore, value: Value) {
-    let mut locked = store.lock(SLOT, PATIENCE).await.unwrap();
+    let mut locked = store.lock(SLOT, LOCK_TIMEOUT).await.unwrap();
     locked.save(&value).unwrap();
 }
 
 async fn read(store: &SessionStore) -> Result<(Value, u64), StoreError> {
-    let locked = store.lock(SLOT, PATIENCE).await?;
+    let locked = store.lock(SLOT, LOCK_TIMEOUT).await?;
     Ok((locked.get()?, locked.sequence()))
 }
 
@@ -41,7 +41,13 @@ async fn each_agent_session_and_project_has_its_own_value_inside_the_state_direc
         SessionStore::new(state, Agent::AxCode, id, Path::new("/repo")),
         SessionStore::new(state, Agent::Codex, id, Path::new("/other")),
     ] {
-        assert!(other.lock_existing(SLOT, PATIENCE).await.unwrap().is_none());
+        assert!(
+            other
+                .lock_existing(SLOT, LOCK_TIMEOUT)
+                .await
+                .unwrap()
+                .is_none()
+        );
         assert!(!other.dir.unwrap().exists());
     }
 }
@@ -81,7 +87,7 @@ async fn a_torn_tail_is_cut_off() {
 async fn damage_a_newer_format_and_a_held_lock_say_what_to_do() {
     let dir = tempfile::tempdir().unwrap();
     let store = store(dir.path(), "s");
-    let held = store.lock(SLOT, PATIENCE).await.unwrap();
+    let held = store.lock(SLOT, LOCK_TIMEOUT).await.unwrap();
     let error = store.lock(SLOT, Duration::ZERO).await.unwrap_err();
     assert!(error.to_string().contains("try again"), "{error}");
     drop(held);
@@ -107,7 +113,7 @@ fn parallel_writers_lose_no_update_while_the_file_is_compacted() {
     };
     let count_up = || async {
         for _ in 0..50 {
-            let mut locked = store.lock(SLOT, PATIENCE).await.unwrap();
+            let mut locked = store.lock(SLOT, LOCK_TIMEOUT).await.unwrap();
             let (count, _): (u64, String) = locked.get().unwrap();
             locked.save(&(count + 1, "x".repeat(1000))).unwrap();
         }

@@ -42,7 +42,7 @@ impl Hook {
     }
 
     /// Why `hookbox allow` cannot pass this hook. `None` if it can.
-    pub(crate) fn obstacle_to_override(&self) -> Option<String> {
+    pub(crate) fn why_not_overridable(&self) -> Option<String> {
         if self.key == PERSON_ONLY_KEY {
             return Some(
                 "an agent may never run `hookbox allow` or `hookbox sign`: run it yourself".into(),

@@ -32,14 +32,14 @@ pub(super) fn check_installation(inspection: &Inspection, own: &Hooks, section: 
 
 /// A broken entry matters only if its event has no other entry that works.
 fn check_broken_entries(inspection: &Inspection, own: &Hooks, section: &mut Section) {
-    let mut faults = Vec::new();
+    let mut problems = Vec::new();
     for entry in &inspection.installed {
         let event = entry.hook.event;
         if inspection.working(event).next().is_none() {
-            faults.extend(entry.problems.iter().map(|problem| (problem, event)));
+            problems.extend(entry.problems.iter().map(|problem| (problem, event)));
         }
     }
-    for (problem, events) in group_by_cause(faults) {
+    for (problem, events) in group_by_cause(problems) {
         let mut finding = Finding::from_diagnostic(level_if_lost(&events, own), problem);
         finding.message += &format!("\nThis affects {}.", events::list(&events));
         section.add(finding);
@@ -84,14 +84,14 @@ pub(super) fn check_agents_own_hooks(inspection: &Inspection, own: &Hooks, secti
             let message = format!("{file}: the matcher {text:?} of a {event} hook can never fire");
             section.add(Finding::new(level, message).with_fix(fix));
         }
-        let fault = match &hook.command {
+        let cannot_run = match &hook.command {
             CommandLine::Shell(line) => finder.check_shell_line(line),
             CommandLine::Exec { program, args } => finder.check(program, args),
         };
-        if let Some(fault) = fault {
-            let message = format!("{file}: a {event} hook cannot run: {}", fault.cause);
+        if let Some(cannot_run) = cannot_run {
+            let message = format!("{file}: a {event} hook cannot run: {}", cannot_run.cause);
             let finding = Finding::new(level, message);
-            section.add(finding.with_fix(format!("{}, or delete the hook", fault.fix)));
+            section.add(finding.with_fix(format!("{}, or delete the hook", cannot_run.fix)));
         }
     }
     for warning in inspection.native_warnings() {

@@ -18,11 +18,11 @@ pub(super) fn check_command(
             None => finder.check_shell_line(&handler.command),
         }
     };
-    let fault = check_in(&own.dir)?;
+    let cannot_run = check_in(&own.dir)?;
     // A project's hook also finds a file that lies beside its `.hookbox/`.
     match hook.file().ancestors().nth(2) {
         Some(dir) if hook.source == Source::Project => check_in(dir),
-        _ => Some(fault),
+        _ => Some(cannot_run),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Reporting a fault that affects several events.
+//! Reporting a problem that affects several events.
 
 use super::report::Level;
 use crate::protocol::EventKind;
@@ -6,10 +6,10 @@ use crate::session::Hooks;
 
 /// Groups events by their cause, in order of first appearance, so that one cause makes one finding.
 pub(super) fn group_by_cause<C: PartialEq>(
-    faults: impl IntoIterator<Item = (C, EventKind)>,
+    problems: impl IntoIterator<Item = (C, EventKind)>,
 ) -> Vec<(C, Vec<EventKind>)> {
     let mut groups: Vec<(C, Vec<EventKind>)> = Vec::new();
-    for (cause, event) in faults {
+    for (cause, event) in problems {
         match groups.iter_mut().find(|(known, _)| *known == cause) {
             Some((_, events)) if events.contains(&event) => {}
             Some((_, events)) => events.push(event),
@@ -44,9 +44,9 @@ mod tests {
 
     #[test]
     fn each_cause_is_reported_once_with_each_of_its_events_once() {
-        let faults = [("b", Stop), ("a", Stop), ("b", PreToolUse), ("b", Stop)];
+        let problems = [("b", Stop), ("a", Stop), ("b", PreToolUse), ("b", Stop)];
         assert_eq!(
-            group_by_cause(faults),
+            group_by_cause(problems),
             [("b", vec![Stop, PreToolUse]), ("a", vec![Stop])]
         );
     }

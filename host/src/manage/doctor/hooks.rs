@@ -163,7 +163,7 @@ async fn check_handler(hook: &Hook, own: &Hooks) -> Result<Option<Contents>, Can
     if let Some(error) = hook.matcher.error() {
         return Err(CannotRun::new(error, "correct it and run `hookbox trust`"));
     }
-    let fault = match &hook.handler {
+    let cannot_run = match &hook.handler {
         Handler::Command(handler) => commands::check_command(hook, handler, own),
         Handler::Mcp(handler) => commands::check_server(handler, own),
         Handler::Wasm(handler) => {
@@ -174,7 +174,7 @@ async fn check_handler(hook: &Hook, own: &Hooks) -> Result<Option<Contents>, Can
             };
         }
     };
-    fault.map_or(Ok(None), Err)
+    cannot_run.map_or(Ok(None), Err)
 }
 
 /// Loads the component, and checks its policy, its settings and its grants.

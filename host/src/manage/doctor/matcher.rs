@@ -1,6 +1,6 @@
 //! Finding a matcher that no call of a tool can satisfy.
 //!
-//! Agents have tools that hookbox does not know, so an unknown name alone is no fault.
+//! Agents have tools that hookbox does not know, so an unknown name alone is not a problem.
 
 use regex_syntax::hir::literal::Extractor;
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
@@ -13,7 +13,7 @@ use crate::text::{did_you_mean, excerpt};
 /// What models call the shell. A hook sees each of them as `Bash`.
 const SHELL_NAMES: [&str; 4] = ["shell", "shell_command", "exec_command", "local_shell"];
 
-/// Real tools whose names look like a slip for another's.
+/// Real tools whose names look like a misspelling of another's.
 const LOOK_ALIKES: [&str; 1] = ["websearch"];
 
 /// Why `hook` can never run, and what to write instead. `None` if it might run.

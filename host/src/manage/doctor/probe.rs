@@ -45,14 +45,14 @@ pub(super) async fn check(inspection: &Inspection, own: &Hooks, section: &mut Se
         (entry, Some(run(adapter.probe(&entry.hook, own)).await))
     });
 
-    let mut faults = Vec::new();
+    let mut problems = Vec::new();
     for (entry, result) in join_all(probes).await {
         let event = entry.hook.event;
         let probe = match result {
             None => ProbeStatus::Skipped,
             Some(Ok(())) => ProbeStatus::Ok,
             Some(Err(error)) => {
-                faults.push(((entry.scope, &entry.file, error), event));
+                problems.push(((entry.scope, &entry.file, error), event));
                 ProbeStatus::Failed
             }
         };
@@ -67,7 +67,7 @@ pub(super) async fn check(inspection: &Inspection, own: &Hooks, section: &mut Se
             }),
         }
     }
-    for ((scope, file, error), events) in group_by_cause(faults) {
+    for ((scope, file, error), events) in group_by_cause(problems) {
         let (what, fix) = match error {
             ProbeError::ExtraOutput(text) => (
                 format!("also prints {text:?}, so the agent could not read hookbox's answer"),

@@ -1,6 +1,6 @@
 //! Finding out that a command hook's program or script is missing, without running it.
 //!
-//! A false alarm is worse here than a missed fault. So only the first command of a line is checked,
+//! A false alarm is worse here than a missed problem. So only the first command of a line is checked,
 //! and only words whose value is certain.
 
 use std::env;
@@ -85,8 +85,8 @@ impl<'a> ProgramFinder<'a> {
     /// Checks `program` and, if it is an interpreter, the script that it is given.
     pub fn check(&self, program: &str, args: &[String]) -> Option<CannotRun> {
         if program.contains('/') {
-            if let Some(fault) = check_executable(&self.resolve(program)?) {
-                return Some(fault);
+            if let Some(cannot_run) = check_executable(&self.resolve(program)?) {
+                return Some(cannot_run);
             }
         } else if self.is_missing_from_path(program) {
             let cause = format!("`{program}` is not on PATH");
@@ -177,7 +177,7 @@ fn check_executable(path: &Path) -> Option<CannotRun> {
     Some(CannotRun::new(format!("{name} {cause}"), fix))
 }
 
-/// A program can be executable without being readable, so a failure to read it is no fault.
+/// A program can be executable without being readable, so a failure to read it proves nothing.
 fn has_crlf_shebang(path: &Path) -> bool {
     let mut start = Vec::new();
     let read = File::open(path).and_then(|file| file.take(256).read_to_end(&mut start));
