@@ -162,8 +162,9 @@ fn test_and_replay_leave_the_state_alone() {
     scratch.run(&["replay"]).ok();
     let cases = "grants = { state = true }\n[[case]]\ncommand = 'ls'\nexpect = 'pass'";
     let cases = scratch.write("cases.toml", cases);
-    let mut test = scratch.command(&["test", "--component"]);
-    feed(test.arg(guests::path("curious")).arg(cases), "").ok();
+    let mut test = scratch.command(&["test"]);
+    test.arg("--component").arg(guests::path("curious"));
+    feed(test.arg(cases), "").ok();
     assert_eq!(scratch.files(STATE_DIR), before);
 }
 
