@@ -1,8 +1,9 @@
 //! What a policy remembers of a session. `facts` has what it may ask, and `results` what it may do
-//! with a tool's result.
+//! with a tool's result. `replay` repeats all of that from the log.
 
 mod facts;
 mod packs;
+mod replay;
 mod results;
 
 use std::fs::{self, File};

@@ -30,9 +30,11 @@ pub(crate) struct Change<'a> {
 
 impl<'a> Comparison<'a> {
     pub fn new(before: &'a Record, after: &'a Record) -> Self {
+        // Fuel depends on every byte of the event, so only a whole one can be compared.
+        let compare_fuel = !before.incomplete;
         let changes = pair_components(before, after)
             .into_iter()
-            .filter_map(|pair| Change::new(pair, after));
+            .filter_map(|pair| Change::new(pair, after, compare_fuel));
         Self {
             decision_changed: before.decision != after.decision
                 || !same_input(
@@ -87,11 +89,11 @@ fn pair_components<'a>(before: &'a Record, after: &'a Record) -> Vec<Pair<'a>> {
 
 impl<'a> Change<'a> {
     /// `None` if there is nothing to show. `record` holds the new run.
-    fn new(Pair { before, after }: Pair<'a>, record: &Record) -> Option<Self> {
+    fn new(Pair { before, after }: Pair<'a>, record: &Record, compare_fuel: bool) -> Option<Self> {
         // A component that did not run counts as having passed.
         let word = |run: Option<&'a HookRun>| run.map_or("pass", HookRun::word);
         let input = |run: Option<&'a HookRun>| run?.updated_input.as_deref();
-        let fuel = |run: Option<&HookRun>| run?.fuel;
+        let fuel = |run: Option<&HookRun>| run?.fuel.filter(|_| compare_fuel);
         let refused = matches!(&*record.decision, "block" | "stop");
         let would_act = |run: &HookRun| {
             run.observed && !refused && run.verdict != "none" && run.verdict != record.decision
@@ -152,6 +154,13 @@ impl Record {
 }
 
 impl HookRun {
+    /// The answer of a component that cannot be run again. Its run on a rewritten input matters only
+    /// if it objected.
+    pub fn restore_answer(&self) -> Option<Run> {
+        let run = self.restore();
+        (!self.rejudged || run.decision.reason().is_some()).then_some(run)
+    }
+
     /// [`Record::restore`] has checked that the rewritten input parses.
     fn restore(&self) -> Run {
         let reason = self.reason.clone();

@@ -3,6 +3,8 @@
 #[cfg(feature = "cli")]
 mod compare;
 mod file;
+#[cfg(feature = "cli")]
+mod loss;
 mod mask;
 mod payload;
 #[cfg(feature = "cli")]
@@ -13,6 +15,8 @@ pub(crate) mod redact;
 #[cfg(feature = "cli")]
 pub(crate) use compare::Comparison;
 pub(crate) use file::LogFile;
+#[cfg(feature = "cli")]
+pub(crate) use loss::Loss;
 #[cfg(feature = "cli")]
 pub(crate) use read::{Reader, last_seen};
 #[cfg(feature = "cli")]

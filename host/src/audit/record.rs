@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -56,9 +56,13 @@ pub(crate) struct Record {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub updated_input: Option<Box<RawValue>>,
     /// Of the shell command whose end the event reports: from the event, or from the transcript if
-    /// a policy asked.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub exit_code: Option<i32>,
+    /// a policy asked. It is null if neither told it, and absent in a line of hookbox 0.1.0.
+    #[serde(
+        default,
+        deserialize_with = "present",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub exit_code: Option<Option<i32>>,
     pub runs: Vec<HookRun>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<Skips>,
@@ -156,7 +160,9 @@ impl Record {
             event: redact::text(&outcome.event),
             decision: outcome.decision.name().into(),
             reason: logged_reason(&outcome.decision, outcome.updated_output.as_ref()),
-            exit_code: context.exit_code.or_else(|| exit_code_among(&runs)),
+            exit_code: event
+                .reports_end_of_command()
+                .then(|| context.exit_code.or_else(|| exit_code_among(&runs))),
             runs,
             updated_input: rewrite_of(&outcome.decision)?,
             skipped: group_by_reason(&outcome.skipped),
@@ -233,6 +239,11 @@ fn logged_reason(decision: &Decision, updated_output: Option<&Value>) -> Option<
         Some(_) => Some("The tool's result was replaced".into()),
         None => decision.reason().map(redact::text),
     }
+}
+
+/// Reads a field that is there as `Some`, even if it is null.
+fn present<'de, D: Deserializer<'de>>(field: D) -> Result<Option<Option<i32>>, D::Error> {
+    Option::deserialize(field).map(Some)
 }
 
 fn exit_code_among(runs: &[HookRun]) -> Option<i32> {

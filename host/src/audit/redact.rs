@@ -18,7 +18,7 @@ const MAX_KEPT_BYTES: usize = 2 * MIB;
 const MAX_TEXT_CHARS: usize = 4096;
 
 /// Fields that identify the event: its session, its directory and its kind.
-const IDENTITY: &[&str] = &[
+pub(super) const IDENTITY: &[&str] = &[
     "agent_id",
     "agent_transcript_path",
     "agent_type",
@@ -205,14 +205,14 @@ fn value<'a>(name: &str, json: &'a str, keep: Keep) -> Cow<'a, str> {
 
 /// What a key says about its value.
 #[derive(Clone, Copy, PartialEq)]
-enum Label {
+pub(super) enum Label {
     Path,
     Secret,
     Other,
 }
 
 impl Label {
-    fn of(key: &str) -> Self {
+    pub fn of(key: &str) -> Self {
         let lowercase = key.to_ascii_lowercase();
         let is_path = PATH_ENDINGS.iter().any(|it| lowercase.ends_with(it));
         if is_path || PATH_NAMES.contains(&lowercase.as_str()) {
@@ -229,7 +229,8 @@ impl Label {
 fn string(text: &str, label: Label, keep: Keep) -> Cow<'_, str> {
     let is_path = || label == Label::Path && text.len() <= MAX_TEXT_CHARS && !text.contains('\n');
     match keep {
-        _ if text.is_empty() => text.into(),
+        // A replay logs text that has been omitted already, and must get the same mark.
+        _ if text.is_empty() || is_omitted(text) => text.into(),
         _ if label == Label::Secret => mask::MASK.to_owned().into(),
         Keep::All => mask::secrets(text),
         _ if is_path() => mask::secrets(text),
@@ -263,6 +264,13 @@ fn string_length(json: &[u8]) -> usize {
 
 fn omitted(bytes: usize) -> String {
     format!("[{bytes} bytes omitted]")
+}
+
+/// Whether `text` is the mark that [`omitted`] leaves.
+pub(super) fn is_omitted(text: &str) -> bool {
+    let size = text.strip_prefix('[');
+    let size = size.and_then(|rest| rest.strip_suffix(" bytes omitted]"));
+    size.is_some_and(|size| size.parse::<u32>().is_ok())
 }
 
 fn quoted(text: &str) -> String {

@@ -161,6 +161,14 @@ impl Event {
         self.native.as_deref()
     }
 
+    /// Whether this is the result of a shell command.
+    pub(crate) fn reports_end_of_command(&self) -> bool {
+        let tool = || super::tools::kind(&self.text("tool_name")?);
+        self.kind()
+            .is_some_and(|kind| EventKind::PostToolUse.runs_on(kind))
+            && tool() == Some(super::tools::ToolKind::Shell)
+    }
+
     /// The calls inside this one, for a tool that makes several at once.
     pub(crate) fn batch(&self) -> &[Self] {
         self.native().map_or(&[], |native| &native.batch)

@@ -32,6 +32,8 @@ pub(crate) use hooks::HostState;
 pub(crate) use plan::{Plan, skipped};
 pub(crate) use policy_state::Simulation;
 #[cfg(feature = "cli")]
+pub(crate) use policy_state::{MemoryStates, NO_STATE};
+#[cfg(feature = "cli")]
 pub(crate) use replay::Replayer;
 pub(crate) use report::Report;
 pub use runner::Progress;

@@ -19,7 +19,7 @@ use crate::sandbox::{Call, Guest};
 use crate::session_store::{LockedValue, Slot};
 
 /// What a policy is given before it has stored anything.
-const NO_STATE: &str = "null";
+pub(crate) const NO_STATE: &str = "null";
 
 /// Stands in for the session's store, and perhaps for the machine, in a dispatch that is not real.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +32,12 @@ pub(crate) struct Simulation {
 /// The states of one session's policies, by [`Hook::state_name`]. Clones share them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MemoryStates(Arc<Mutex<HashMap<String, String>>>);
+
+impl From<HashMap<String, String>> for MemoryStates {
+    fn from(states: HashMap<String, String>) -> Self {
+        Self(Arc::new(Mutex::new(states)))
+    }
+}
 
 /// A policy's state, which no other run can change until this is dropped.
 enum HeldState {

@@ -7,8 +7,8 @@ use crate::audit::Record;
 use crate::config::Hook;
 use crate::protocol::{Event, Outcome, Run};
 
-/// Runs components only, so a replay starts no process. It logs nothing.
-pub(crate) struct Replayer(Runner);
+/// Runs components only, so a replay starts no process. It logs nothing, and stores no state.
+pub(crate) struct Replayer(Hooks);
 
 impl Replayer {
     /// `adjust` may change the components, or add to them.
@@ -20,36 +20,65 @@ impl Replayer {
             // No model reads the context, so there is no need to save a long one to a file.
             hook.context_limit = Some(spill::NO_LIMIT);
         }
-        let mut runner = Runner::new(hooks);
-        runner.replaying = true;
-        runner.simulation = Some(Simulation::default());
-        Self(runner)
+        Self(hooks)
     }
 
-    /// Whether any component might run for `event`.
-    pub fn has_hooks_for(&self, event: &Event) -> bool {
-        let hooks = &self.0.hooks;
-        // The plan covers neither the agent's own hooks nor the calls inside a batch.
-        let plan_is_complete = hooks.host.agent_hooks.is_none() && event.batch().is_empty();
+    /// The components that are switched on.
+    pub fn hooks(&self) -> impl Iterator<Item = &Hook> {
+        self.0.iter().filter(|hook| hook.held_back().is_none())
+    }
+
+    /// The components that might run for `event`.
+    pub fn hooks_for<'a>(&'a self, event: &'a Event) -> Vec<&'a Hook> {
         match event.kind() {
-            Some(kind) if !plan_is_complete => hooks.iter().any(|hook| hook.event.runs_on(kind)),
-            _ => !hooks.plan(event).foreground.is_empty(),
+            Some(kind) if !self.plan_is_complete(event) => {
+                let hooks = self.hooks();
+                hooks.filter(|hook| hook.event.runs_on(kind)).collect()
+            }
+            _ => self.0.plan(event).foreground,
         }
     }
 
     /// Judges an event that was never logged.
     pub async fn try_out(&self, event: &Event) -> Outcome {
-        let plan = self.0.hooks.plan(event);
+        let runner = simulated_runner(self.0.clone(), Simulation::default());
+        let plan = runner.hooks.plan(event);
         let no_override = |_: &Hook, _: &Run| None;
-        dispatch::run(&self.0, plan, event, &|_| {}, None, &no_override).await
+        dispatch::run(&runner, plan, event, &|_| {}, None, &no_override).await
     }
 
-    /// Merges the components' verdicts with the logged runs of command and MCP hooks.
+    /// Merges the verdicts of the components that `should_run` picks with `logged_runs`.
     /// A component that `record` shows as overridden is overridden again.
-    pub async fn judge(&self, event: &Event, logged_runs: Vec<Run>, record: &Record) -> Outcome {
-        let mut plan = self.0.hooks.plan(event);
+    pub async fn judge(
+        &self,
+        event: &Event,
+        record: &Record,
+        should_run: impl Fn(&Hook) -> bool,
+        logged_runs: Vec<Run>,
+        simulation: Simulation,
+    ) -> Outcome {
+        let mut hooks = self.0.clone();
+        // Copying the configuration is slow, so where it is enough the plan is narrowed instead.
+        if !self.plan_is_complete(event) && !hooks.iter().all(&should_run) {
+            Arc::make_mut(&mut hooks.config).hooks.retain(&should_run);
+        }
+        let runner = simulated_runner(hooks, simulation);
+        let mut plan = runner.hooks.plan(event);
+        plan.foreground.retain(|hook| should_run(hook));
         plan.logged_runs = logged_runs;
         let as_logged = |_: &Hook, run: &Run| record.override_of(run);
-        dispatch::run(&self.0, plan, event, &|_| {}, None, &as_logged).await
+        dispatch::run(&runner, plan, event, &|_| {}, None, &as_logged).await
     }
+
+    /// A plan covers neither the agent's own hooks nor the calls inside a batch.
+    fn plan_is_complete(&self, event: &Event) -> bool {
+        self.0.host.agent_hooks.is_none() && event.batch().is_empty()
+    }
+}
+
+fn simulated_runner(hooks: Hooks, simulation: Simulation) -> Runner {
+    let mut runner = Runner::new(hooks);
+    runner.replaying = true;
+    runner.simulation = Some(simulation);
+    runner
 }

@@ -12,15 +12,15 @@ use serde_json::json;
 use super::log::filter::{FilterArgs, report_skipped_lines};
 use super::options::GlobalArgs;
 use super::{exit_code, runtime, terminal};
-use crate::audit::{Comparison, Record};
-use crate::manage::replay::{Candidate, Replay, Summary};
+use crate::manage::log::SessionKey;
+use crate::manage::replay::{Candidate, Replay, Replayed, Summary};
 
 /// Without a terminal to draw a progress bar on, a line is printed after this many events.
 const EVENTS_PER_PROGRESS_LINE: u64 = 1_000;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// A component to try beside the current ones, or a configuration file to try instead of them
+    /// A pack or a component to try beside the current ones, or a configuration file to try instead of them
     candidate: Option<PathBuf>,
     /// Which policy to try, if the candidate component has several
     #[arg(long, value_name = "NAME", requires = "candidate")]
@@ -31,7 +31,8 @@ pub(super) struct Args {
     /// Exit with 1 if a decision would change, or if no event could be judged
     #[arg(long)]
     check: bool,
-    /// Also list the events where only the amount of fuel changed
+    /// Also list the events where only the amount of fuel changed, and every session that was
+    /// not judged
     #[arg(short, long)]
     verbose: bool,
     /// Print JSON: one line for each event that would change, then the summary
@@ -46,13 +47,13 @@ pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> 
     if args.json {
         terminal::print_json(&json!({"summary": summary}))?;
     } else {
-        report::print_summary(&summary)?;
+        report::print_summary(&summary, args.verbose)?;
     }
     if !args.check {
         return Ok(ExitCode::SUCCESS);
     }
     ensure!(
-        summary.judged > 0,
+        summary.judged + summary.partly_judged > 0,
         "--check has checked nothing, because no event could be judged"
     );
     Ok(exit_code(summary.decisions_changed == 0))
@@ -69,24 +70,20 @@ async fn replay(args: &Args, global: &GlobalArgs) -> anyhow::Result<Summary> {
     let style = ProgressStyle::with_template("replaying {wide_bar} {percent}%, {eta} left")?;
     let bar = ProgressBar::new(total_bytes).with_style(style);
 
-    while let Some(logged) = selection.next_record()? {
+    // A policy's state depends on the whole session, whichever of its events the filters select.
+    let sessions = selection.sessions()?;
+
+    while let Some((record, is_selected)) = selection.next_of_all()? {
         // A signal is only noticed while this task is not running.
         tokio::task::yield_now().await;
-        let replayed = replay.judge(&logged).await?;
-        for warning in replay.take_warnings() {
-            bar.suspend(|| terminal::warn(warning));
+        if sessions.contains(&SessionKey::of(&record)) {
+            replay.read(record, is_selected).await?;
         }
-        if let Some(replayed) = replayed {
-            print_if_changed(args, &logged, &replayed, &bar)?;
-        }
-
-        let (events, read_bytes) = (replay.summary().events, selection.reader().read_bytes);
-        bar.set_position(read_bytes);
-        if bar.is_hidden() && events.is_multiple_of(EVENTS_PER_PROGRESS_LINE) {
-            let percent = read_bytes * 100 / total_bytes;
-            terminal::print_to_stderr(&format!("replaying: {events} events, {percent}%"));
-        }
+        bar.set_position(selection.reader().read_bytes);
+        print_what_is_ready(args, &mut replay, &bar).await?;
     }
+    replay.end_of_log();
+    print_what_is_ready(args, &mut replay, &bar).await?;
     bar.finish_and_clear();
     report_skipped_lines(&selection);
     Ok(replay.summary().clone())
@@ -102,13 +99,30 @@ async fn load_candidate(args: &Args, global: &GlobalArgs) -> anyhow::Result<Opti
     Ok(Some(candidate))
 }
 
-fn print_if_changed(
+async fn print_what_is_ready(
     args: &Args,
-    logged: &Record,
-    replayed: &Record,
+    replay: &mut Replay,
     bar: &ProgressBar,
 ) -> anyhow::Result<()> {
-    let comparison = Comparison::new(logged, replayed);
+    for warning in replay.take_warnings() {
+        bar.suspend(|| terminal::warn(warning));
+    }
+    while let Some(replayed) = replay.next_event().await? {
+        print_if_changed(args, &replayed, bar)?;
+        let events = replay.summary().events;
+        if bar.is_hidden() && events.is_multiple_of(EVENTS_PER_PROGRESS_LINE) {
+            let percent = bar.position() * 100 / bar.length().unwrap_or(0).max(1);
+            terminal::print_to_stderr(&format!("replaying: {events} events, {percent}%"));
+        }
+    }
+    Ok(())
+}
+
+fn print_if_changed(args: &Args, event: &Replayed, bar: &ProgressBar) -> anyhow::Result<()> {
+    let (Some(replayed), Some(comparison)) = (&event.today, event.comparison()) else {
+        return Ok(());
+    };
+    let logged = &event.logged;
     // Rebuilding a component changes the fuel of every event, which would bury the other changes.
     let mut changes = comparison.hooks.iter();
     let is_worth_listing = comparison.decision_changed

@@ -9,7 +9,10 @@ use crate::cli::log::record::{print_detail, print_heading, run_labels};
 use crate::cli::terminal::{self, say};
 use crate::manage::replay::{Summary, fuel_of};
 
-pub(super) fn print_summary(summary: &Summary) -> anyhow::Result<()> {
+/// How many sessions that were not judged are listed without `--verbose`.
+const LISTED_SESSIONS: usize = 10;
+
+pub(super) fn print_summary(summary: &Summary, verbose: bool) -> anyhow::Result<()> {
     let width = summary.events.to_string().len();
     let row = |count: u64, what: &str| say!("  {count:width$}  {what}");
     say!("Events: {}", summary.events)?;
@@ -33,7 +36,47 @@ pub(super) fn print_summary(summary: &Summary) -> anyhow::Result<()> {
     if summary.incomplete > 0 {
         incomplete += " (--incomplete judges that part)";
     }
-    row(summary.incomplete, &incomplete)
+    row(summary.incomplete, &incomplete)?;
+    if summary.partly_judged > 0 {
+        row(summary.partly_judged, "of those judged by some components")?;
+    }
+    print_policies(summary)?;
+    print_lost_sessions(summary, verbose)
+}
+
+/// Shows which components could not judge everything. If all could, there is nothing to add.
+fn print_policies(summary: &Summary) -> anyhow::Result<()> {
+    if summary.policies.values().all(|it| it.not_judged == 0) {
+        return Ok(());
+    }
+    say!("\n  Judged  Not judged  Component")?;
+    for (name, counts) in &summary.policies {
+        let name = one_line(name);
+        say!("  {:6}  {:10}  {name}", counts.judged, counts.not_judged)?;
+    }
+    Ok(())
+}
+
+fn print_lost_sessions(summary: &Summary, verbose: bool) -> anyhow::Result<()> {
+    let sessions = &summary.sessions_not_judged;
+    if sessions.is_empty() {
+        return Ok(());
+    }
+    say!("\nA policy's state is unknown, so it has not judged the rest of these sessions:")?;
+    let listed = if verbose { usize::MAX } else { LISTED_SESSIONS };
+    for lost in sessions.iter().take(listed) {
+        let id = lost.session.as_deref().unwrap_or("without an id");
+        let (from, agent, policy, reason) = (&lost.from, lost.agent, &lost.policy, &lost.reason);
+        let line = format!("{from}  {agent}  session {id}  {policy}: {reason}");
+        say!("  {}", one_line(&line))?;
+    }
+    if sessions.len() > listed {
+        say!(
+            "  and {} more (--verbose lists all)",
+            sessions.len() - listed
+        )?;
+    }
+    Ok(())
 }
 
 pub(super) fn print_change(

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 
-pub(crate) use self::selection::{Filter, Selection};
+pub(crate) use self::selection::{Filter, Selection, SessionKey};
 pub(crate) use self::summary::{Counts, HookTotals, Summary};
 use crate::host::HostBuilder;
 

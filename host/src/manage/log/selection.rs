@@ -1,5 +1,6 @@
 //! Choosing the records that `log` and `replay` read.
 
+use std::collections::HashSet;
 use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
 
@@ -63,6 +64,24 @@ impl Filter {
     }
 }
 
+/// What makes a session one: a policy has one state for each.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SessionKey {
+    agent: Agent,
+    project: String,
+    id: Option<String>,
+}
+
+impl SessionKey {
+    pub fn of(record: &Record) -> Self {
+        Self {
+            agent: record.agent,
+            project: record.project.clone(),
+            id: record.session.clone(),
+        }
+    }
+}
+
 /// The records of a log that a filter matches, read one at a time, oldest first.
 pub(crate) struct Selection {
     path: PathBuf,
@@ -91,26 +110,47 @@ impl Selection {
         if let Some(last) = selection.filter.last {
             while selection.next_record()?.is_some() {}
             selection.to_skip = selection.matched.saturating_sub(last);
-            selection.matched = 0;
-            let rewound = selection.reader.rewind();
-            rewound.with_context(|| cannot_read(&selection.path))?;
+            selection.rewind()?;
         }
         Ok(selection)
     }
 
     pub fn next_record(&mut self) -> anyhow::Result<Option<Record>> {
-        loop {
-            let next = self.reader.next_record();
-            let Some(record) = next.with_context(|| cannot_read(&self.path))? else {
-                return Ok(None);
-            };
-            if self.filter.matches(&record) && self.is_in_project(&record) {
-                self.matched += 1;
-                if self.matched > self.to_skip {
-                    return Ok(Some(record));
-                }
+        while let Some((record, is_selected)) = self.next_of_all()? {
+            if is_selected {
+                return Ok(Some(record));
             }
         }
+        Ok(None)
+    }
+
+    /// The log's next record, and whether it is selected.
+    pub fn next_of_all(&mut self) -> anyhow::Result<Option<(Record, bool)>> {
+        let next = self.reader.next_record();
+        let Some(record) = next.with_context(|| cannot_read(&self.path))? else {
+            return Ok(None);
+        };
+        let matches = self.filter.matches(&record) && self.is_in_project(&record);
+        if matches {
+            self.matched += 1;
+        }
+        Ok(Some((record, matches && self.matched > self.to_skip)))
+    }
+
+    /// The sessions that have a selected record. This reads the log, and goes back to its start.
+    pub fn sessions(&mut self) -> anyhow::Result<HashSet<SessionKey>> {
+        let mut sessions = HashSet::new();
+        while let Some(record) = self.next_record()? {
+            sessions.insert(SessionKey::of(&record));
+        }
+        self.rewind()?;
+        Ok(sessions)
+    }
+
+    fn rewind(&mut self) -> anyhow::Result<()> {
+        self.matched = 0;
+        let rewound = self.reader.rewind();
+        rewound.with_context(|| cannot_read(&self.path))
     }
 
     fn is_in_project(&self, record: &Record) -> bool {

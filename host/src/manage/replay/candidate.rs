@@ -1,22 +1,26 @@
-//! A component or a configuration to try on logged events, before anyone depends on it.
+//! A pack, a component or a configuration to try on logged events, before anyone depends on it.
 
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context as _, bail, ensure};
 use serde_json::{Map, Value, json};
 
-use crate::config::{Approved, ComponentSource, Handler, Hook, Layer};
+use crate::config::{Approved, ComponentSource, Handler, Hook, Layer, PACKS};
 use crate::digest::MAX_COMPONENT_BYTES;
-use crate::files;
 use crate::host::HostBuilder;
+use crate::manage::catalog::{RECOMMENDED, RECOMMENDED_PACKS};
+use crate::manage::hooks::add::{EntryOptions, triggers};
 use crate::sandbox::{Code, Contents, Description};
 use crate::session::Hooks;
+use crate::{files, text};
 
 pub(crate) enum Candidate {
     /// A configuration file, which replaces every layer, as `--config` does.
     Config(PathBuf),
     /// A component, which runs beside today's components.
     Component(CandidateComponent),
+    /// The hooks that `hookbox add` would create for some packs.
+    Packs(Vec<Hook>),
 }
 
 pub(crate) struct CandidateComponent {
@@ -29,16 +33,25 @@ pub(crate) struct CandidateComponent {
 }
 
 impl Candidate {
-    /// Reads `file`. If it is a component with several policies, `policy` can pick one.
+    /// `source` is a file, or else a pack's name or `recommended`. If it is a component with several
+    /// policies, `policy` can pick one.
     pub async fn load(
-        file: &Path,
+        source: &Path,
         policy: Option<&str>,
         builder: HostBuilder,
         start_dir: &Path,
     ) -> anyhow::Result<Self> {
+        let builder = builder.discover(false).one_shot();
+        if let Some(packs) = packs_named_by(source)? {
+            ensure!(
+                policy.is_none(),
+                "--policy picks a policy of a component, and a pack is one policy"
+            );
+            return Self::load_packs(&packs, builder, start_dir).await;
+        }
+        let file = source;
         let bytes = files::read(file, MAX_COMPONENT_BYTES)
             .with_context(|| format!("cannot read the candidate {}", file.display()))?;
-        let builder = builder.discover(false).one_shot();
         if bytes.starts_with(b"\0asm") || file.extension().is_some_and(|it| it == "wasm") {
             let code = Code::from_bytes(bytes);
             let component = CandidateComponent::load(file, &code, policy, builder, start_dir);
@@ -54,10 +67,39 @@ impl Candidate {
         Ok(Self::Config(file.to_owned()))
     }
 
+    async fn load_packs(
+        names: &[&str],
+        builder: HostBuilder,
+        start_dir: &Path,
+    ) -> anyhow::Result<Self> {
+        let host = builder.clone().build();
+        let contents = host.sandbox().load(&Code::Packs).await?.describe().await?;
+        let mut packs = select_policies("the built-in component", contents, None)?;
+        packs.retain(|pack| names.contains(&pack.name.as_str()));
+        let entry = |pack: &Description| json!({"type": "wasm", "pack": pack.name});
+        let hooks = load_hooks(&configuration(&packs, entry)?, builder, start_dir)?;
+        Ok(Self::Packs(hooks.iter().cloned().collect()))
+    }
+
+    /// Adds the candidate to today's hooks. A pack that is already on keeps its own entries.
+    pub(super) fn add_to(&self, hooks: &mut Vec<Hook>) {
+        match self {
+            Self::Config(_) => {}
+            Self::Component(component) => component.add_to(hooks),
+            Self::Packs(packs) => {
+                let running = hooks.iter().filter(|hook| hook.held_back().is_none());
+                let running = running.filter_map(|hook| Some(hook.wasm()?.name()));
+                let running: Vec<_> = running.collect();
+                let new = packs.iter().filter(|pack| !running.contains(&pack.name()));
+                hooks.extend(new.cloned());
+            }
+        }
+    }
+
     /// The ways in which the candidate will not run as its author intended.
     pub fn warnings(&self) -> &[String] {
         match self {
-            Self::Config(_) => &[],
+            Self::Config(_) | Self::Packs(_) => &[],
             Self::Component(component) => &component.warnings,
         }
     }
@@ -84,7 +126,9 @@ impl CandidateComponent {
         }
 
         let path = path::absolute(file)?;
-        let hooks = load_hooks(&path, &policies, builder, start_dir)
+        let component = path.to_str().context("the candidate's path is not UTF-8")?;
+        let hooks = configuration(&policies, |policy| component_entry(component, policy))
+            .and_then(|config| load_hooks(&config, builder, start_dir))
             .with_context(|| format!("cannot make hooks from the description of {name}"))?;
         let mut warnings: Vec<_> = hooks.warnings().map(str::to_owned).collect();
         for policy in policies.iter().filter(|it| !it.needs.repeatable()) {
@@ -105,13 +149,14 @@ impl CandidateComponent {
 
     /// If `hooks` has an older version of the candidate, the candidate replaces it and keeps its
     /// settings and grants. Otherwise the candidate is appended.
-    pub(super) fn add_to(&self, hooks: &mut Vec<Hook>) {
+    fn add_to(&self, hooks: &mut Vec<Hook>) {
         let mut replaced = false;
         for hook in hooks.iter_mut().filter(|hook| hook.held_back().is_none()) {
             if let Handler::Wasm(wasm) = &mut hook.handler
                 && self.names.contains(&wasm.name())
             {
-                // A pack's policy name is part of its source, which is about to change.
+                // A pack's name and grants come from its source, which is about to change.
+                wasm.grants = wasm.effective_grants().into_owned();
                 wasm.policy = wasm.policy().map(str::to_owned);
                 wasm.source = ComponentSource::File(self.code.path.clone());
                 wasm.approved = Some(self.code.clone());
@@ -122,6 +167,20 @@ impl CandidateComponent {
         if !replaced {
             hooks.extend_from_slice(&self.new_hooks);
         }
+    }
+}
+
+/// `None` if `source` is to be read as a file.
+fn packs_named_by(source: &Path) -> anyhow::Result<Option<Vec<&str>>> {
+    let name = source.to_str().filter(|it| !it.contains(['.', '/', '\\']));
+    match name.filter(|_| !source.is_file()) {
+        None => Ok(None),
+        Some(RECOMMENDED) => Ok(Some(RECOMMENDED_PACKS.into())),
+        Some(pack) if PACKS.contains(&pack) => Ok(Some(vec![pack])),
+        Some(other) => bail!(
+            "{other} is neither a file nor a pack: {}",
+            text::suggest(other, &PACKS)
+        ),
     }
 }
 
@@ -150,38 +209,43 @@ fn select_policies(
     )
 }
 
-/// Loads a temporary configuration that registers each policy as it describes itself.
-fn load_hooks(
-    component: &Path,
-    policies: &[Description],
-    builder: HostBuilder,
-    start_dir: &Path,
-) -> anyhow::Result<Hooks> {
-    let component = component.to_str().context("its path is not UTF-8")?;
+fn load_hooks(config: &Value, builder: HostBuilder, start_dir: &Path) -> anyhow::Result<Hooks> {
     let dir = tempfile::tempdir().context("cannot make a temporary directory")?;
-    let config = dir.path().join("candidate.json");
-    std::fs::write(&config, configuration(component, policies).to_string())?;
-    Ok(builder.layer(Layer::file(config)).build().load(start_dir)?)
+    let file = dir.path().join("candidate.json");
+    std::fs::write(&file, config.to_string())?;
+    Ok(builder.layer(Layer::file(file)).build().load(start_dir)?)
 }
 
-fn configuration(component: &str, policies: &[Description]) -> Value {
+/// A configuration that registers the `entry` of each policy where `hookbox add` would.
+fn configuration(
+    policies: &[Description],
+    entry: impl Fn(&Description) -> Value,
+) -> anyhow::Result<Value> {
     let mut events = Map::new();
     for policy in policies {
-        // These two grants are harmless in a replay, where no verdict is acted on.
-        let grants = json!({"approve": policy.needs.approve, "rewrite": policy.needs.rewrite});
-        let group = json!({
-            "matcher": policy.matcher.as_deref().unwrap_or("*"),
-            "hooks": [
-                {"type": "wasm", "component": component, "policy": policy.name, "grants": grants},
-            ],
-        });
-        for event in &policy.events {
-            if let Value::Array(groups) = events.entry(event).or_insert(json!([])) {
-                groups.push(group.clone());
+        for (event, matcher) in triggers(Some(policy), &EntryOptions::default())? {
+            let mut group = json!({"hooks": [entry(policy)]});
+            if let Some(matcher) = matcher {
+                group["matcher"] = matcher.into();
+            }
+            if let Value::Array(groups) = events.entry(event.name()).or_insert(json!([])) {
+                groups.push(group);
             }
         }
     }
-    json!({"hooks": events})
+    Ok(json!({"hooks": events}))
+}
+
+fn component_entry(component: &str, policy: &Description) -> Value {
+    // These grants are harmless in a replay: no verdict is acted on, and facts come from the log.
+    let needs = &policy.needs;
+    let grants = json!({
+        "approve": needs.approve,
+        "rewrite": needs.rewrite,
+        "facts": needs.facts,
+        "state": needs.state,
+    });
+    json!({"type": "wasm", "component": component, "policy": policy.name, "grants": grants})
 }
 
 #[cfg(test)]
@@ -204,10 +268,9 @@ mod tests {
                 ..Grants::default()
             },
         };
-        let config = configuration("/curious.wasm", &[policy]);
         assert_eq!(
-            config["hooks"]["Stop"][0]["hooks"][0]["grants"],
-            json!({"approve": false, "rewrite": true})
+            component_entry("/curious.wasm", &policy)["grants"],
+            json!({"approve": false, "rewrite": true, "facts": false, "state": false})
         );
     }
 }

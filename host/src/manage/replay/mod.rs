@@ -1,25 +1,51 @@
 //! Judging logged events again with today's components, to see what would change.
 //!
 //! Command and MCP hooks are never run again, because that could do harm. Their logged answers are
-//! used instead.
+//! used instead. A component gets the logged facts, and the state that its session's earlier events
+//! lead to. Where the log has too little for that, it is reported as not judged, and never guessed.
 
 mod candidate;
+mod judge;
+mod logged_event;
 mod replayers;
+mod states;
 mod summary;
 
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 pub(crate) use self::candidate::Candidate;
-use self::replayers::{Replayers, ran_agent_hooks_first};
+pub(crate) use self::judge::Replayed;
+use self::logged_event::{LoggedEvent, Obstacle};
+use self::replayers::Replayers;
+use self::states::{History, State};
 pub(crate) use self::summary::{Summary, fuel_of};
-use crate::audit::{Comparison, Context, Detail, Record};
+use super::log::SessionKey;
+use crate::audit::Record;
 use crate::host::HostBuilder;
 
-/// One pass over a log.
+/// How many lines later than its place a line may have been logged. Past that it counts as missing.
+const MAX_WAITING: usize = 1_000;
+
+/// One pass over a log. Feed it records with [`Self::read`], and after each take what is ready.
 pub(crate) struct Replay {
     replayers: Replayers,
     judge_incomplete: bool,
+    /// By the session, and the name of the policy's state.
+    histories: HashMap<(SessionKey, String), History>,
+    /// The events that have been read and not yet returned, in the order of the log.
+    waiting: VecDeque<WaitingEvent>,
+    /// The position of the first of them among all that have been read.
+    first_position: usize,
+    has_read_all: bool,
     summary: Summary,
+}
+
+struct WaitingEvent {
+    record: Record,
+    logged: Option<LoggedEvent>,
+    is_selected: bool,
+    /// For each policy with state, what it had before this event. `None` until that is worked out.
+    states: BTreeMap<String, Option<State>>,
 }
 
 impl Replay {
@@ -28,19 +54,62 @@ impl Replay {
         Self {
             replayers: Replayers::new(builder, candidate),
             judge_incomplete,
+            histories: HashMap::new(),
+            waiting: VecDeque::new(),
+            first_position: 0,
+            has_read_all: false,
             summary: Summary::default(),
         }
     }
 
-    /// Judges a logged event again, and counts it in the summary. Returns the record that would be
-    /// logged today, or `None` if the log has too little of the event to judge it.
-    pub async fn judge(&mut self, logged: &Record) -> anyhow::Result<Option<Record>> {
-        let replayed = self.run_components(logged).await?;
-        match &replayed {
-            Some(replayed) => self.summary.add(&Comparison::new(logged, replayed)),
-            None => self.summary.add_incomplete(),
+    /// Takes the log's next record. One that is not selected only adds to its session's state.
+    pub async fn read(&mut self, record: Record, is_selected: bool) -> anyhow::Result<()> {
+        let position = self.first_position + self.waiting.len();
+        let session = SessionKey::of(&record);
+        let logged = LoggedEvent::restore(&record, self.judge_incomplete);
+        let replayer = self.replayers.for_record(&record)?;
+        let turns = states::turns(position, &record, logged.as_ref(), replayer);
+        self.waiting.push_back(WaitingEvent {
+            record,
+            logged,
+            is_selected,
+            states: turns.keys().map(|name| (name.clone(), None)).collect(),
+        });
+        for (name, turn) in turns {
+            let key = (session.clone(), name);
+            self.histories.entry(key.clone()).or_default().add(turn);
+            self.take_turns(&key).await?;
         }
-        Ok(replayed)
+        Ok(())
+    }
+
+    /// Says that the log has no more records, so that no event waits for another.
+    pub fn end_of_log(&mut self) {
+        self.has_read_all = true;
+    }
+
+    /// Judges the next selected event, and counts it in the summary. `None` if that has to wait for
+    /// more of the log.
+    pub async fn next_event(&mut self) -> anyhow::Result<Option<Replayed>> {
+        while let Some(first) = self.waiting.front() {
+            if let Some((name, _)) = first.states.iter().find(|(_, state)| state.is_none()) {
+                if !self.has_read_all && self.waiting.len() <= MAX_WAITING {
+                    return Ok(None);
+                }
+                let key = (SessionKey::of(&first.record), name.clone());
+                self.histories
+                    .entry(key.clone())
+                    .or_default()
+                    .stop_waiting();
+                self.take_turns(&key).await?;
+                continue;
+            }
+            self.first_position += 1;
+            if let Some(event) = self.waiting.pop_front().filter(|event| event.is_selected) {
+                return self.judge(event).await.map(Some);
+            }
+        }
+        Ok(None)
     }
 
     pub fn summary(&self) -> &Summary {
@@ -52,38 +121,46 @@ impl Replay {
         self.replayers.take_warnings()
     }
 
-    async fn run_components(&mut self, logged: &Record) -> anyhow::Result<Option<Record>> {
-        let Some(event) = logged.restore() else {
-            return Ok(None);
-        };
-        let replayer = self.replayers.for_record(logged)?;
-        // What the log omitted cannot matter if no component would see the event.
-        if logged.incomplete && !self.judge_incomplete && replayer.has_hooks_for(&event) {
-            return Ok(None);
+    /// Moves one policy's state through every waiting event whose turn has come.
+    async fn take_turns(&mut self, key: &(SessionKey, String)) -> anyhow::Result<()> {
+        let (_, name) = key;
+        let history = self.histories.entry(key.clone()).or_default();
+        while let Some(turn) = history.next_turn() {
+            let event = &mut self.waiting[turn.position - self.first_position];
+            let replayer = self.replayers.for_record(&event.record)?;
+            let logged = event.logged.as_ref();
+            let state = history
+                .take_turn(
+                    name,
+                    &turn,
+                    &event.record,
+                    logged,
+                    replayer,
+                    self.judge_incomplete,
+                )
+                .await;
+            if let Err(obstacle) = &state
+                && *obstacle != Obstacle::StateUnknown
+                && !self.judge_incomplete
+            {
+                let mut hooks = replayer.hooks();
+                if let Some(hook) = hooks.find(|hook| hook.state_name().as_ref() == Some(name)) {
+                    let record = &event.record;
+                    self.summary.add_lost_session(record, hook.name(), obstacle);
+                }
+            }
+            event.states.insert(name.clone(), Some(state));
         }
-        let logged_runs = logged.native_runs();
-        let was_rewritten = logged_runs
-            .iter()
-            .any(|run| run.decision.updated_input().is_some());
-        // Such hooks rewrite before components judge, and the log does not show which input each
-        // component saw.
-        if was_rewritten && ran_agent_hooks_first(logged) {
-            return Ok(None);
-        }
-        let outcome = replayer.judge(&event, logged_runs, logged).await;
-        let context = Context {
-            agent: logged.agent,
-            role: logged.role,
-            project: Path::new(&logged.project),
-            exit_code: None,
-        };
-        // Omit as much as the logged record did, so that the two rewrites can be compared.
-        let detail = if logged.incomplete {
-            Detail::Usual
-        } else {
-            Detail::Full
-        };
-        Ok(Some(Record::new(context, &event, &outcome, detail)?))
+        Ok(())
+    }
+
+    async fn judge(&mut self, event: WaitingEvent) -> anyhow::Result<Replayed> {
+        let replayer = self.replayers.for_record(&event.record)?;
+        let states = event.states.into_iter();
+        let states = states.filter_map(|(name, it)| Some((name, it?))).collect();
+        let replayed = judge::judge(event.record, event.logged.as_ref(), &states, replayer).await?;
+        self.summary.add(&replayed);
+        Ok(replayed)
     }
 }
 
@@ -108,9 +185,10 @@ mod tests {
         };
         let mut selection = Selection::open(sample_log(), blocks).unwrap();
         let logged = selection.next_record().unwrap().unwrap();
-        let replayed = replay.judge(&logged).await.unwrap().unwrap();
+        replay.read(logged, true).await.unwrap();
+        let replayed = replay.next_event().await.unwrap().unwrap();
 
-        assert_eq!(replayed.decision, "none");
+        assert_eq!(replayed.today.unwrap().decision, "none");
         let expected = Summary {
             events: 1,
             judged: 1,

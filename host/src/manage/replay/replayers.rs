@@ -39,7 +39,7 @@ impl Replayers {
     pub fn new(builder: HostBuilder, candidate: Option<Candidate>) -> Self {
         let builder = match &candidate {
             Some(Candidate::Config(file)) => builder.discover(false).layer(Layer::file(file)),
-            Some(Candidate::Component(_)) | None => builder,
+            Some(Candidate::Component(_) | Candidate::Packs(_)) | None => builder,
         };
         Self {
             builder,
@@ -82,8 +82,8 @@ impl Replayers {
             }
         }
         Ok(vacant.insert(Replayer::new(hooks, |hooks| {
-            if let Some(Candidate::Component(component)) = &self.candidate {
-                component.add_to(hooks);
+            if let Some(candidate) = &self.candidate {
+                candidate.add_to(hooks);
             }
         })))
     }

@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use self::entries::PlannedEntry;
 use self::source::ResolvedSource;
+pub(crate) use self::triggers::triggers;
 pub(crate) use self::write::{Action, WrittenEntry};
 use super::{Confirm, LoadedHooks};
 use crate::config::{HookboxLayer, LayerFiles, Matcher, Mode, Source};

@@ -7,7 +7,7 @@ use crate::protocol::EventKind;
 use crate::sandbox::Description;
 
 /// Each event to run on, with its matcher. `policy` is `None` for a plain WASI command.
-pub(super) fn triggers(
+pub(crate) fn triggers(
     policy: Option<&Description>,
     options: &EntryOptions,
 ) -> anyhow::Result<Vec<(EventKind, Option<String>)>> {
