@@ -4,14 +4,99 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt as _;
 
 use crate::support::pages::{follow, shell};
-use crate::support::{Scratch, assert_has, feed, guests};
+use crate::support::{Scratch, assert_has, checkout, feed, guests};
 
 #[test]
 fn the_tutorial_leads_to_a_blocked_event() {
     guests::install_target();
-    let printed = follow(&Scratch::new(), "docs/writing-a-policy.md", "");
+    let scratch = Scratch::new();
+    let printed = follow(&scratch, "docs/writing-a-policy.md", "");
     assert_has(&printed, "test result: ok. 1 passed");
     assert_has(&printed, "decision: block");
+
+    let component = fs::read(scratch.path("project/no-prod-db/no-prod-db.wasm")).unwrap();
+    let component = String::from_utf8_lossy(&component);
+    assert!(component.contains("/cargo/serde_json-"));
+    for local in [
+        scratch.root().to_str().unwrap(),
+        "/registry/src/",
+        "/toolchains/",
+    ] {
+        assert!(!component.contains(local), "it contains {local}");
+    }
+}
+
+/// Builds a program that uses a crate from beside it. Gives the component, and the warnings.
+fn build_with_a_neighbour(scratch: &Scratch, main: &str) -> (String, String) {
+    guests::install_target();
+    scratch.write("shared/Cargo.toml", "[package]\nname = 'shared'\n");
+    scratch.write(
+        "shared/src/lib.rs",
+        "pub fn file() -> &'static str { file!() }",
+    );
+    scratch.write(
+        "project/Cargo.toml",
+        "[package]\nname = 'plain'\nedition = '2024'\n[workspace]\n\
+         [dependencies]\nshared = { path = '../shared' }\n[profile.release]\ndebug = true\n",
+    );
+    scratch.write("project/src/main.rs", main);
+    let built = feed(
+        shell(scratch, "hookbox build").env_remove("CARGO_TARGET_DIR"),
+        "",
+    );
+    let warnings = built.stderr.clone();
+    built.ok();
+    let component = fs::read(scratch.path("project/plain.wasm")).unwrap();
+    (String::from_utf8_lossy(&component).into_owned(), warnings)
+}
+
+#[test]
+fn build_leaves_out_local_paths_and_keeps_the_authors_flags() {
+    let scratch = Scratch::new();
+    let flags = "[build]\nrustflags = '--cfg mine'\n";
+    scratch.write("project/.cargo/config.toml", flags);
+    let main = "#[cfg(mine)] fn main() { println!(\"{}\", shared::file()) }";
+    let (component, warnings) = build_with_a_neighbour(&scratch, main);
+    assert!(component.contains("/shared/src/lib.rs"));
+    assert!(!component.contains(scratch.root().to_str().unwrap()));
+    assert!(!warnings.contains("local path"), "{warnings}");
+
+    let main = "fn main() { println!(env!(\"CARGO_MANIFEST_DIR\")) }";
+    let (_, warnings) = build_with_a_neighbour(&scratch, main);
+    assert_has(warnings, "the component contains the local path");
+}
+
+#[test]
+fn build_says_that_the_sdk_is_stale_until_it_is_updated() {
+    let scratch = Scratch::new();
+    scratch.run(&["new", "guard"]).ok();
+    // The warning comes even if cargo fails, so nothing has to be compiled.
+    let run = |command| {
+        let mut command = scratch.command(&[command]);
+        command.current_dir(scratch.path("project/guard/src"));
+        feed(command.env("PATH", ""), "")
+    };
+    assert!(!run("build").error().contains("stale"));
+    assert_has(run("update-sdk").ok(), "is up to date");
+
+    // As hookbox 0.1.0 left it, with an edit.
+    let current = scratch.read("project/guard/sdk/src/lib.rs");
+    fs::remove_file(scratch.path("project/guard/sdk/hookbox-sdk.json")).unwrap();
+    scratch.write("project/guard/sdk/src/lib.rs", "edited");
+    scratch.write("project/guard/src/lib.rs", "my policy");
+    let first_contract = fs::read(checkout("wit/hook.wit")).unwrap();
+    let dropped = scratch.write("project/guard/sdk/wit/hook.wit", first_contract);
+    assert_has(run("build").error(), "run `hookbox update-sdk`");
+
+    let updated = run("update-sdk");
+    assert_has(&updated.stderr, "Your version is in ../sdk/src/lib.rs.orig");
+    assert_eq!(updated.stderr.lines().count(), 1, "{}", updated.stderr);
+    assert_has(updated.ok(), "Updated the SDK");
+    assert_eq!(scratch.read("project/guard/sdk/src/lib.rs"), current);
+    assert_eq!(scratch.read("project/guard/sdk/src/lib.rs.orig"), "edited");
+    assert_eq!(scratch.read("project/guard/src/lib.rs"), "my policy");
+    assert!(!dropped.exists());
+    assert!(!run("build").error().contains("stale"));
 }
 
 #[test]

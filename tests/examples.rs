@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 
 use crate::support::{Scratch, assert_has, checkout, feed, guests};
 
-const POLICIES: [&str; 4] = [
+const POLICIES: [&str; 5] = [
     "no-lockfile-edits",
     "no-prod-db",
     "project-notes",
+    "same-branch",
     "use-pnpm",
 ];
 

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use sha2::{Digest as _, Sha256};
 
-use crate::support::{Ran, Scratch, assert_has, guests};
+use crate::support::{Ran, Scratch, assert_has, bash, feed, guests, hooks};
 
 fn test(component: &str, cases: impl AsRef<[u8]>) -> Ran {
     let scratch = Scratch::new();
@@ -90,6 +90,105 @@ fn a_pack_is_tested_by_name_from_a_file_however_it_was_saved() {
 }
 
 #[test]
+fn a_failing_case_shows_how_the_call_was_parsed() {
+    let cases = r#"
+        [[case]]
+        command = "cd web && A=1 retry git push $REMOTE 'a b' > out.txt"
+        settings = { wrappers = ["retry"] }
+        expect = "ask"
+
+        [[case]]
+        command = "((( ls"
+        expect = "block"
+    "#;
+    let printed = failures(test("block-force-push", cases));
+    for part in [
+        "run    A=1 git push '<unknown>' 'a b'  (in /repo/web)",
+        "write  /repo/web/out.txt",
+        "unreadable: the command has a syntax error",
+    ] {
+        assert_has(&printed, part);
+    }
+}
+
+#[test]
+fn the_view_is_no_pack() {
+    let scratch = Scratch::new();
+    assert_has(scratch.run(&["inspect", "view"]).error(), "neither a file");
+    scratch.run(&["add", "view"]).error();
+}
+
+#[test]
+fn a_case_sets_facts_over_those_of_its_file() {
+    let cases = r#"
+        facts = { branch = "main", worktrees = { "../fix" = "fix" } }
+        case = [
+            { command = "git commit", expect = "block" },
+            { command = "git -C ../fix commit", expect = "pass" },
+            { command = "git commit", facts.branch = "topic", expect = "pass" },
+        ]
+    "#;
+    assert_has(test("protect-branches", cases).ok(), "3 passed");
+}
+
+#[test]
+fn only_the_cases_of_one_session_share_their_state() {
+    let cases = r#"
+        settings = { max_failures = 2 }
+        case = [
+            { session = "a", command = "make", exit_code = 2, expect = "pass" },
+            { session = "b", command = "make", exit_code = 0, expect = "pass" },
+            { session = "a", command = "make", exit_code = 2, output = "no", expect = "pass" },
+            { session = "a", command = "make", expect = "block" },
+            { session = "b", command = "make", expect = "pass" },
+            { command = "make", expect = "pass" },
+        ]
+    "#;
+    assert_has(test("stop-loops", cases).ok(), "6 passed");
+}
+
+#[test]
+fn a_case_sets_the_state_and_checks_the_new_one() {
+    let cases = "case = [{ command = 'ls', state = 41, expect = 'pass', expect_state = 43 }]";
+    let printed = failures(test(&example("curious"), cases));
+    assert_has(&printed, "expected the state 43, got 42");
+    assert_has(&printed, "its state before the event was 41");
+    let printed = failures(test("block-force-push", cases));
+    assert_has(printed, "the policy does not ask for that grant");
+}
+
+#[test]
+fn what_a_policy_prints_is_shown_escaped_under_its_case() {
+    let cases = r#"case = [{ command = "ls", settings.print = "\u001b[2J", expect = "pass" }]"#;
+    assert_has(
+        test(&example("curious"), cases).ok(),
+        "  ls\n        printed: out \\u{1b}[2J\n        printed: err \\u{1b}[2J\n",
+    );
+}
+
+#[test]
+fn what_a_policy_prints_is_shown_by_dispatch_and_reaches_no_agent_and_no_log() {
+    let scratch = Scratch::new();
+    let entry = json!({"type": "wasm", "component": example("curious"), "timeout": 120,
+        "grants": {"state": true}, "settings": {"print": "xyzzy\u{1b}", "with": "block"}});
+    let config = hooks("PreToolUse", json!([entry]));
+    scratch.write("etc/hookbox/hooks.json", config.to_string());
+    let run = |args: &[&str]| feed(&mut scratch.command(args), bash("ls").to_string());
+
+    assert_has(run(&["dispatch"]).ok(), "      printed: out xyzzy\\u{1b}\n");
+    let as_json = run(&["dispatch", "--json"]);
+    assert_has(&as_json.stderr, "curious printed: err xyzzy\\u{1b}\n");
+    assert!(!as_json.json().to_string().contains("xyzzy"));
+    for agent in ["codex", "claude-code"] {
+        let answer = run(&["hook", "--agent", agent]);
+        let answer = answer.stdout + &answer.stderr;
+        assert_has(&answer, "no [policy curious]");
+        assert!(!answer.contains("xyzzy"), "{answer}");
+    }
+    assert!(!scratch.run(&["log", "--json"]).ok().contains("xyzzy"));
+}
+
+#[test]
 fn asking_for_a_directory_does_not_open_it() {
     let scratch = Scratch::new();
     scratch.write("project/docs/agent-notes.md", "private");
@@ -124,6 +223,18 @@ fn a_broken_file_of_cases_is_refused_with_its_line() {
         (
             "event = 'gone.json'\nexpect = 'pass'",
             "cases.toml:2: cannot read gone.json",
+        ),
+        (
+            "command = 'ls'\nexpect = 'pass'\n[case.facts]\nbrnach = 'main'",
+            "cases.toml:6: unknown field `brnach`",
+        ),
+        (
+            "command = 'ls'\nfacts.paths.a = 'folder'\nexpect = 'pass'",
+            "cases.toml:4: unknown variant `folder`",
+        ),
+        (
+            "prompt = 'hi'\nexit_code = 1\nexpect = 'pass'",
+            "cases.toml:2: `output` and `exit_code` are the result of a call",
         ),
         (
             "event = 1\nexpect = 'pass'",

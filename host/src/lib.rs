@@ -74,6 +74,8 @@ mod session;
 mod session_store;
 mod text;
 mod trust;
+#[cfg(feature = "cli")]
+mod view;
 
 pub use config::{Hook, Layer, Source, Trust};
 pub use diagnostic::{ConfigError, ConfigErrorKind, Diagnostic, DiagnosticCode, Effect};

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, bail};
 use serde::Serialize;
 
-use super::format::{fuel_suffix, label_if, short_duration};
+use super::format::{fuel_suffix, label_if, printed_lines, short_duration};
 use super::options::{GlobalArgs, LoadArgs};
 use super::runtime;
 use super::terminal::{self, hanging, say};
@@ -60,6 +60,11 @@ pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> 
         })
     })?;
     if args.json {
+        for run in report.outcome.runs.iter().chain(&report.background.runs) {
+            for line in printed_lines(&run.details.prints) {
+                terminal::print_to_stderr(&format!("{} {line}", run.name));
+            }
+        }
         terminal::print_json(&report)?;
     } else {
         print_hooks(&event, &report)?;
@@ -126,6 +131,9 @@ fn print_run(run: &Run, name_width: usize) -> anyhow::Result<()> {
         label_if(run.observed, "observed only"),
         label_if(run.overridden.is_some(), "passed by `hookbox allow`"),
     )?;
+    for line in printed_lines(&run.details.prints) {
+        say!("      {line}")?;
+    }
     // What a hook in observe mode says is not part of the outcome, so it is shown here.
     if run.observed {
         for entry in run.entries.iter().filter(|it| it.kind != EntryKind::Error) {

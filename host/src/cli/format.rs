@@ -34,3 +34,8 @@ pub(super) fn label_if(applies: bool, label: &str) -> String {
         String::new()
     }
 }
+
+/// What a policy printed, with a mark before each line so that none can pass for hookbox's own.
+pub(super) fn printed_lines(prints: &str) -> impl Iterator<Item = String> {
+    prints.lines().map(|line| format!("printed: {line}"))
+}

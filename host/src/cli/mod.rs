@@ -31,6 +31,8 @@ mod terminal;
 mod test;
 mod transfer;
 mod trust;
+mod update_sdk;
+mod view;
 
 use std::process::ExitCode;
 
@@ -84,6 +86,8 @@ enum Command {
     Build(build::Args),
     /// Run a file of test cases against a policy, in the sandbox
     Test(test::Args),
+    /// Bring the current crate's copy of the SDK up to date, and keep your edits
+    UpdateSdk,
     /// Show a component's policies, its digest and the grants that it needs
     Inspect(inspect::Args),
     /// Publish a component to an OCI registry
@@ -121,6 +125,7 @@ impl Command {
             Self::New(args) => new::run(&args),
             Self::Build(args) => build::run(&args),
             Self::Test(args) => test::run(&args),
+            Self::UpdateSdk => update_sdk::run(),
             Self::Inspect(args) => inspect::run(&args),
             Self::Completions(args) => completions::run(&args),
             Self::Man(args) => man::run(&args),

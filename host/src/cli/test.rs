@@ -5,11 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 
+use super::format::printed_lines;
 use super::terminal::{hanging, say};
+use super::view::print_view;
 use super::{build, exit_code, runtime};
 use crate::manage::build::Package;
 use crate::manage::inspect::InspectedComponent;
-use crate::manage::policy_test::{Case, CaseFile, CaseResult, TestRunner};
+use crate::manage::policy_test::{Case, CaseFile, CaseReport, CaseResult, TestRunner};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -36,10 +38,13 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
     runtime::block_on(async {
         let (mut passed, mut failed) = (0, 0);
         for file in &files {
-            let runner = TestRunner::new(&component, file)?;
+            let mut runner = TestRunner::new(&component, file)?;
             for case in &file.cases {
-                let result = runner.run(case).await?;
+                let CaseReport { result, prints } = runner.run(case).await?;
                 print_result(case, &result)?;
+                for line in printed_lines(&prints) {
+                    say!("        {line}")?;
+                }
                 match result {
                     CaseResult::Passed { .. } | CaseResult::PassedWithoutRunning => passed += 1,
                     CaseResult::Failed { .. } => failed += 1,
@@ -63,10 +68,14 @@ fn print_result(case: &Case, result: &CaseResult) -> anyhow::Result<()> {
         CaseResult::Passed { fuel: Some(fuel) } => format!("{fuel} fuel"),
         CaseResult::Passed { fuel: None } => "unknown fuel".into(),
         CaseResult::PassedWithoutRunning => "not run".into(),
-        CaseResult::Failed { messages } => {
+        CaseResult::Failed { messages, view } => {
             say!("  FAIL  {}: {}", case.location, case.name)?;
             for message in messages {
                 say!("        {}", hanging(message, 10))?;
+            }
+            if let Some(view) = view {
+                say!("        the call was parsed as:")?;
+                print_view(view, 10)?;
             }
             return Ok(());
         }

@@ -27,3 +27,5 @@ pub(crate) mod policy_test;
 pub(crate) mod push;
 #[cfg(feature = "cli")]
 pub(crate) mod replay;
+#[cfg(feature = "cli")]
+pub(crate) mod sdk_copy;

@@ -6,6 +6,7 @@ use std::{fs, io};
 use anyhow::{Context as _, bail, ensure};
 use serde_json::Value;
 
+use super::sdk_copy;
 use crate::document::EditableFile;
 
 /// What stands for the crate's name in the template.
@@ -28,9 +29,6 @@ const TEMPLATE: [(&str, &str); 4] = [
     ),
     ("src/lib.rs", include_str!("../../assets/template/lib.rs")),
 ];
-
-/// The SDK and a lock file for it, as a txtar archive: each file follows a line `-- PATH --`.
-const SDK: &str = include_str!("../../assets/sdk.txtar");
 
 const MEMBERS: &str = "/workspace/members";
 const EXCLUDE: &str = "/workspace/exclude";
@@ -87,27 +85,13 @@ fn is_valid_crate_name(name: &str) -> bool {
 }
 
 fn write_crate(dir: &Path, name: &str) -> io::Result<()> {
-    let template = TEMPLATE.map(|(path, text)| (path, text.replace(PLACEHOLDER, name)));
-    for (path, text) in template.into_iter().chain(unpack_txtar(SDK)) {
+    let template = TEMPLATE.map(|(path, text)| (path.to_owned(), text.replace(PLACEHOLDER, name)));
+    for (path, text) in template.into_iter().chain(sdk_copy::files_for_new_crate()?) {
         let path = dir.join(path);
         fs::create_dir_all(path.parent().unwrap_or(dir))?;
         fs::write(path, text)?;
     }
     Ok(())
-}
-
-/// The path and text of each file in `archive`.
-fn unpack_txtar(archive: &str) -> Vec<(&str, String)> {
-    let mut files: Vec<(&str, String)> = Vec::new();
-    for line in archive.split_inclusive('\n') {
-        let header = line.strip_prefix("-- ");
-        if let Some(path) = header.and_then(|rest| rest.strip_suffix(" --\n")) {
-            files.push((path, String::new()));
-        } else if let Some((_, text)) = files.last_mut() {
-            text.push_str(line);
-        }
-    }
-    files
 }
 
 /// The new crate is a workspace of its own, and Cargo rejects an enclosing workspace if a glob in
@@ -178,6 +162,7 @@ mod tests {
         assert_eq!(create(&dir).unwrap().name, "no-prod");
         let package = crate::manage::build::Package::read(dir.clone()).unwrap();
         assert_eq!(package.component(), dir.join("no-prod.wasm"));
+        assert!(!package.sdk_copy().unwrap().unwrap().is_stale());
         let error = create(&dir).unwrap_err().to_string();
         assert!(error.contains("already exists"), "{error}");
     }

@@ -1,16 +1,20 @@
 //! Reading a file of test cases.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context as _, bail, ensure};
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 use toml::Spanned;
 
-use super::expected::{Expected, VerdictKind};
+use super::expected::Expected;
+use super::facts::{CaseFacts, FactsTable};
+use super::raw_case::{RawCase, Table};
+use crate::facts::FactSource;
 use crate::files::{self, MIB};
-use crate::protocol::{Agent, Event, EventKind, Grants, MAX_EVENT_BYTES};
-use crate::text::{self, excerpt};
+use crate::protocol::{Agent, Event, EventKind, Grants};
+use crate::text;
 
 const MAX_FILE_BYTES: usize = 4 * MIB;
 
@@ -18,8 +22,6 @@ const MAX_FILE_BYTES: usize = 4 * MIB;
 /// SDK's test events use the same ones.
 const PROJECT: &str = "/repo";
 pub(super) const HOME: &str = "/home/dev";
-
-type Table = Map<String, Value>;
 
 #[derive(Debug)]
 pub(crate) struct CaseFile {
@@ -40,6 +42,11 @@ pub(crate) struct Case {
     pub agent: Agent,
     /// A JSON object.
     pub settings: String,
+    pub facts: Arc<dyn FactSource>,
+    /// The cases with the same name share their state.
+    pub session: Option<String>,
+    /// The state before the event, as JSON, if the case sets it.
+    pub state: Option<String>,
     pub expected: Expected,
 }
 
@@ -52,40 +59,12 @@ struct RawFile {
     settings: Table,
     #[serde(default)]
     grants: Grants,
+    #[serde(default)]
+    facts: FactsTable,
     project: Option<PathBuf>,
     max_fuel: Option<u64>,
     #[serde(default)]
     case: Vec<Spanned<RawCase>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct RawCase {
-    name: Option<String>,
-    command: Option<String>,
-    tool: Option<String>,
-    input: Option<Table>,
-    prompt: Option<String>,
-    event: Option<RawEvent>,
-    #[serde(default)]
-    agent: Agent,
-    settings: Option<Table>,
-    expect: VerdictKind,
-    reason: Option<String>,
-    context: Option<String>,
-    warning: Option<String>,
-    updated_input: Option<Value>,
-    max_fuel: Option<u64>,
-}
-
-#[derive(Deserialize)]
-#[serde(
-    untagged,
-    expecting = "`event` is the path of a JSON file, or a table of its fields"
-)]
-enum RawEvent {
-    File(PathBuf),
-    Fields(Table),
 }
 
 impl CaseFile {
@@ -129,6 +108,10 @@ impl CaseFile {
             let location = location_of(case.span().start);
             let case = case.into_inner();
             let (event, kind) = case.event(dir, &project).context(location.clone())?;
+            let agent = case.agent.adapter();
+            let mut facts = CaseFacts::new(&project, [&file.facts, &case.facts]);
+            facts.exit_code = case.exit_code.or_else(|| agent.exit_code_in_event(&event));
+            facts.exit_code_needs_grant = agent.uses_transcript();
             cases.push(Case {
                 location,
                 name: case.name(kind),
@@ -136,7 +119,11 @@ impl CaseFile {
                 kind,
                 agent: case.agent,
                 settings: serde_json::to_string(case.settings.as_ref().unwrap_or(&file.settings))?,
+                facts: Arc::new(facts),
+                session: case.session,
+                state: case.state.as_ref().map(Value::to_string),
                 expected: Expected {
+                    state: case.expect_state,
                     verdict: case.expect,
                     reason: case.reason,
                     context: case.context,
@@ -154,78 +141,6 @@ impl CaseFile {
             cases,
         })
     }
-}
-
-impl RawCase {
-    /// The case's `name`, or else a short description of its event.
-    fn name(&self, kind: EventKind) -> String {
-        let text = self.name.as_ref().or(self.command.as_ref());
-        let name = if let Some(text) = text.or(self.prompt.as_ref()) {
-            text.trim().to_owned()
-        } else if let Some(tool) = &self.tool {
-            format!("{tool} {}", self.tool_input())
-        } else if let Some(RawEvent::File(path)) = &self.event {
-            path.display().to_string()
-        } else {
-            kind.to_string()
-        };
-        excerpt(&name, 72).replace('\n', "\\n")
-    }
-
-    fn tool_input(&self) -> Value {
-        Value::Object(self.input.clone().unwrap_or_default())
-    }
-
-    fn event(&self, dir: &Path, project: &Path) -> anyhow::Result<(Event, EventKind)> {
-        let event = match (&self.event, self.expand_shorthand()?) {
-            (None, None) => bail!("a case needs a `command`, a `tool`, a `prompt` or an `event`"),
-            (Some(RawEvent::File(_)), Some(_)) => bail!(
-                "`event` names a file with the whole event, so remove `command`, `tool` or `prompt`"
-            ),
-            (Some(RawEvent::File(path)), None) => {
-                let path = dir.join(path);
-                read_event(&path).with_context(|| format!("cannot read {}", path.display()))?
-            }
-            (fields, shorthand) => {
-                let mut event = shorthand.unwrap_or_else(|| json!({}));
-                event["session_id"] = "session".into();
-                event["cwd"] = project.to_string_lossy().into();
-                if let Some(RawEvent::Fields(fields)) = fields {
-                    for (name, value) in fields {
-                        event[name] = value.clone();
-                    }
-                }
-                Event::parse(event.to_string())?
-            }
-        };
-        let Some(kind) = event.kind() else {
-            let events = EventKind::ALL.map(EventKind::name);
-            bail!(text::unknown_name("event", &event.name(), &events));
-        };
-        Ok((event, kind))
-    }
-
-    /// The event that `command`, `tool` or `prompt` stands for, if the case has one of them.
-    fn expand_shorthand(&self) -> anyhow::Result<Option<Value>> {
-        let event = match (&self.command, &self.tool, &self.input, &self.prompt) {
-            (None, None, None, None) => return Ok(None),
-            (Some(command), None, None, None) => tool_call("Bash", json!({"command": command})),
-            (None, Some(tool), _, None) => tool_call(tool, self.tool_input()),
-            (None, None, None, Some(prompt)) => {
-                json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt})
-            }
-            _ => bail!("a case takes just one of `command`, `tool` (with `input`) and `prompt`"),
-        };
-        Ok(Some(event))
-    }
-}
-
-fn tool_call(tool: &str, input: Value) -> Value {
-    json!({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": input})
-}
-
-fn read_event(path: &Path) -> anyhow::Result<Event> {
-    Ok(Event::parse(files::read(path, MAX_EVENT_BYTES)?)?)
 }
 
 #[cfg(test)]

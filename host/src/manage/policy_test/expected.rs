@@ -15,6 +15,8 @@ pub(crate) struct Expected {
     /// Text that the warning must contain.
     pub warning: Option<String>,
     pub updated_input: Option<Value>,
+    /// The whole state after the event.
+    pub state: Option<Value>,
     pub max_fuel: Option<u64>,
 }
 
@@ -95,6 +97,13 @@ impl Expected {
         }
         mismatches
     }
+
+    /// `state` is the JSON that the policy has after the event.
+    pub fn state_mismatch(&self, state: &str) -> Option<String> {
+        let expected = self.state.as_ref()?;
+        let is_same = serde_json::from_str::<Value>(state).is_ok_and(|it| it == *expected);
+        (!is_same).then(|| format!("expected the state {expected}, got {state}"))
+    }
 }
 
 #[cfg(test)]
@@ -108,6 +117,7 @@ mod tests {
             context: None,
             warning: None,
             updated_input: None,
+            state: None,
             max_fuel: Some(100),
         }
     }

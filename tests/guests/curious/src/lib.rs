@@ -45,6 +45,10 @@ impl Guest for Curious {
         let settings: Value = serde_json::from_str(&settings).map_err(|it| it.to_string())?;
         let argument = settings["with"].as_str().unwrap_or_default();
         let argument = argument.replace("$PROJECT", &input.project);
+        if let Some(text) = settings["print"].as_str() {
+            println!("out {text}");
+            eprintln!("err {text}");
+        }
         let mut output = Output {
             decision: Decision::Pass,
             rule: None,

@@ -1,5 +1,7 @@
 //! Building a policy's crate into a component.
 
+mod local_paths;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -9,7 +11,9 @@ use anyhow::{Context as _, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
+use self::local_paths::LocalPaths;
 use super::inspect::InspectedComponent;
+use super::sdk_copy::SdkCopy;
 use crate::digest::MAX_COMPONENT_BYTES;
 use crate::document::EditableFile;
 use crate::files;
@@ -22,6 +26,16 @@ const WHERE_TO_RUN: &str = "run this in a policy's crate, which `hookbox new NAM
 pub(crate) struct Package {
     pub dir: PathBuf,
     name: String,
+    /// The `path` of its dependency on the SDK, if that has one.
+    sdk_path: Option<String>,
+}
+
+/// What cargo has built.
+pub(crate) struct Compiled {
+    file: PathBuf,
+    bytes: Vec<u8>,
+    /// A directory of this machine that the crate's own code has put into the component.
+    pub local_path: Option<PathBuf>,
 }
 
 /// A message in which cargo reports something that it has built.
@@ -47,12 +61,27 @@ impl Package {
     /// The crate whose `Cargo.toml` is in `dir`.
     pub fn read(dir: PathBuf) -> anyhow::Result<Self> {
         let file = dir.join("Cargo.toml");
-        let name = EditableFile::read(&file)?
+        let manifest = EditableFile::read(&file)?;
+        let name = manifest
             .get("/package/name")
             .and_then(Value::as_str)
             .with_context(|| format!("{} has no package: {WHERE_TO_RUN}", file.display()))?
             .to_owned();
-        Ok(Self { dir, name })
+        let sdk_path = manifest.get("/dependencies/hookbox-sdk/path");
+        let sdk_path = sdk_path.and_then(Value::as_str).map(str::to_owned);
+        Ok(Self {
+            dir,
+            name,
+            sdk_path,
+        })
+    }
+
+    /// The copy of the SDK that `hookbox new` gave it, if it still uses one.
+    pub fn sdk_copy(&self) -> anyhow::Result<Option<SdkCopy>> {
+        match &self.sdk_path {
+            Some(path) => SdkCopy::open(&self.dir, path),
+            None => Ok(None),
+        }
     }
 
     /// Where the component is written by default.
@@ -60,27 +89,70 @@ impl Package {
         self.dir.join(format!("{}.wasm", self.name))
     }
 
-    /// Runs cargo, whose progress and errors go to stderr. Returns the file that it built.
-    pub fn compile(&self, cargo_args: &[OsString]) -> anyhow::Result<PathBuf> {
+    /// Runs cargo, whose progress and errors go to stderr.
+    pub fn compile(&self, cargo_args: &[OsString]) -> anyhow::Result<Compiled> {
         require_target()?;
-        let cargo = rust_tool("CARGO", "cargo")
-            .args(["build", "--release", "--target", TARGET])
-            .arg("--message-format=json-render-diagnostics")
-            .args(cargo_args)
+        let local_paths = self.local_paths(cargo_args)?;
+        // The variable overrides every other source of flags, so it has to repeat the author's.
+        let mut flags = cargo_config2::Config::load()
+            .and_then(|config| config.rustflags(TARGET))
+            .context("cannot read cargo's configuration")?
+            .unwrap_or_default();
+        flags.flags.extend(local_paths.flags());
+        let messages = self.run_cargo(
+            rust_tool("CARGO", "cargo")
+                .args(["build", "--release", "--target", TARGET])
+                .arg("--message-format=json-render-diagnostics")
+                .args(cargo_args)
+                .env("CARGO_ENCODED_RUSTFLAGS", flags.encode()?),
+        )?;
+        let file = self.built_file(&messages)?;
+        let bytes = files::read(&file, MAX_COMPONENT_BYTES)
+            .with_context(|| format!("cannot read {}", file.display()))?;
+        let local_path = local_paths.find_in(&bytes).map(Path::to_owned);
+        Ok(Compiled {
+            file,
+            bytes,
+            local_path,
+        })
+    }
+
+    fn local_paths(&self, cargo_args: &[OsString]) -> anyhow::Result<LocalPaths> {
+        let limits_cargo =
+            |arg: &&OsString| matches!(arg.to_str(), Some("--locked" | "--offline" | "--frozen"));
+        let metadata = self.run_cargo(
+            rust_tool("CARGO", "cargo")
+                .args([
+                    "metadata",
+                    "--format-version=1",
+                    "--filter-platform",
+                    TARGET,
+                ])
+                .args(cargo_args.iter().filter(limits_cargo)),
+        )?;
+        let metadata = serde_json::from_slice(&metadata).context("cannot read cargo's metadata")?;
+        Ok(LocalPaths::new(metadata, ask_rustc("sysroot")))
+    }
+
+    /// Returns its stdout.
+    fn run_cargo(&self, cargo: &mut Command) -> anyhow::Result<Vec<u8>> {
+        let output = cargo
             .stderr(Stdio::inherit())
             .output()
             .context("cannot run cargo, which comes with Rust (https://rustup.rs)")?;
         let name = &self.name;
-        ensure!(cargo.status.success(), "cargo could not build {name}");
+        ensure!(output.status.success(), "cargo could not build {name}");
+        Ok(output.stdout)
+    }
 
+    fn built_file(&self, messages: &[u8]) -> anyhow::Result<PathBuf> {
         let manifest = fs::canonicalize(self.dir.join("Cargo.toml"))?;
-        let artifacts = cargo
-            .stdout
+        let artifacts = messages
             .split(|&byte| byte == b'\n')
             // Cargo's other kinds of message lack an artifact's fields.
             .filter_map(|line| serde_json::from_slice::<Artifact>(line).ok())
             .filter(|it| fs::canonicalize(&it.manifest_path).is_ok_and(|path| path == manifest));
-        choose_wasm_file(name, artifacts)
+        choose_wasm_file(&self.name, artifacts)
     }
 }
 
@@ -114,14 +186,12 @@ fn choose_wasm_file(
 
 /// Pre-initializes the file that cargo built, checks that it loads, and only then writes `output`.
 pub(crate) async fn save_component(
-    compiled: &Path,
+    compiled: &Compiled,
     output: &Path,
 ) -> anyhow::Result<InspectedComponent> {
-    let bytes = files::read(compiled, MAX_COMPONENT_BYTES)
-        .with_context(|| format!("cannot read {}", compiled.display()))?;
-    let bytes = sandbox::snapshot(&bytes)
+    let bytes = sandbox::snapshot(&compiled.bytes)
         .await
-        .with_context(|| format!("cannot turn {} into a policy", compiled.display()))?;
+        .with_context(|| format!("cannot turn {} into a policy", compiled.file.display()))?;
     let (name, code) = (output.display().to_string(), Code::from_bytes(&*bytes));
     let component = InspectedComponent::new(name, &code, bytes.len()).await?;
     files::write_users_file(output, &bytes)
@@ -131,15 +201,19 @@ pub(crate) async fn save_component(
 
 /// Cargo would report a missing target only after a minute of compiling, among other errors.
 fn require_target() -> anyhow::Result<()> {
-    let query = ["--print", "target-libdir", "--target", TARGET];
     // If something else is wrong with the toolchain, cargo explains it better.
-    if let Ok(rustc) = rust_tool("RUSTC", "rustc").args(query).output()
-        && rustc.status.success()
-        && !Path::new(String::from_utf8_lossy(&rustc.stdout).trim()).exists()
-    {
+    if ask_rustc("target-libdir").is_some_and(|dir| !dir.exists()) {
         bail!("this Rust toolchain lacks the {TARGET} target: run `rustup target add {TARGET}`");
     }
     Ok(())
+}
+
+/// One of the directories that `rustc --print` knows.
+fn ask_rustc(directory: &str) -> Option<PathBuf> {
+    let query = ["--print", directory, "--target", TARGET];
+    let rustc = rust_tool("RUSTC", "rustc").args(query).output().ok()?;
+    let answer = String::from_utf8_lossy(&rustc.stdout);
+    rustc.status.success().then(|| answer.trim().into())
 }
 
 /// The program that the environment variable names, or else `default`.
