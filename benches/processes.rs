@@ -153,7 +153,8 @@ fn timed(id: Id, label: &str, mut command: Command, event: &Path) -> Result<Case
 fn which(name: &str) -> Result<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
     let mut candidates = env::split_paths(&path).map(|dir| dir.join(name));
-    (candidates.find(|file| file.is_file())).context(format!("{name} is not on PATH"))
+    let program = candidates.find(|file| file.is_file());
+    program.context(format!("{name} is not on PATH"))
 }
 
 fn native(shop: &Workshop) -> Result<(Command, String)> {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::layers::{MANAGED, PROJECT, USER, blocker, component, entry, native};
 use crate::support::server::Server;
-use crate::support::{Ran, Scratch, assert_has, bash, event, feed};
+use crate::support::{Finished, Scratch, assert_has, bash, event, feed};
 
 const STORE: &str = "home/.local/state/hookbox/allow/calls.json";
 const BLOCK: &str = "echo 'not today' >&2; exit 2";
@@ -298,7 +298,7 @@ fn a_store_that_a_clone_could_have_brought_along_is_not_used() {
     assert!(!state.exists());
 }
 
-fn hook(scratch: &Scratch, agent: &str) -> Ran {
+fn hook(scratch: &Scratch, agent: &str) -> Finished {
     let mut command = scratch.command(&["hook", "--agent", agent]);
     if agent != "ax-code" {
         return feed(&mut command, bash("cat .env").to_string());

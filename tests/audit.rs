@@ -9,7 +9,7 @@ use std::os::unix::fs::PermissionsExt as _;
 use hookbox::{Event, Host, Layer};
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Scratch, assert_has, bash, event, feed, hooks};
+use crate::support::{Finished, Scratch, assert_has, bash, event, feed, hooks};
 
 const LOG: &str = "home/.local/state/hookbox/audit.jsonl";
 const USERS_CONFIG: &str = "home/.config/hookbox/config.toml";
@@ -19,7 +19,7 @@ fn configure(scratch: &Scratch, config: &Value) {
     scratch.write("etc/hookbox/config.toml", toml::to_string(config).unwrap());
 }
 
-fn hook(scratch: &Scratch, event: &impl ToString) -> Ran {
+fn hook(scratch: &Scratch, event: &impl ToString) -> Finished {
     let mut command = scratch.command(&["hook", "--agent", "codex"]);
     feed(&mut command, event.to_string())
 }

@@ -136,7 +136,7 @@ fn hookboxs_own_hooks_judge_what_the_entries_left_and_its_own_entry_is_skipped()
 }
 
 #[test]
-fn an_entry_hears_only_its_own_event_and_the_later_events_are_watched() {
+fn an_entry_runs_only_on_its_own_event_and_the_later_events_are_watched() {
     let scratch = Scratch::new();
     let names = [
         "PostToolUse",
@@ -160,7 +160,7 @@ fn an_entry_hears_only_its_own_event_and_the_later_events_are_watched() {
 }
 
 #[test]
-fn an_async_hook_hears_each_call_of_a_batch() {
+fn an_async_hook_gets_each_call_of_a_batch() {
     let scratch = Scratch::new();
     scratch.write(
         USER,

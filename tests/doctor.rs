@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::install::{AX, CLAUDE, CLAUDE_MANAGED, CODEX, CODEX_TOML, edit, install_from, value};
-use crate::support::{HOOKBOX, Ran, Scratch, assert_has, bash, feed, hooks};
+use crate::support::{Finished, HOOKBOX, Scratch, assert_has, bash, feed, hooks};
 
 mod guards;
 
@@ -21,13 +21,13 @@ fn installed(agent: &str) -> Scratch {
 
 /// Asserts that doctor finds a problem, and that it says each of `parts`.
 #[track_caller]
-fn assert_problem(ran: Ran, parts: &[&str]) {
+fn assert_problem(ran: Finished, parts: &[&str]) {
     assert_eq!(ran.code, Some(1), "{}{}", ran.stdout, ran.stderr);
     assert_has(&ran.stdout, "PROBLEM");
     parts.iter().for_each(|part| assert_has(&ran.stdout, part));
 }
 
-fn doctor(scratch: &Scratch) -> Ran {
+fn doctor(scratch: &Scratch) -> Finished {
     scratch.run(&["doctor"])
 }
 
@@ -176,7 +176,7 @@ fn whatever_switches_claude_codes_hooks_off_is_named() {
 }
 
 #[test]
-fn a_weakened_entry_is_found_and_install_mends_it() {
+fn a_weakened_entry_is_found_and_install_fixes_it() {
     let scratch = installed("claude-code");
     for (pointer, key, new, cause) in [
         ("/0", "matcher", json!("Bash"), "its matcher \"Bash\""),
@@ -248,7 +248,7 @@ fn ax_code_needs_its_switch_and_hookbox_on_path() {
 }
 
 #[test]
-fn an_untrusted_changed_or_disabled_guard_names_the_command_that_mends_it() {
+fn an_untrusted_changed_or_disabled_guard_names_the_command_that_fixes_it() {
     let scratch = installed("claude-code");
     let guard = |command: &str| json!({"type": "command", "command": command});
     scratch.write(

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 
 use crate::support::{
-    Ran, Scratch, assert_has, bash, checkout, event, eventually, feed, guests, hooks,
+    Finished, Scratch, assert_has, bash, checkout, event, eventually, feed, guests, hooks,
 };
 
 const AGENTS: [&str; 3] = ["codex", "claude-code", "ax-code"];
@@ -35,11 +35,11 @@ fn hook(scratch: &Scratch, agent: &str) -> Command {
     scratch.command(&["hook", "--agent", agent])
 }
 
-fn send(scratch: &Scratch, agent: &str, event: &Value) -> Ran {
+fn send(scratch: &Scratch, agent: &str, event: &Value) -> Finished {
     feed(&mut hook(scratch, agent), event.to_string())
 }
 
-fn send_ax(scratch: &Scratch, event: &str, tool: &str, args: &Value) -> Ran {
+fn send_ax(scratch: &Scratch, event: &str, tool: &str, args: &Value) -> Finished {
     let variables = [
         ("HOOK_EVENT", event),
         ("HOOK_TOOL", tool),
@@ -48,7 +48,7 @@ fn send_ax(scratch: &Scratch, event: &str, tool: &str, args: &Value) -> Ran {
     feed(hook(scratch, "ax-code").envs(variables), args.to_string())
 }
 
-fn shell(scratch: &Scratch, agent: &str, command: &str) -> Ran {
+fn shell(scratch: &Scratch, agent: &str, command: &str) -> Finished {
     match agent {
         "ax-code" => send_ax(scratch, "PreToolUse", "bash", &json!({"command": command})),
         _ => send(scratch, agent, &bash(command)),
@@ -57,7 +57,7 @@ fn shell(scratch: &Scratch, agent: &str, command: &str) -> Ran {
 
 /// The reason of a refused call, in the one form that `agent` is sure to obey.
 #[track_caller]
-fn refusal(agent: &str, ran: Ran) -> String {
+fn refusal(agent: &str, ran: Finished) -> String {
     if agent == "ax-code" {
         assert_eq!((ran.code, &*ran.stdout), (Some(2), ""), "{ran:?}");
         return ran.stderr;

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::install::{CLAUDE, CLAUDE_MANAGED, edit, install_from, value};
-use crate::support::{HOOKBOX, Ran, Scratch, assert_has, bash, feed, hooks};
+use crate::support::{Finished, HOOKBOX, Scratch, assert_has, bash, feed, hooks};
 
 const LAYER: &str = "home/.config/hookbox/config.toml";
 const LAYER_JSON: &str = "home/.config/hookbox/hooks.json";
@@ -34,7 +34,7 @@ fn guarded() -> Scratch {
     claude_code_with(&hooks("PreToolUse", json!([command(GUARD)])))
 }
 
-fn import(scratch: &Scratch, agent: &str) -> Ran {
+fn import(scratch: &Scratch, agent: &str) -> Finished {
     scratch.run(&["import", agent, "--yes"])
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::support::{HOOKBOX, Ran, Scratch, assert_has, bash, event, feed};
+use crate::support::{Finished, HOOKBOX, Scratch, assert_has, bash, event, feed};
 
 pub const CODEX: &str = "home/.codex/hooks.json";
 pub const CODEX_TOML: &str = "home/.codex/config.toml";
@@ -24,7 +24,7 @@ const TARGETS: [(&[&str], &str); 5] = [
     (&["ax-code"], AX),
 ];
 
-fn run(scratch: &Scratch, command: &str, args: &[&str]) -> Ran {
+fn run(scratch: &Scratch, command: &str, args: &[&str]) -> Finished {
     scratch.run(&[&[command], args].concat())
 }
 
@@ -53,7 +53,7 @@ fn group(command: &str) -> Value {
     json!({"hooks": [{"type": "command", "command": command}]})
 }
 
-fn shell(scratch: &Scratch, line: &Value, event: &Value) -> Ran {
+fn shell(scratch: &Scratch, line: &Value, event: &Value) -> Finished {
     let mut shell = scratch.program("/bin/sh");
     feed(
         shell.arg("-c").arg(line.as_str().unwrap()),
@@ -448,7 +448,7 @@ fn codexs_positions_survive_a_moved_binary_and_an_uninstall() {
 }
 
 #[test]
-fn install_mends_its_own_entries_and_leaves_a_hand_written_one() {
+fn install_fixes_its_own_entries_and_leaves_a_hand_written_one() {
     let scratch = Scratch::new();
     let by_hand = json!([group("hookbox hook --agent codex --config mine.toml")]);
     let before = json!({"hooks": {"Stop": by_hand}}).to_string();
@@ -550,7 +550,7 @@ fn a_managed_install_replaces_the_users_and_is_readable_under_any_umask() {
 }
 
 #[test]
-fn another_users_codex_line_stands_back_for_the_managed_one() {
+fn another_users_codex_line_does_nothing_beside_the_managed_one() {
     let scratch = Scratch::new();
     scratch.run(&["install", "codex"]).ok();
     scratch.run(&["add", "block-force-push"]).ok();

@@ -158,7 +158,7 @@ fn the_server_gets_the_filled_input_and_one_call() {
     let scratch = Scratch::new();
     let input = json!({"all": "${tool_input}", "list": [{"line": "$ ${tool_input.command}"}]});
     let hook = hook("pid", json!({"input": input}));
-    // The hook has no matcher, so it would hear of its own call if that raised an event.
+    // The hook has no matcher, so it would run on its own call if that raised an event.
     let outcome = dispatch(&scratch, stdio(json!({})), hook, &bash("ls"));
     assert_eq!(outcome["runs"].as_array().unwrap().len(), 1);
 

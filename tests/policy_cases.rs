@@ -5,9 +5,9 @@ use std::fs;
 use serde_json::json;
 use sha2::{Digest as _, Sha256};
 
-use crate::support::{Ran, Scratch, assert_has, bash, feed, guests, hooks};
+use crate::support::{Finished, Scratch, assert_has, bash, feed, guests, hooks};
 
-fn test(component: &str, cases: impl AsRef<[u8]>) -> Ran {
+fn test(component: &str, cases: impl AsRef<[u8]>) -> Finished {
     let scratch = Scratch::new();
     scratch.write("project/cases.toml", cases);
     scratch.run(&["test", "--component", component])
@@ -18,7 +18,7 @@ fn example(name: &str) -> String {
 }
 
 #[track_caller]
-fn failures(ran: Ran) -> String {
+fn failures(ran: Finished) -> String {
     assert_eq!((ran.code, &*ran.stderr), (Some(1), ""), "{}", ran.stdout);
     ran.stdout
 }

@@ -15,7 +15,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use crate::support::server::Server;
-use crate::support::{Ran, Scratch, assert_has, bash, event, eventually, feed, guests, hooks};
+use crate::support::{Finished, Scratch, assert_has, bash, event, eventually, feed, guests, hooks};
 
 const STATE_DIR: &str = "home/.local/state/hookbox";
 
@@ -44,7 +44,7 @@ fn manage(scratch: &Scratch, config: &Value) {
     scratch.write("etc/hookbox/hooks.json", config.to_string());
 }
 
-fn hook(scratch: &Scratch, agent: &str, event: &Value) -> Ran {
+fn hook(scratch: &Scratch, agent: &str, event: &Value) -> Finished {
     let mut command = scratch.command(&["hook", "--agent", agent]);
     feed(&mut command, event.to_string())
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::protocol::Grants;
-use crate::sandbox::{Answer, Call, Guest};
+use crate::sandbox::{Call, Guest, GuestReply};
 
 /// The built-in component's policy that answers with the view. It is not listed among the packs.
 const POLICY: &str = "view";
@@ -68,9 +68,11 @@ impl View {
             ..call
         };
         let view = match packs.judge(call).await.answer {
-            Ok(Answer::Typed(reply)) => serde_json::from_str(&reply.context.unwrap_or_default())
-                .map_err(|error| error.to_string()),
-            Ok(Answer::Process(_)) => Err("this is not the built-in component".into()),
+            Ok(GuestReply::Typed(reply)) => {
+                serde_json::from_str(&reply.context.unwrap_or_default())
+                    .map_err(|error| error.to_string())
+            }
+            Ok(GuestReply::Process(_)) => Err("this is not the built-in component".into()),
             Err(failure) => Err(failure.to_string()),
         };
         view.unwrap_or_else(|cause| Self {

@@ -24,7 +24,7 @@ PLEASE = Shell("touch please")
 
 
 class Both:
-    def test_an_allowed_call_runs_once_and_only_the_user_hears_of_it(self):
+    def test_an_allowed_call_runs_once_and_only_the_user_is_told(self):
         calls = [FORCE_PUSH, PLEASE, FORCE_PUSH, FORCE_PUSH]
         played = self.play(Scene(calls, [*NO_FORCE_PUSH, USER]))
         self.assertIn("git push --force", played.files["allowed"])
@@ -39,7 +39,7 @@ class Both:
         self.assertEqual(played.requests, 0)
         self.assertIn(ADVICE, played.shown)
 
-    def test_the_model_does_not_hear_of_it_with_a_refused_permission(self):
+    def test_the_model_is_not_told_with_a_refused_permission(self):
         scene = Scene([Shell("touch made")], [("PermissionRequest", REFUSE)], prompts=True)
         played = self.play(scene)
         self.assertIn("not today", played.told)

@@ -102,7 +102,7 @@ fn the_dialect_has_claude_codes_matchers_and_timeouts() {
 }
 
 #[test]
-fn an_if_selects_calls_and_a_doubtful_match_approves_nothing() {
+fn an_if_selects_calls_and_an_uncertain_match_approves_nothing() {
     let allow = prints(&specific(
         "PreToolUse",
         json!({"permissionDecision": "allow"}),

@@ -8,7 +8,7 @@ mod sessions;
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Scratch, event, feed, hooks};
+use crate::support::{Finished, Scratch, event, feed, hooks};
 
 const AGENTS: [&str; 3] = ["codex", "claude-code", "ax-code"];
 
@@ -54,14 +54,14 @@ fn after_bash(stdout: &str) -> Value {
 }
 
 /// Sends `hookbox hook` an event as Codex or Claude Code does.
-fn send(scratch: &Scratch, agent: &str, event: &Value) -> Ran {
+fn send(scratch: &Scratch, agent: &str, event: &Value) -> Finished {
     feed(
         &mut scratch.command(&["hook", "--agent", agent]),
         event.to_string(),
     )
 }
 
-fn send_ax(scratch: &Scratch, event: &str, tool: &str, args: &str) -> Ran {
+fn send_ax(scratch: &Scratch, event: &str, tool: &str, args: &str) -> Finished {
     let mut hook = scratch.command(&["hook", "--agent", "ax-code"]);
     hook.envs([
         ("HOOK_EVENT", event),

@@ -3,7 +3,7 @@
 use super::*;
 use crate::support::{assert_has, bash, feed};
 
-fn run_with_log(scratch: &Scratch, level: &str, args: &[&str]) -> Ran {
+fn run_with_log(scratch: &Scratch, level: &str, args: &[&str]) -> Finished {
     let event = bash("echo private-words").to_string();
     feed(scratch.command(args).env("HOOKBOX_LOG", level), event)
 }

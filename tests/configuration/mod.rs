@@ -8,7 +8,7 @@ mod saved_files;
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Scratch};
+use crate::support::{Finished, Scratch};
 
 const MANAGED: &str = "etc/hookbox/config.toml";
 const USER: &str = "home/.config/hookbox/config.toml";
@@ -36,7 +36,7 @@ fn list(scratch: &Scratch) -> Value {
 }
 
 /// The listing, which is printed even where a broken file makes `list` fail.
-fn printed(ran: &Ran) -> Value {
+fn printed(ran: &Finished) -> Value {
     serde_json::from_str(&ran.stdout).unwrap()
 }
 

@@ -212,7 +212,10 @@ fn fifty_first_calls_compile_once() {
 fn compiling_prunes_what_has_long_been_unused() {
     let cache = Cached::new();
     let [stale, recent] = [("stale", 40), ("recent", 20)].map(|(name, days)| {
-        let path = (cache.0.scratch).write(&format!("cache/hookbox/components/{name}.cwasm"), "");
+        let path = cache
+            .0
+            .scratch
+            .write(&format!("cache/hookbox/components/{name}.cwasm"), "");
         let used = SystemTime::now() - Duration::from_secs(days * 24 * 60 * 60);
         let times = FileTimes::new().set_accessed(used);
         File::open(&path).unwrap().set_times(times).unwrap();

@@ -80,7 +80,7 @@ fn a_component_that_imports_what_the_sandbox_lacks() {
 }
 
 #[test]
-fn a_resident_host_sees_a_mended_file() {
+fn a_resident_host_sees_a_repaired_file() {
     let rig = Rig::new();
     let config = guard(rig.file("guest", "not yet"));
     assert_eq!(rig.resident(&config, &bash("ls"))["decision"], "block");

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::{HOOKBOX, Ran, Scratch, bash, feed};
+use super::{Finished, HOOKBOX, Scratch, bash, feed};
 
 pub const PROJECT: &str = "project/.hookbox/config.toml";
 pub const USER: &str = "home/.config/hookbox/config.toml";
@@ -83,20 +83,20 @@ impl Scratch {
     }
 
     /// Runs hookbox through `program`, which gets `before` and then hookbox's command line.
-    pub fn wrapped(&self, program: &str, before: &[&str], args: &[&str], stdin: &str) -> Ran {
+    pub fn wrapped(&self, program: &str, before: &[&str], args: &[&str], stdin: &str) -> Finished {
         let mut command = self.program(program);
         command.args(before).arg(HOOKBOX).args(args);
         feed(command.arg("--system-dir").arg(self.path("etc")), stdin)
     }
 
     /// Runs hookbox after a line of shell, such as a `ulimit`.
-    pub fn run_after(&self, setup: &str, args: &[&str]) -> Ran {
+    pub fn run_after(&self, setup: &str, args: &[&str]) -> Finished {
         let script = format!("{setup}; exec \"$@\"");
         self.wrapped("sh", &["-c", &script, "sh"], args, "")
     }
 
     /// Runs hookbox on a terminal where `typed` is typed. `stdout` is all that the terminal showed.
-    pub fn on_terminal(&self, args: &[&str], typed: &str) -> Ran {
+    pub fn on_terminal(&self, args: &[&str], typed: &str) -> Finished {
         let script = "import os, pty, sys; sys.exit(os.WEXITSTATUS(pty.spawn(sys.argv[1:])))";
         self.wrapped("python3", &["-c", script], args, typed)
     }

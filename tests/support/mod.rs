@@ -10,7 +10,7 @@ pub mod server;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use scratch::{Ran, Scratch, feed};
+pub use scratch::{Finished, Scratch, feed};
 use serde_json::{Value, json};
 
 pub const HOOKBOX: &str = env!("CARGO_BIN_EXE_hookbox");

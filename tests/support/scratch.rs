@@ -18,7 +18,7 @@ pub struct Scratch {
 
 /// A finished command.
 #[derive(Debug)]
-pub struct Ran {
+pub struct Finished {
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
@@ -79,7 +79,7 @@ impl Scratch {
         command
     }
 
-    pub fn run(&self, args: &[&str]) -> Ran {
+    pub fn run(&self, args: &[&str]) -> Finished {
         feed(&mut self.command(args), "")
     }
 
@@ -110,7 +110,7 @@ impl Scratch {
 }
 
 /// Runs `command` to its end with `stdin` as its input.
-pub fn feed(command: &mut Command, stdin: impl AsRef<[u8]>) -> Ran {
+pub fn feed(command: &mut Command, stdin: impl AsRef<[u8]>) -> Finished {
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -122,14 +122,14 @@ pub fn feed(command: &mut Command, stdin: impl AsRef<[u8]>) -> Ran {
         scope.spawn(move || drop(pipe.write_all(stdin)));
         child.wait_with_output().unwrap()
     });
-    Ran {
+    Finished {
         code: output.status.code(),
         stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
         stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
     }
 }
 
-impl Ran {
+impl Finished {
     /// Asserts success, and gives stdout.
     #[track_caller]
     pub fn ok(self) -> String {

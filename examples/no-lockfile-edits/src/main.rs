@@ -33,7 +33,8 @@ fn edited_lock_file(input: &Value) -> Option<&str> {
         let (_action, path) = line.strip_prefix("*** ")?.split_once(": ")?;
         Some(path.trim())
     });
-    (patched.chain(input["file_path"].as_str()))
+    patched
+        .chain(input["file_path"].as_str())
         .filter_map(|path| path.rsplit(['/', '\\']).next())
         .find(|name| LOCK_FILES.contains(name))
 }

@@ -69,8 +69,8 @@ impl<'a> Overrides<'a> {
         let leftovers = self.leftovers(claim, outcome);
         let refusal = is_refused.then(|| self.refusal(claim, outcome));
         let command = refusal.as_ref().and_then(allow_command);
-        if let Some(notice) = notice(outcome) {
-            outcome.warn(notice);
+        if let Some(warning) = override_warning(outcome) {
+            outcome.warn(warning);
         }
         if leftovers.is_empty() && refusal.is_none() {
             return;
@@ -179,7 +179,7 @@ fn allow_command(refusal: &Refusal) -> Option<String> {
     can_be_lifted.then(|| format!("hookbox allow {}", refusal.id()))
 }
 
-fn notice(outcome: &Outcome) -> Option<Diagnostic> {
+fn override_warning(outcome: &Outcome) -> Option<Diagnostic> {
     let passed = outcome.runs.iter().filter(|run| run.overridden.is_some());
     let mut names: Vec<_> = passed.map(|run| format!("`{}`", run.name)).collect();
     names.sort();

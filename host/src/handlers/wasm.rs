@@ -6,7 +6,7 @@ use crate::config::{ComponentSource, WasmHandler};
 use crate::digest::Digest;
 use crate::protocol::component::RunDetails;
 use crate::protocol::{EventKind, Verdict, component, process};
-use crate::sandbox::{Answer, Call, Code, Guest};
+use crate::sandbox::{Call, Code, Guest, GuestReply};
 
 /// The component to run for `handler`: its approved copy, if it has one.
 pub(crate) fn code(handler: &WasmHandler, cache: Option<&Path>) -> Result<Code, String> {
@@ -48,8 +48,8 @@ pub(crate) async fn run(
 ) -> (Verdict, Option<u64>) {
     let report = guest.judge(call).await;
     let mut verdict = match report.answer {
-        Ok(Answer::Typed(reply)) => component::judge(kind, name, *reply),
-        Ok(Answer::Process(finished)) => process::judge(kind, &finished),
+        Ok(GuestReply::Typed(reply)) => component::judge(kind, name, *reply),
+        Ok(GuestReply::Process(finished)) => process::judge(kind, &finished),
         Err(failure) => Verdict::failed(failure.to_string()),
     };
     verdict.details = RunDetails {

@@ -38,3 +38,6 @@ use crate::files::MIB;
 
 /// The most that a hook may write to stdout or to stderr, and the largest answer of a component.
 pub(crate) const MAX_OUTPUT_BYTES: usize = 16 * MIB;
+
+/// The tokens of context that a hook may add, unless it sets `additionalContextLimit`.
+pub(crate) const DEFAULT_CONTEXT_LIMIT: usize = 2_500;

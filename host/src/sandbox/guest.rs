@@ -14,7 +14,7 @@ use super::contract::{Policies, Version};
 use super::engine::Runtime;
 use super::questions::Questions;
 use super::wasi::{State, World};
-use super::{Answer, Call, Code, Failure, Report, imports};
+use super::{Call, Code, Failure, GuestReply, Report, imports};
 use crate::protocol::process::{Exit, Finished};
 use crate::text::excerpt;
 
@@ -140,7 +140,7 @@ async fn run_command(
     store: &mut Store<State>,
     instance: Instance,
     run: ComponentExportIndex,
-) -> Result<Answer> {
+) -> Result<GuestReply> {
     let code = match invoke::<(), (Result<(), ()>,)>(store, instance, run, ()).await {
         Ok((Ok(()),)) => 0,
         Ok((Err(()),)) => 1,
@@ -151,7 +151,7 @@ async fn run_command(
                        cannot block: to block, print a JSON decision";
         return Err(Failure(message.into()).into());
     }
-    Ok(Answer::Process(Finished {
+    Ok(GuestReply::Process(Finished {
         exit: Exit::Code(code),
         // stdout is the answer, and stderr also stays as what the command printed.
         stdout: store.data().stdout.take(),

@@ -89,7 +89,7 @@ pub(crate) struct Call<'a> {
 }
 
 #[derive(Debug)]
-pub(crate) struct Report<T = Answer> {
+pub(crate) struct Report<T = GuestReply> {
     pub answer: Result<T, Failure>,
     /// Unknown after a deadline.
     pub fuel: Option<u64>,
@@ -98,7 +98,7 @@ pub(crate) struct Report<T = Answer> {
 }
 
 #[derive(Debug)]
-pub(crate) enum Answer {
+pub(crate) enum GuestReply {
     Typed(Box<ComponentReply>),
     /// From a plain WASI command.
     Process(Finished),

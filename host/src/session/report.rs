@@ -5,7 +5,8 @@ use super::spill;
 use crate::config::Hook;
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::protocol::{
-    Decision, Entry, EntryKind, Event, EventKind, Outcome, Run, Status, tool_result,
+    DEFAULT_CONTEXT_LIMIT, Decision, Entry, EntryKind, Event, EventKind, Outcome, Run, Status,
+    tool_result,
 };
 
 /// An outcome that is being put together.
@@ -22,7 +23,7 @@ impl<'a> Report<'a> {
         let default_limit = if runner.hooks.inside_agent() {
             spill::NO_LIMIT
         } else {
-            spill::DEFAULT_LIMIT
+            DEFAULT_CONTEXT_LIMIT
         };
         Self {
             outcome: Outcome::new(event.name()),

@@ -9,8 +9,7 @@ use crate::digest::Digest;
 use crate::platform;
 use crate::protocol::Outcome;
 
-/// Limits are in tokens.
-pub(super) const DEFAULT_LIMIT: usize = 2_500;
+/// An `additionalContextLimit` that allows any amount.
 pub(super) const NO_LIMIT: usize = 0;
 const BYTES_PER_TOKEN: usize = 4;
 

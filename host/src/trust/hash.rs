@@ -6,7 +6,8 @@ use super::stored::StoredDefinition;
 use crate::config::{HandlerEntry, Hook, Owner};
 use crate::digest::Digest;
 
-/// Codex leaves this `additionalContextLimit` out of a hash, as it is the default.
+/// Codex leaves this `additionalContextLimit` out of a hash, as it is the default. It is
+/// written out here because stored hashes depend on it.
 const DEFAULT_CONTEXT_LIMIT: usize = 2500;
 
 /// The hash that is listed and approved: that of the definition, and for a plugin's hook that of

@@ -6,7 +6,7 @@ use crate::agents::inspection::LoadedLayers;
 use crate::agents::settings::Install as _;
 use crate::config::{Hook, Source, Trust};
 use crate::protocol::tools::{self, ToolKind};
-use crate::protocol::{Agent, EventKind};
+use crate::protocol::{Agent, DEFAULT_CONTEXT_LIMIT, EventKind};
 use crate::session::Hooks;
 
 const KEYS: [&str; 8] = [
@@ -19,9 +19,6 @@ const KEYS: [&str; 8] = [
     "statusMessage",
     "additionalContextLimit",
 ];
-
-/// The tokens of context that Codex takes from hookbox's entry, which sets no limit of its own.
-const DEFAULT_CONTEXT_LIMIT: usize = 2500;
 
 /// The fields of Claude Code's editing tools, none of which a patch has.
 const EDIT_FIELDS: [&str; 4] = ["file_path", "old_string", "new_string", "notebook_path"];
@@ -92,6 +89,7 @@ fn adapt(mut entry: Entry, loaded: Option<&Hook>) -> Result<Entry, String> {
         Trust::Managed | Trust::Trusted => {}
     }
     match hook.context_limit {
+        // hookbox's own entry in Codex sets no limit, so it has the default.
         Some(limit) if limit == 0 || limit > DEFAULT_CONTEXT_LIMIT => {
             return Err(format!(
                 "its `additionalContextLimit` allows more than the {DEFAULT_CONTEXT_LIMIT} tokens \

@@ -113,7 +113,7 @@ async fn judge_with_those_that_can<'a>(
 
         let is_unreliable = |hook: &&Hook| {
             let mut runs = outcome.runs.iter().filter(|run| run.key == hook.key);
-            should_run(hook) && runs.any(|run| logged.obstacle(run).is_some())
+            should_run(hook) && runs.any(|run| logged.why_not_replayable(run).is_some())
         };
         let unreliable: Vec<_> = replayer.hooks().filter(is_unreliable).collect();
         if unreliable.is_empty() {

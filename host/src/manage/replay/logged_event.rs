@@ -14,7 +14,7 @@ use crate::session::{MemoryStates, Replayer, Simulation};
 
 /// Why a policy cannot judge a logged event.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Obstacle {
+pub(crate) enum CannotReplay {
     /// The line is damaged, or does not show which input the policy saw.
     Unusable,
     CallCut,
@@ -41,7 +41,7 @@ struct LoggedFacts {
 }
 
 impl LoggedEvent {
-    /// `None` if the record is [unusable](Obstacle::Unusable).
+    /// `None` if the record is [unusable](CannotReplay::Unusable).
     pub fn restore(record: &Record, judge_incomplete: bool) -> Option<Self> {
         let event = record.restore()?;
         let is_native_rewrite =
@@ -70,11 +70,13 @@ impl LoggedEvent {
     }
 
     /// Why a policy's run on this event does not show what it would have done at the time.
-    pub fn obstacle(&self, run: &Run) -> Option<Obstacle> {
+    pub fn why_not_replayable(&self, run: &Run) -> Option<CannotReplay> {
         match (self.loss, &run.details.missing_fact) {
-            (Loss::Call, _) => Some(Obstacle::CallCut),
-            (_, Some(question)) => Some(Obstacle::FactMissing(question.clone())),
-            (Loss::Content, None) if !run.details.ignores_content => Some(Obstacle::ContentOmitted),
+            (Loss::Call, _) => Some(CannotReplay::CallCut),
+            (_, Some(question)) => Some(CannotReplay::FactMissing(question.clone())),
+            (Loss::Content, None) if !run.details.ignores_content => {
+                Some(CannotReplay::ContentOmitted)
+            }
             (Loss::Content | Loss::Nothing, None) => None,
         }
     }
@@ -145,7 +147,7 @@ pub(super) fn runs_of<'a>(
     })
 }
 
-impl fmt::Display for Obstacle {
+impl fmt::Display for CannotReplay {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Unusable => "the log does not show which input it saw",

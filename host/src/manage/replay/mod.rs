@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 
 pub(crate) use self::candidate::Candidate;
 pub(crate) use self::judge::Replayed;
-use self::logged_event::{LoggedEvent, Obstacle};
+use self::logged_event::{CannotReplay, LoggedEvent};
 use self::replayers::Replayers;
 use self::states::{History, State};
 pub(crate) use self::summary::{Summary, fuel_of};
@@ -139,14 +139,14 @@ impl Replay {
                     self.judge_incomplete,
                 )
                 .await;
-            if let Err(obstacle) = &state
-                && *obstacle != Obstacle::StateUnknown
+            if let Err(cause) = &state
+                && *cause != CannotReplay::StateUnknown
                 && !self.judge_incomplete
             {
                 let mut hooks = replayer.hooks();
                 if let Some(hook) = hooks.find(|hook| hook.state_name().as_ref() == Some(name)) {
                     let record = &event.record;
-                    self.summary.add_lost_session(record, hook.name(), obstacle);
+                    self.summary.add_lost_session(record, hook.name(), cause);
                 }
             }
             event.states.insert(name.clone(), Some(state));

@@ -6,13 +6,13 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
-use super::logged_event::{LoggedEvent, Obstacle, runs_of};
+use super::logged_event::{CannotReplay, LoggedEvent, runs_of};
 use crate::audit::Record;
 use crate::config::Hook;
 use crate::session::{NO_STATE, Replayer};
 
 /// A policy's state as JSON, or why it cannot be known.
-pub(super) type State = Result<String, Obstacle>;
+pub(super) type State = Result<String, CannotReplay>;
 
 /// One policy's part in one event.
 #[derive(Clone, Debug)]
@@ -130,20 +130,20 @@ impl History {
     ) -> State {
         let before = self.state.clone()?;
         let after = match logged {
-            _ if turn.follows_gap && !judge_incomplete => Err(Obstacle::EventsMissing),
+            _ if turn.follows_gap && !judge_incomplete => Err(CannotReplay::EventsMissing),
             Some(logged) => state_after(name, &before, record, logged, replayer).await,
-            None => Err(Obstacle::Unusable),
+            None => Err(CannotReplay::Unusable),
         };
         match after {
             Ok(after) => {
                 self.state = Ok(after);
                 Ok(before)
             }
-            Err(obstacle) => {
+            Err(cause) => {
                 if !judge_incomplete {
-                    self.state = Err(Obstacle::StateUnknown);
+                    self.state = Err(CannotReplay::StateUnknown);
                 }
-                Err(obstacle)
+                Err(cause)
             }
         }
     }
@@ -162,8 +162,8 @@ async fn state_after(
     let mut state = before.to_owned();
     // A run on a rewritten input stores nothing.
     for run in outcome.await.runs.into_iter().filter(|run| !run.rejudged) {
-        if let Some(obstacle) = logged.obstacle(&run) {
-            return Err(obstacle);
+        if let Some(cause) = logged.why_not_replayable(&run) {
+            return Err(cause);
         }
         state = run.details.new_state.unwrap_or(state);
     }

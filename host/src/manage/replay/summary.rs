@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Replayed;
-use super::logged_event::Obstacle;
+use super::logged_event::CannotReplay;
 use crate::audit::{Comparison, HookRun, Record};
 use crate::protocol::Agent;
 
@@ -72,7 +72,7 @@ impl Summary {
         self.add_changes(&comparison);
     }
 
-    pub(super) fn add_lost_session(&mut self, from: &Record, policy: String, cause: &Obstacle) {
+    pub(super) fn add_lost_session(&mut self, from: &Record, policy: String, cause: &CannotReplay) {
         self.sessions_not_judged.push(LostSession {
             agent: from.agent,
             project: from.project.clone(),

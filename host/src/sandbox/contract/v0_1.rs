@@ -9,7 +9,7 @@ use crate::protocol::component::ComponentReply;
 use crate::protocol::{Decision, Event, EventKind, JsonObject};
 use crate::sandbox::call::{Budget, Callee, invoke};
 use crate::sandbox::wasi::World;
-use crate::sandbox::{Answer, Call, Failure, Report};
+use crate::sandbox::{Call, Failure, GuestReply, Report};
 #[cfg(feature = "cli")]
 use crate::{protocol::Grants, sandbox::Description};
 
@@ -42,7 +42,7 @@ pub(super) async fn judge(
     let report = callee.call(world, budget, move |store, instance| {
         Box::pin(async move {
             let (answer,) = invoke(store, instance, function, arguments).await?;
-            Ok(Answer::Typed(Box::new(output(answer)?)))
+            Ok(GuestReply::Typed(Box::new(output(answer)?)))
         })
     });
     report.await

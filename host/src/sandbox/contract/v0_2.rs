@@ -9,12 +9,12 @@ use self::bindings::hookbox::hook::facts::{self, FactError};
 use self::bindings::hookbox::hook::types as wit;
 use super::v0_1;
 use crate::protocol::component::ComponentReply;
-use crate::protocol::fact::{Answer as FactAnswer, PathKind, Question};
+use crate::protocol::fact::{Answer, PathKind, Question};
 use crate::protocol::{Decision, parse_lossy};
 use crate::sandbox::call::{Budget, Callee, invoke};
 use crate::sandbox::questions::Questions;
 use crate::sandbox::wasi::{State, World};
-use crate::sandbox::{Answer, Call, Failure, Report};
+use crate::sandbox::{Call, Failure, GuestReply, Report};
 #[cfg(feature = "cli")]
 use crate::{protocol::Grants, sandbox::Description};
 
@@ -78,7 +78,7 @@ pub(super) async fn judge(
     let report = callee.call(world, budget, move |store, instance| {
         Box::pin(async move {
             let (answer,) = invoke(store, instance, function, arguments).await?;
-            Ok(Answer::Typed(Box::new(output(answer)?)))
+            Ok(GuestReply::Typed(Box::new(output(answer)?)))
         })
     });
     report.await
@@ -160,7 +160,7 @@ pub(super) fn link_facts(linker: &mut Linker<State>) -> Result<()> {
 impl facts::Host for Questions {
     fn git_checkout(&mut self, path: String) -> Result<Result<Option<facts::Checkout>, FactError>> {
         Ok(match self.ask(Question::GitCheckout(path))? {
-            Some(FactAnswer::Checkout(checkout)) => Ok(checkout.map(|checkout| facts::Checkout {
+            Some(Answer::Checkout(checkout)) => Ok(checkout.map(|checkout| facts::Checkout {
                 root: checkout.root,
                 repository: checkout.repository,
                 branch: checkout.branch,
@@ -171,7 +171,7 @@ impl facts::Host for Questions {
 
     fn kind_of(&mut self, path: String) -> Result<Result<facts::PathKind, FactError>> {
         Ok(match self.ask(Question::KindOf(path))? {
-            Some(FactAnswer::Kind(kind)) => Ok(match kind {
+            Some(Answer::Kind(kind)) => Ok(match kind {
                 PathKind::Missing => facts::PathKind::Missing,
                 PathKind::File => facts::PathKind::File,
                 PathKind::Directory => facts::PathKind::Directory,
@@ -184,14 +184,14 @@ impl facts::Host for Questions {
 
     fn real_path(&mut self, path: String) -> Result<Result<String, FactError>> {
         Ok(match self.ask(Question::RealPath(path))? {
-            Some(FactAnswer::Text(path)) => Ok(path),
+            Some(Answer::Text(path)) => Ok(path),
             other => Err(fact_error(other.as_ref())),
         })
     }
 
     fn exit_code(&mut self) -> Result<Result<i32, FactError>> {
         Ok(match self.ask(Question::ExitCode)? {
-            Some(FactAnswer::ExitCode(code)) => Ok(code),
+            Some(Answer::ExitCode(code)) => Ok(code),
             other => Err(fact_error(other.as_ref())),
         })
     }
@@ -201,7 +201,7 @@ impl facts::Host for Questions {
     }
 }
 
-fn fact_error(answer: Option<&FactAnswer>) -> FactError {
+fn fact_error(answer: Option<&Answer>) -> FactError {
     match answer {
         None => FactError::NotGranted,
         Some(_) => FactError::Undetermined,
