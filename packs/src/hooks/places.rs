@@ -168,7 +168,7 @@ fn is_in_agent_directory(names: &[&str], file: &File) -> bool {
             name
         };
         let Some((_, protected)) = AGENT_DIRECTORIES.iter().find(|(own, _)| *own == name) else {
-            return false;
+            return file.is_glob() && is_in_matching_directory(&names[index..]);
         };
         match &names[index + 1..] {
             [] => takes_contents,
@@ -180,6 +180,18 @@ fn is_in_agent_directory(names: &[&str], file: &File) -> bool {
             }),
         }
     })
+}
+
+/// Whether a glob such as `.*/settings.json` leads through an agent's directory to a protected name.
+fn is_in_matching_directory(names: &[&str]) -> bool {
+    let [directory, entry, ..] = names else {
+        return false;
+    };
+    let is_aimed = directory.starts_with('.') && !entry.trim_matches('*').is_empty();
+    is_aimed
+        && AGENT_DIRECTORIES.iter().any(|(own, protected)| {
+            name_matches(own, directory) && protected.split(' ').any(|it| name_matches(it, entry))
+        })
 }
 
 fn name_matches(name: &str, pattern: &str) -> bool {

@@ -32,7 +32,8 @@ impl Session<'_, '_> {
         &mut self,
         name: &Expression,
         arguments: &[Argument],
-        plumbing: Plumbing,
+        is_dot_sourced: bool,
+        mut plumbing: Plumbing,
     ) -> WalkResult<Value> {
         let callee = self.evaluate(name)?;
         let given = self.arguments(arguments)?;
@@ -62,6 +63,10 @@ impl Session<'_, '_> {
             if !means_program(cmdlet, &bound, &given) {
                 return self.cmdlet(cmdlet.name, bound, plumbing);
             }
+        }
+        if is_dot_sourced {
+            self.walker.unset.mark_sourced(&name);
+            plumbing.files.push((Access::Read, self.with_home(&name)));
         }
         let words = self.program_words(name, &given);
         self.program(words, plumbing)

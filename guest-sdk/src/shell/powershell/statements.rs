@@ -187,7 +187,11 @@ impl Session<'_, '_> {
 
     fn stage(&mut self, action: &Action, plumbing: Plumbing) -> WalkResult<Value> {
         match action {
-            Action::Command { name, arguments } => self.command(name, arguments, plumbing),
+            Action::Command {
+                name,
+                arguments,
+                is_dot_sourced,
+            } => self.command(name, arguments, *is_dot_sourced, plumbing),
             Action::Program(words) => {
                 let words = self.evaluate_all(words)?;
                 self.program(Value::list(words).words(), plumbing)

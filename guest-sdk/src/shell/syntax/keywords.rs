@@ -33,6 +33,8 @@ impl Lexer<'_> {
         list: &mut TokenList,
     ) -> Result<(), Unreadable> {
         match keyword {
+            // A negation matters only before a test, where it changes what the test selects.
+            "!" if self.starts_with_test() => {}
             "!" | "time" | "coproc" => return Ok(()),
             "[[" => return self.condition(list),
             "for" | "select" => return self.loop_header(list),
@@ -72,6 +74,12 @@ impl Lexer<'_> {
         Ok(())
     }
 
+    /// Whether a test comes next, or a group that may hold one.
+    fn starts_with_test(&self) -> bool {
+        let next = self.rest.trim_start_matches([' ', '\t']);
+        next.starts_with(['[', '(', '{']) || next.starts_with("test ")
+    }
+
     fn loop_header(&mut self, list: &mut TokenList) -> Result<(), Unreadable> {
         self.open(list, Open::Block)?;
         list.tokens.push(Token::Keyword("for"));
@@ -108,13 +116,17 @@ impl Lexer<'_> {
         Ok(())
     }
 
-    /// `[[ ... ]]` becomes a simple command, without the operators inside it.
+    /// `[[ ... ]]` becomes a simple command, without the operators inside it other than `||`.
     fn condition(&mut self, list: &mut TokenList) -> Result<(), Unreadable> {
         let mut words = vec![vec![Part::Bare("[[".into())]];
         loop {
             self.skip_lines(list);
             if self.eat_word("]]") {
                 return self.simple_command_from(words, list);
+            }
+            if self.eat("||") {
+                words.push(vec![Part::Bare("||".into())]);
+                continue;
             }
             match self.word()? {
                 Some(word) => words.push(word),

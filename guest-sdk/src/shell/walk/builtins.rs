@@ -82,6 +82,10 @@ impl Walker<'_> {
                     .for_each(|arg| self.unset.mark_computed(arg.as_str()));
                 Ok(())
             }
+            "conda" | "mamba" | "micromamba" if args.first().is_some_and(|it| it == "activate") => {
+                self.unset.mark_activated();
+                Ok(())
+            }
             "printf" => match args {
                 [option, name, ..] if option == "-v" => {
                     let value = self.printf(args)?;

@@ -4,9 +4,22 @@ use std::rc::Rc;
 
 use brush_parser::ast::{self, CompoundCommand};
 
+use super::selection::Selection;
 use super::{Function, WalkResult, Walker};
 use crate::shell::syntax::{Redirect, Tokens};
 use crate::shell::{Unreadable, Word};
+
+/// Each link of a chain looks for a test among all the earlier ones, so only the first few do.
+const MAX_SELECTING_LINKS: usize = 8;
+
+/// What decides whether a branch runs.
+enum Condition<'a> {
+    /// The commands after `if` or `elif`.
+    Commands(&'a ast::CompoundList),
+    /// The patterns of a `case`, with what they select.
+    Patterns(Option<Selection>),
+    Else,
+}
 
 impl Walker<'_> {
     pub fn list(&mut self, list: &ast::CompoundList, tokens: &Rc<Tokens>) -> WalkResult {
@@ -21,12 +34,25 @@ impl Walker<'_> {
 
     fn chain(&mut self, chain: &ast::AndOrList, tokens: &Rc<Tokens>) -> WalkResult {
         let mut before = self.scope.cwd.clone();
+        let first_command = self.script.commands.len();
         self.pipeline(&chain.first.seq, tokens)?;
-        for link in &chain.additional {
-            match link {
+        // While this holds, a link after `&&` runs only if all the links before it have succeeded.
+        let mut is_conjunction = !chain.first.bang;
+        for (position, link) in chain.additional.iter().enumerate() {
+            let next_command = self.script.commands.len();
+            let may_select = is_conjunction && position < MAX_SELECTING_LINKS;
+            let tests = if may_select {
+                first_command..next_command
+            } else {
+                0..0
+            };
+            let passed = Selection::if_passed(&self.script.commands[tests.clone()]);
+            let skipped_unless = match link {
                 ast::AndOr::And(pipeline) => {
                     before = self.scope.cwd.clone();
-                    self.pipeline(&pipeline.seq, tokens)?;
+                    self.with_selection(passed, |it| it.pipeline(&pipeline.seq, tokens))?;
+                    is_conjunction &= !pipeline.bang;
+                    Selection::if_failed(&self.script.commands[tests])
                 }
                 // If a `cd` comes before it, it runs only where that failed.
                 ast::AndOr::Or(pipeline) => {
@@ -37,7 +63,15 @@ impl Walker<'_> {
                     if after != before {
                         self.scope.cwd = after;
                     }
+                    is_conjunction = false;
+                    passed
                 }
+            };
+            // After `test || continue`, the rest of the round has only what passed.
+            if let Some(selection) = skipped_unless
+                && matches!(&self.script.commands[next_command..], [it] if it.program() == "continue")
+            {
+                self.select(&selection)?;
             }
         }
         Ok(())
@@ -127,21 +161,17 @@ impl Walker<'_> {
                 }
             },
             CompoundCommand::IfClause(clause) => {
-                let mut branches = vec![(Some(&clause.condition), &clause.then)];
-                let others = clause.elses.iter().flatten();
-                branches.extend(others.map(|other| (other.condition.as_ref(), &other.body)));
-                self.branches(&branches, tokens)
-            }
-            CompoundCommand::CaseClause(clause) => {
-                self.unset
-                    .mark_all_tested(&tokens.simple_command(&clause.value.value)?.words);
-                let patterns = clause.cases.iter().flat_map(|item| &item.patterns);
-                for word in [&clause.value].into_iter().chain(patterns) {
-                    self.expand_all(&tokens.simple_command(&word.value)?.words)?;
+                let mut branches = vec![(Condition::Commands(&clause.condition), &clause.then)];
+                for other in clause.elses.iter().flatten() {
+                    let condition = other.condition.as_ref();
+                    branches.push((
+                        condition.map_or(Condition::Else, Condition::Commands),
+                        &other.body,
+                    ));
                 }
-                let bodies = clause.cases.iter().filter_map(|item| item.cmd.as_ref());
-                self.branches(&bodies.map(|body| (None, body)).collect::<Vec<_>>(), tokens)
+                self.branches(branches, tokens)
             }
+            CompoundCommand::CaseClause(clause) => self.case(clause, tokens),
             // The lexer has turned these into other things.
             CompoundCommand::Arithmetic(_)
             | CompoundCommand::ArithmeticForClause(_)
@@ -149,18 +179,44 @@ impl Walker<'_> {
         }
     }
 
+    fn case(&mut self, clause: &ast::CaseClauseCommand, tokens: &Rc<Tokens>) -> WalkResult {
+        let subject = &tokens.simple_command(&clause.value.value)?.words;
+        self.unset.mark_all_tested(subject);
+        let subject = Word::join(&self.expand_all(subject)?, " ");
+        let mut branches = Vec::new();
+        for item in &clause.cases {
+            let mut patterns = Vec::new();
+            for word in &item.patterns {
+                patterns.extend(self.expand_all(&tokens.simple_command(&word.value)?.words)?);
+            }
+            if let Some(body) = &item.cmd {
+                self.spend(subject.weight())?;
+                let selection = Selection::by_name(&subject, &patterns);
+                branches.push((Condition::Patterns(selection), body));
+            }
+        }
+        self.branches(branches, tokens)
+    }
+
     /// Each branch starts in the same directory. The first one that leaves it decides what follows.
     fn branches(
         &mut self,
-        branches: &[(Option<&ast::CompoundList>, &ast::CompoundList)],
+        branches: Vec<(Condition<'_>, &ast::CompoundList)>,
         tokens: &Rc<Tokens>,
     ) -> WalkResult {
         let (start, mut end) = (self.scope.cwd.clone(), None);
         for (condition, body) in branches {
-            if let Some(condition) = condition {
-                self.list(condition, tokens)?;
-            }
-            self.list(body, tokens)?;
+            let selection = match condition {
+                Condition::Commands(list) => {
+                    let first_command = self.script.commands.len();
+                    self.list(list, tokens)?;
+                    Selection::if_passed(&self.script.commands[first_command..])
+                        .filter(|_| needs_all_to_succeed(list))
+                }
+                Condition::Patterns(selection) => selection,
+                Condition::Else => None,
+            };
+            self.with_selection(selection, |it| it.list(body, tokens))?;
             let cwd = std::mem::replace(&mut self.scope.cwd, start.clone());
             end = end.or((cwd != start).then_some(cwd));
         }
@@ -216,4 +272,13 @@ impl Walker<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether `list` is one chain with only `&&`, and no `!`.
+fn needs_all_to_succeed(list: &ast::CompoundList) -> bool {
+    let [ast::CompoundListItem(chain, _)] = list.0.as_slice() else {
+        return false;
+    };
+    let is_and = |link: &ast::AndOr| matches!(link, ast::AndOr::And(pipeline) if !pipeline.bang);
+    !chain.first.bang && chain.additional.iter().all(is_and)
 }

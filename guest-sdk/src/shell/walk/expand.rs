@@ -142,7 +142,7 @@ impl Walker<'_> {
     /// `~` expands at the start of a word, and after the `=` of one that looks like an assignment.
     fn tilde(&mut self, text: &str, fields: &mut Fields) -> WalkResult {
         let name_end = syntax::name_length(text);
-        let is_assignment = text[name_end..].starts_with('=');
+        let is_assignment = name_end > 0 && text[name_end..].starts_with('=');
         let (before, rest) = text.split_at(if is_assignment { name_end + 1 } else { 0 });
         let Some(rest) = rest.strip_prefix('~') else {
             fields.push(text, false);

@@ -12,6 +12,7 @@ mod output;
 mod parameters;
 mod run;
 mod scope;
+mod selection;
 mod streams;
 mod unset;
 mod wrapped;

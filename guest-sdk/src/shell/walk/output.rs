@@ -83,8 +83,9 @@ impl Walker<'_> {
                     Word::join(&contents, "")
                 }
             }
+            ("head" | "tail", _) if stdin != "" => self.first_or_last(stdin),
             // What these let through is no less dangerous than all of it.
-            ("tee" | "sort" | "uniq" | "tac" | "head" | "tail", _) if stdin != "" => stdin.clone(),
+            ("tee" | "sort" | "uniq" | "tac", _) if stdin != "" => stdin.clone(),
             ("tr", [from, _]) if from == "\\n" => stdin.clone(),
             ("grep", _) if stdin != "" && command.options("-e").has("-v") => stdin.clone(),
             ("ls", _) => {

@@ -131,14 +131,14 @@ impl Walker<'_> {
             command.is_wrapper = true;
             return self.text(command.code.insert(code).as_str());
         }
-        command.code = args
-            .first()
-            .and_then(|it| self.streams.contents(it))
-            .cloned();
-        command
-            .code
-            .as_ref()
-            .map_or(Ok(()), |code| self.piped_text(code))
+        let Some(path) = args.first() else {
+            return Ok(());
+        };
+        let Some(code) = self.streams.contents(path).cloned() else {
+            self.unset.mark_sourced(path);
+            return Ok(());
+        };
+        self.piped_text(command.code.insert(code))
     }
 
     /// Gives the code that the interpreter runs.

@@ -55,6 +55,17 @@ impl Scope {
         }
     }
 
+    pub fn count_variables(&self) -> usize {
+        self.variables.len()
+    }
+
+    /// The names of the variables whose whole value is `word`.
+    pub fn variables_holding(&self, word: &Word) -> Vec<String> {
+        let holds = |value: &Value| matches!(&**value, [only] if only.text == word.text);
+        let holding = self.variables.iter().filter(|(_, value)| holds(value));
+        holding.map(|(name, _)| name.to_string()).collect()
+    }
+
     fn assign(&mut self, name: &str, value: Option<Value>) {
         let name: Rc<str> = name.into();
         let old = self.replace(name.clone(), value);

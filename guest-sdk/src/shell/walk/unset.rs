@@ -16,6 +16,8 @@ pub(in crate::shell) struct UnsetVariables<'a> {
     pub unguarded: BTreeSet<String>,
     /// Those that the script has tested, by `[ -n "$name" ]` or `${name:?}` for example.
     tested: BTreeSet<String>,
+    /// The script has sourced a file, which may have set any variable.
+    may_all_be_set: bool,
     /// Those that this walk takes to be empty instead of unknown.
     assumed_empty: BTreeSet<&'a str>,
 }
@@ -30,6 +32,23 @@ impl<'a> UnsetVariables<'a> {
 
     pub fn mark_tested(&mut self, name: &str) {
         self.tested.insert(name.to_owned());
+    }
+
+    /// Notes that the script runs the file at `path` in its own shell.
+    pub fn mark_sourced(&mut self, path: &Word) {
+        let name = path.as_str().rsplit(['/', '\\']).next().unwrap_or_default();
+        // We know what a Python environment's script sets.
+        if name == "activate" || name.eq_ignore_ascii_case("activate.ps1") {
+            self.mark_activated();
+        } else {
+            self.may_all_be_set = true;
+        }
+    }
+
+    /// Notes that the script activates a Python environment.
+    pub fn mark_activated(&mut self) {
+        self.mark_tested("VIRTUAL_ENV");
+        self.mark_tested("CONDA_PREFIX");
     }
 
     /// Marks each name in an arithmetic expression, which may assign to it.
@@ -64,6 +83,7 @@ impl Walker<'_> {
         }
         if value.is_some()
             || self.scope.refuses_unset
+            || self.unset.may_all_be_set
             || name_length(name) == 0
             || ALWAYS_SET.split(' ').any(|always| always == name)
             || self.get(name).is_some()

@@ -100,7 +100,11 @@ impl Parser<'_> {
             self.skip_spaces();
             if self.at_end_of_statement() {
                 return Ok(Stage {
-                    action: Action::Command { name, arguments },
+                    action: Action::Command {
+                        name,
+                        arguments,
+                        is_dot_sourced,
+                    },
                     redirections,
                 });
             }

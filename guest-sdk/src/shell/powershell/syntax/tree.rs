@@ -64,6 +64,8 @@ pub enum Action {
     Command {
         name: Expression,
         arguments: Vec<Argument>,
+        /// It follows a `.`, which runs a script in the caller's scope.
+        is_dot_sourced: bool,
     },
     /// A program and its words, from cmd, where no name is an alias.
     Program(Vec<Expression>),
@@ -154,6 +156,7 @@ impl Action {
     pub fn cmdlet(name: &str, parameters: Vec<(&str, Option<Expression>)>) -> Self {
         let parameters = parameters.into_iter();
         Self::Command {
+            is_dot_sourced: false,
             name: Expression::Text(name.to_owned()),
             arguments: parameters
                 .map(|(name, value)| Argument::Parameter(name.to_owned(), value))
