@@ -121,7 +121,7 @@ impl Session<'_, '_> {
         Ok(Value::output(outputs))
     }
 
-    /// In a loop over a `if ($file.Length -eq 0)` selects as `Where-Object` does.
+    /// In a loop over a listing, `if ($file.Length -eq 0)` selects as `Where-Object` does.
     fn selected_by<'t>(&mut self, test: &'t str) -> WalkResult<Vec<(&'t str, Value)>> {
         self.walker.spend(test.len())?;
         let names = test.split('$').skip(1).filter_map(|it| it.split_once('.'));
