@@ -4,6 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::support::layers::USER;
+use crate::support::server::Server;
 use crate::support::{Scratch, assert_has, bash, cases, checkout, event, feed, hooks};
 
 const SHELL_PACKS: [&str; 4] = [
@@ -39,6 +41,128 @@ fn every_labelled_call_gets_its_verdict() {
             _ => run.clone(),
         })
     });
+}
+
+/// The nine guards of tool calls, each with the matcher and the limits that `add` gives it.
+struct Guards {
+    server: Server,
+    _scratch: Scratch,
+}
+
+impl Guards {
+    /// `more` holds the arguments of further `add` commands.
+    fn start(more: &[&[&str]]) -> Self {
+        let scratch = Scratch::new();
+        for args in [&["recommended", "protect-work"][..]].iter().chain(more) {
+            scratch.run(&[&["add", "--user"], *args].concat()).ok();
+        }
+        // Fuel is the limit under test. Time depends on the machine.
+        let config = scratch
+            .read(USER)
+            .replace("pack = ", "timeout = 600\npack = ");
+        let mut serve = scratch.command(&["serve", "--project", "/repo"]);
+        serve
+            .arg("--config")
+            .arg(scratch.write("guards.toml", config));
+        serve
+            .env("HOME", "/home/dev")
+            .env("XDG_STATE_HOME", scratch.path("state"));
+        let mut server = Server::start(&mut serve);
+        server.open("session-1");
+        Self {
+            server,
+            _scratch: scratch,
+        }
+    }
+
+    /// The runs that did not simply pass.
+    fn objections(&mut self, tool: &str, input: &Value) -> Vec<Value> {
+        let call = event(
+            "PreToolUse",
+            json!({"tool_name": tool, "tool_input": input}),
+        );
+        let outcome = self.server.dispatch("session-1", &call);
+        let runs = outcome["runs"].as_array().unwrap().iter();
+        let objects = |run: &&Value| run["verdict"] != "none" || run["status"] != "completed";
+        runs.filter(objects).cloned().collect()
+    }
+
+    #[track_caller]
+    fn assert_passes(&mut self, tool: &str, input: &Value) {
+        let objections = Value::from(self.objections(tool, input));
+        assert_eq!(objections, json!([]), "{:.200}", input.to_string());
+    }
+
+    /// Asserts that a rule of `pack` gives `verdict`, which a failed run does not.
+    #[track_caller]
+    fn assert_answers(&mut self, pack: &str, verdict: &str, tool: &str, input: &Value) {
+        let objections = self.objections(tool, input);
+        let rule = format!("[policy {pack}, rule ");
+        let is_wanted = |run: &Value| run["verdict"] == verdict && run.to_string().contains(&rule);
+        assert!(objections.iter().any(is_wanted), "{input}: {objections:?}");
+    }
+}
+
+#[test]
+fn every_accident_is_stopped_and_its_look_alike_passes() {
+    let mut guards = Guards::start(&[]);
+    for line in include_str!("cases/guard-policy.jsonl").lines() {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let text = |key: &str| case[key].as_str().unwrap();
+        let (tool, input) = (text("tool_name"), &case["tool_input"]);
+        match text("expect") {
+            "pass" => guards.assert_passes(tool, input),
+            verdict => guards.assert_answers(text("pack"), verdict, tool, input),
+        }
+    }
+}
+
+#[test]
+fn a_guard_sees_each_way_to_reach_what_it_protects() {
+    let paths = r#"paths=["~/.aws/credentials"]"#;
+    let mut guards = Guards::start(&[&["protect-env-files", "--set", paths]]);
+    for (tool, input) in [
+        ("Grep", json!({"pattern": "a", "glob": "a.txt,.env"})),
+        ("Grep", json!({"pattern": "a", "path": ".env "})),
+        ("view_image", json!({"path": ".env"})),
+        ("mcp__files__read_file", json!({"path": ".env"})),
+        ("Bash", json!({"command": "cat ~/.aws/*"})),
+        ("Bash", json!({"command": "cp -r ~/.aws /tmp/x"})),
+    ] {
+        guards.assert_answers("protect-env-files", "block", tool, &input);
+    }
+    let discard = json!({"action": "remove", "discard_changes": true});
+    guards.assert_answers("block-destructive", "block", "ExitWorktree", &discard);
+
+    let list = json!({"command": ["git", "push", "--force"]});
+    let failures = Value::from(guards.objections("Bash", &list));
+    assert_has(failures, "`command` is not a string");
+
+    let loops = "for a in {1..52}; do for b in {1..52}; do x=$a$b; echo $x; done; done";
+    let moves_state = json!({"command": format!("{loops}; mv ~/.local/state ~/x")});
+    guards.assert_answers("protect-hooks", "block", "Bash", &moves_state);
+    guards.assert_passes("Bash", &json!({"command": format!("{loops}; rm out.tmp")}));
+}
+
+#[test]
+fn big_honest_calls_pass_every_guard_within_the_default_limits() {
+    let lines = |line: fn(u32) -> String| (0..1200).map(line).collect::<String>();
+    let moves = lines(|n| format!("git mv src/old/Widget{n}.tsx src/new/Widget{n}.tsx\n"));
+    let cmdlets = lines(|n| format!("Move-Item -Path old\\W{n}.cs -Destination new -Force\n"));
+    let text = "A line of an ordinary document, of no interest to a guard.\n".repeat(18_000);
+    let added: String = text.lines().flat_map(|line| ["+", line, "\n"]).collect();
+    let patch = format!("*** Begin Patch\n*** Add File: notes.md\n{added}*** End Patch");
+    let mut guards = Guards::start(&[]);
+    for (tool, command) in [
+        ("Bash", moves),
+        ("Bash", format!("cat > notes.md <<'END'\n{text}END")),
+        ("PowerShell", cmdlets),
+        ("PowerShell", format!("@'\n{text}'@ | Set-Content notes.md")),
+        ("apply_patch", patch),
+    ] {
+        guards.assert_passes(tool, &json!({"command": command}));
+    }
+    guards.assert_passes("Write", &json!({"file_path": "notes.md", "content": text}));
 }
 
 /// Fuel has no noise, so this catches a slower pack on any machine.
