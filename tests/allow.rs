@@ -105,6 +105,10 @@ fn a_period_allows_any_number_of_calls_until_it_ends() {
     assert_eq!(decisions(&scratch, &[call; 3]), ["none"; 3]);
     allow(&scratch, &["--for", "1ns"]);
     assert_eq!(decisions(&scratch, &[call]), ["block"]);
+    // A period also ends an exception for one use.
+    allow(&scratch, &[]);
+    allow(&scratch, &["--for", "1ns"]);
+    assert_eq!(decisions(&scratch, &[call]), ["block"]);
     for period in ["0s", "31days", "soon"] {
         assert_has(scratch.run(&["allow", "--for", period]).error(), "--for");
     }

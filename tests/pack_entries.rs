@@ -132,13 +132,18 @@ fn a_setting_goes_to_the_recommended_packs_that_have_it() {
         add(&["--set", r#"disable=["nope"]"#]).error(),
         r#"has the rule "nope""#,
     );
+    assert_has(
+        add(&["--set", r#"except={"nope":["x"]}"#]).error(),
+        r#"has the rule "nope""#,
+    );
     assert_has(add(&["--matcher", "Bash"]).error(), "leave out");
     assert_eq!(scratch.files("project"), []);
 
     let pack = scratch.run(&["inspect", PACK, "--json"]).json();
     let disable = format!("disable=[{}]", pack["policies"][0]["rules"][0]["name"]);
     add(&["--set", "block_force_with_lease=true", "--set", &disable]).ok();
-    for setting in ["block_force_with_lease", "disable"] {
+    add(&["--set", r#"except={"delete-outside":["/srv/app"]}"#]).ok();
+    for setting in ["block_force_with_lease", "disable", "/srv/app"] {
         assert_eq!(scratch.read(PROJECT).matches(setting).count(), 1);
     }
 }

@@ -58,7 +58,10 @@ pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> 
 fn describe(refusal: &Refusal) -> String {
     let time = format_rfc3339_seconds(refusal.time);
     let dir = refusal.dir.as_deref().unwrap_or(&refusal.project);
-    let guards: String = refusal.guards.iter().map(describe_guard).collect();
+    let mut guards: Vec<String> = refusal.guards.iter().map(describe_guard).collect();
+    // One pack in two layers says the same twice.
+    guards.dedup();
+    let guards = guards.concat();
     format!(
         "Refused at {time}, in {}:\n    {}\n{guards}",
         hanging(dir, 4),

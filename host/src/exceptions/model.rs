@@ -81,11 +81,16 @@ impl Contents {
         self.refusals.drain(..excess);
     }
 
-    /// Adds `exception` in place of an earlier one of its kind, so that uses never add up.
+    /// Adds `exception` in place of an earlier one of its kind, so that uses never add up. One for
+    /// a period replaces every kind, so that nothing outlasts the period.
     pub fn add_exception(&mut self, exception: Exception) {
         self.exceptions.retain(|old| {
-            (&old.project, old.call, old.uses)
-                != (&exception.project, exception.call, exception.uses)
+            let is_replaced = match exception.uses {
+                // The digest of a rewritten call differs, but its id does not.
+                Uses::Unlimited => old.id == exception.id,
+                uses => old.uses == uses && old.call == exception.call,
+            };
+            old.project != exception.project || !is_replaced
         });
         self.exceptions.push(exception);
         // Dropping the oldest is safe: its call is refused again.

@@ -6,8 +6,9 @@ use serde_json::Value;
 use super::{EntryOptions, Request};
 use crate::manage::catalog::{self, Pack, RECOMMENDED, RECOMMENDED_PACKS};
 
-/// The setting that lists rules. Each pack has rules of its own.
+/// The two settings that name rules: a list, and a table by rule. Each pack has rules of its own.
 const DISABLE: &str = "disable";
+const EXCEPT: &str = "except";
 
 /// Each source to add, with its options. A pack of the recommended set gets only the settings that
 /// it has.
@@ -66,6 +67,11 @@ fn value_for(pack: &Pack, name: &str, value: &Value) -> Option<Value> {
                 .collect();
             (!own.is_empty()).then(|| own.into())
         }
+        Value::Object(by_rule) if name == EXCEPT && !by_rule.is_empty() => {
+            let mut own = by_rule.clone();
+            own.retain(|rule, _| has_rule(pack, &rule.as_str().into()));
+            (!own.is_empty()).then(|| own.into())
+        }
         _ => Some(value.clone()),
     }
 }
@@ -76,8 +82,14 @@ fn check_fits_a_pack(name: &str, value: &Value, packs: &[&Pack]) -> anyhow::Resu
         packs.iter().any(|pack| pack.has_setting(name)),
         "no pack of `{RECOMMENDED}` has the setting `{name}`: {advice}"
     );
-    let rules = value.as_array().filter(|_| name == DISABLE);
-    for rule in rules.into_iter().flatten() {
+    let rules = match value {
+        Value::Array(rules) if name == DISABLE => rules.clone(),
+        Value::Object(by_rule) if name == EXCEPT => {
+            by_rule.keys().cloned().map(Value::from).collect()
+        }
+        _ => Vec::new(),
+    };
+    for rule in &rules {
         if !packs.iter().any(|pack| has_rule(pack, rule)) {
             bail!("no pack of `{RECOMMENDED}` has the rule {rule}: {advice}");
         }
