@@ -7,7 +7,7 @@ use super::logged_event::{LoggedEvent, runs_of};
 use super::states::State;
 use crate::audit::{Comparison, Context, Detail, HookRun, Record};
 use crate::config::Hook;
-use crate::protocol::{HandlerKind, Outcome};
+use crate::protocol::{Decision, EventKind, HandlerKind, Outcome};
 use crate::session::Replayer;
 
 /// What became of one logged event.
@@ -52,7 +52,7 @@ pub(super) async fn judge(
         return Ok(replayed);
     };
     let record = &replayed.logged;
-    let (outcome, left_out) = judge_with_those_that_can(record, logged, states, replayer).await;
+    let (mut outcome, left_out) = judge_with_those_that_can(record, logged, states, replayer).await;
 
     let reused = left_out.iter().flat_map(|it| runs_of(it, record, replayer));
     replayed.reused_keys = reused.map(|run| run.key.clone()).collect();
@@ -66,6 +66,9 @@ pub(super) async fn judge(
         return Ok(replayed);
     }
 
+    if was_block_lifted(record) && outcome.decision.is_block() {
+        outcome.decision = Decision::None;
+    }
     let context = Context {
         agent: record.agent,
         role: record.role,
@@ -80,6 +83,16 @@ pub(super) async fn judge(
     };
     replayed.today = Some(Record::new(context, &logged.event, &outcome, detail)?);
     Ok(replayed)
+}
+
+/// Whether hookbox let a turn end although a hook blocked that, as it does after too many blocks in
+/// a row. A replay does not count those blocks, so it lifts the same ones.
+fn was_block_lifted(record: &Record) -> bool {
+    let kind = EventKind::from_name(&record.event);
+    let blocks = |run: &HookRun| run.verdict == "block" && !run.observed;
+    matches!(kind, Some(EventKind::Stop | EventKind::SubagentStop))
+        && record.decision == "none"
+        && record.runs.iter().any(blocks)
 }
 
 /// Gives the outcome, and the components that had to be left out of it.

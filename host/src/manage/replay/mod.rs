@@ -171,6 +171,24 @@ mod tests {
     use crate::manage::log::{Filter, Selection, sample_log};
 
     #[tokio::test]
+    async fn a_turn_that_was_ended_after_too_many_blocks_still_ends() {
+        let dir = tempfile::tempdir().unwrap();
+        let config = dir.path().join("empty.json");
+        std::fs::write(&config, r#"{"hooks": {}}"#).unwrap();
+        let builder = Host::builder().system_dir(&dir).state_dir(&dir);
+        let mut replay = Replay::new(builder, Some(Candidate::Config(config)), false);
+        let line = r#"{"version": 1, "time": "2025-01-01T00:00:00Z", "agent": "codex",
+            "role": "hook", "project": "/p", "session": "s", "event": "Stop", "decision": "none",
+            "runs": [{"key": "k", "name": "nag", "type": "command", "status": "blocked",
+                "verdict": "block", "reason": "Go on", "fuel": null, "duration_us": 1}],
+            "incomplete": false, "payload": {"hook_event_name": "Stop"}}"#;
+        let record = serde_json::from_str(line).unwrap();
+        replay.read(record, true).await.unwrap();
+        let replayed = replay.next_event().await.unwrap().unwrap();
+        assert_eq!(replayed.today.unwrap().decision, "none");
+    }
+
+    #[tokio::test]
     async fn a_block_is_lifted_by_a_configuration_without_its_guard() {
         let dir = tempfile::tempdir().unwrap();
         let config = dir.path().join("empty.json");
