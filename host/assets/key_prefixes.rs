@@ -4,7 +4,8 @@
 // 1. The prefix. The first row that fits is used, so a longer prefix comes before a shorter one.
 // 2. How many characters follow it, at least.
 // 3. How many of those, at least, are one run of letters and digits. `block-secrets` needs this to
-//    tell a key from a name such as `sk-learn-compatible-estimator`.
+//    tell a key from a name such as `sk-learn-compatible-estimator`. If it is less than column 2, a
+//    key without such a run counts too, if it looks random.
 // 4. The rule of `block-secrets`, or "" for a key that is masked but not worth blocking.
 &[
     ("AGE-SECRET-KEY-", 40, 40, "private-key"),

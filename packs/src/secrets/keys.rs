@@ -38,10 +38,12 @@ pub(super) fn aws_secret_keys(text: &str) -> impl Iterator<Item = Key> + '_ {
     let values = runs(text, is_base64_byte).filter(|run| run.len() == LENGTH);
     values.filter_map(|place| {
         let before = text[..place.start].trim_end_matches([' ', '\t', '=', ':', '"', '\'', '\\']);
-        let is_named = ["secret_access_key", "SecretAccessKey"].iter().any(|name| {
-            let end = before.get(before.len().saturating_sub(name.len())..);
-            end.is_some_and(|end| end.eq_ignore_ascii_case(name))
-        });
+        let is_named = ["secret_access_key", "SecretAccessKey", "aws_secret_key"]
+            .iter()
+            .any(|name| {
+                let end = before.get(before.len().saturating_sub(name.len())..);
+                end.is_some_and(|end| end.eq_ignore_ascii_case(name))
+            });
         is_named.then_some(Key {
             place,
             rule: Rule::Aws,
@@ -81,7 +83,7 @@ fn key_in(text: &str, word: Range<usize>, prefixes: &[String]) -> Option<Key> {
     } else if word.starts_with("eyJ") && text[end..].starts_with(".eyJ") {
         (start..end_of_part(text, end_of_part(text, end)), Rule::Jwt)
     } else {
-        match well_known_key(&text[..start], word)? {
+        match well_known_key(&text[..start], &text[start..end_of_part(text, end)])? {
             (_, Rule::Aws) if !is_aws_key(word.trim_end_matches(['_', '-'])) => return None,
             (prefix, rule) if prefix.ends_with('.') => {
                 (start - prefix.len()..end_of_part(text, end), rule)
@@ -116,20 +118,44 @@ fn end_of_part(text: &str, end: usize) -> usize {
     }
 }
 
-/// The prefix and the rule of the row that fits a word, given the text before it.
-fn well_known_key(before: &str, word: &str) -> Option<(&'static str, Rule)> {
-    KEY_PREFIXES.iter().find_map(|&(prefix, _, run, rule)| {
-        // A dot ends a word, so a prefix such as `ya29.` stands before it. A name in code can stand
-        // there too, but seldom has digits.
-        let rest = if prefix.ends_with('.') {
-            let is_key = before.ends_with(prefix) && word.contains(|it: char| it.is_ascii_digit());
-            is_key.then_some(word)?
-        } else {
-            word.strip_prefix(prefix)?
-        };
-        let has_run = rest.split(['_', '-']).any(|it| it.len() >= run);
-        Some((prefix, has_run.then(|| Rule::named(rule))??))
-    })
+/// The prefix and the rule of the row that fits a word, given the text before it. `parts` is that
+/// word, and the next one if a dot joins them.
+fn well_known_key(before: &str, parts: &str) -> Option<(&'static str, Rule)> {
+    let word = parts.split('.').next()?;
+    KEY_PREFIXES
+        .iter()
+        .find_map(|&(prefix, length, run, rule)| {
+            // A dot ends a word, so a prefix such as `ya29.` stands before it. A name in code can stand
+            // there too, but seldom has digits.
+            let rest = if prefix.ends_with('.') {
+                let is_key =
+                    before.ends_with(prefix) && parts.contains(|it: char| it.is_ascii_digit());
+                is_key.then_some(parts)?
+            } else {
+                word.strip_prefix(prefix)?
+            };
+            let has_run = rest.split(['_', '-', '.']).any(|it| it.len() >= run);
+            // Where `-` and `_` are among a key's random characters, they may break up every run.
+            let may_lack_run = run < length && rest.len() >= length;
+            let is_key = has_run || may_lack_run && looks_random(rest);
+            Some((prefix, is_key.then(|| Rule::named(rule))??))
+        })
+}
+
+/// Whether the text mixes capitals, small letters and digits more often than a name does.
+fn looks_random(text: &str) -> bool {
+    const MAX_CHARACTERS_PER_CHANGE: usize = 6;
+    let is_change = |pair: &&[u8]| {
+        matches!(
+            pair,
+            [b'a'..=b'z', b'A'..=b'Z' | b'0'..=b'9']
+                | [b'A'..=b'Z', b'0'..=b'9']
+                | [b'0'..=b'9', b'a'..=b'z' | b'A'..=b'Z']
+        )
+    };
+    let changes = text.as_bytes().windows(2).filter(is_change).count();
+    let has_both_cases = text.contains(char::is_uppercase) && text.contains(char::is_lowercase);
+    has_both_cases && changes * MAX_CHARACTERS_PER_CHANGE >= text.len()
 }
 
 fn is_aws_key(word: &str) -> bool {

@@ -67,6 +67,30 @@ fn a_key_is_masked_to_its_end_and_the_rest_is_kept() {
 }
 
 #[test]
+fn dashes_among_a_keys_random_characters_do_not_hide_it() {
+    let random = "aB3dE_fG5hI-".repeat(4);
+    for key in [
+        format!("AIza{random}"),
+        format!("glpat-{}", &random[..20]),
+        format!("sk-proj-{random}"),
+        format!("sk-ant-api03-{random}"),
+        format!("SG.{}.{random}", &random[..22]),
+        format!("SG.{}.{}", "aBcD-".repeat(4), "x9Y8".repeat(10)),
+    ] {
+        let masked = replaced(Event::bash("x").with_output(&key));
+        let masked = masked.as_str().unwrap();
+        assert!(masked.starts_with('[') && masked.ends_with(']'), "{masked}");
+    }
+    for name in [
+        "sk-myButtonPrimary-hoverState-dark",
+        "sk-ant-api03-YOUR_KEY_GOES_HERE",
+        "sk-123e4567-e89b-12d3-a456-426614174000",
+    ] {
+        assert_eq!(judge(Event::bash("x").with_output(name)), Verdict::pass());
+    }
+}
+
+#[test]
 fn each_agents_result_keeps_its_shape() {
     let shapes: [fn(&str) -> Value; 4] = [
         |text| json!({"stdout": "a", "stderr": text, "interrupted": false}),
