@@ -7,6 +7,7 @@ use hookbox_sdk::shell::{Command, Git, Options, Word};
 
 /// The options of `switch`, `checkout` and `worktree add` that name a new branch.
 const NEW_BRANCH: &str = "-b -B -c -C --create --force-create --orphan";
+const REBASE_OPTIONS: &str = "-s -X -x --onto --strategy --strategy-option --exec";
 const CLONE_OPTIONS: &str =
     "-b -c -j -o -u --branch --config --depth --filter --jobs --origin --reference --template";
 
@@ -93,6 +94,14 @@ impl<'a> Heads<'a> {
             }
             ("branch", [name]) if options.has("-m -M --move") => {
                 self.switch(&directory, known(name));
+            }
+            ("rebase", _) => {
+                // `git rebase UPSTREAM BRANCH` switches to that branch first.
+                if let [_, name] = git.options(REBASE_OPTIONS).operands()
+                    && *name != "HEAD"
+                {
+                    self.switch(&directory, known(name));
+                }
             }
             ("stash", [action, name, ..]) if *action == "branch" => {
                 self.switch(&directory, known(name));

@@ -14,6 +14,7 @@ use crate::guard::{Finding, guard, quoted, rules};
 
 const COMMIT_OPTIONS: &str = "-m -F -C -c -t --message --file --author --date --trailer";
 const MERGE_OPTIONS: &str = "-m -F -s -X --message --file --strategy --strategy-option";
+const PULL_OPTIONS: &str = "-s -X -o --strategy --strategy-option --depth --deepen --server-option";
 /// With one of these, `merge`, `cherry-pick`, `revert` and `am` only drop what they had begun.
 const GIVING_UP: &str = "--abort --quit --skip --show-current-patch";
 
@@ -109,6 +110,9 @@ impl ProtectBranches {
     ) -> Option<Finding<Rule>> {
         let git = command.git()?;
         let rule = rule_for(&git)?;
+        if git.subcommand() == "pull" && !self.pulls_other_branch(&git) {
+            return None;
+        }
         let what = if rule == Rule::Push {
             let options = git.options(PUSH_OPTIONS);
             if is_to_temporary_repository(&git, &options, event) {
@@ -122,7 +126,7 @@ impl ProtectBranches {
         } else {
             let branch = heads.branch_of(command);
             let branch = branch.filter(|it| self.branches.contains(it))?;
-            if rule == Rule::Merge && only_catches_up(&git, &branch) {
+            if git.subcommand() == "merge" && only_catches_up(&git, &branch) {
                 return None;
             }
             let (subcommand, branch) = (git.subcommand(), quoted(branch));
@@ -135,6 +139,16 @@ impl ProtectBranches {
         })
     }
 
+    /// Whether a pull names a branch that is not protected, which it then merges.
+    fn pulls_other_branch(&self, git: &Git<'_>) -> bool {
+        let options = git.options(PULL_OPTIONS);
+        let refspecs = options.operands().iter().skip(1);
+        refspecs.filter(|it| it.is_known()).any(|refspec| {
+            let name = branch_name(refspec.as_str().split(':').next().unwrap_or_default());
+            name != "HEAD" && !self.branches.contains(name)
+        })
+    }
+
     /// The first protected branch that a push would change.
     fn pushed_branch(
         &self,
@@ -142,10 +156,12 @@ impl ProtectBranches {
         options: &Options<'_>,
         mut current: impl FnMut() -> Option<String>,
     ) -> Option<String> {
-        if options.has("--all --branches --mirror") {
+        let refspecs = options.operands().get(1..).unwrap_or_default();
+        // A colon alone stands for every branch that the remote has too.
+        let pushes_matching = refspecs.iter().any(|it| matches!(it.as_str(), ":" | "+:"));
+        if pushes_matching || options.has("--all --branches --mirror") {
             return self.branches.0.first().cloned();
         }
-        let refspecs = options.operands().get(1..).unwrap_or_default();
         if refspecs.is_empty() && !options.has("--tags") {
             return current().filter(|it| self.branches.contains(it));
         }
@@ -155,10 +171,7 @@ impl ProtectBranches {
                 || is_substituted && script.trace(prints_current_branch).reaches(refspec)
         };
         refspecs.iter().find_map(|refspec| {
-            let destination = refspec.as_str().rsplit(':').next()?;
-            let name = destination.trim_start_matches('+');
-            let name = name.strip_prefix("refs/").unwrap_or(name);
-            let name = name.strip_prefix("heads/").unwrap_or(name);
+            let name = branch_name(refspec.as_str().rsplit(':').next()?);
             if is_current(refspec, name) {
                 current().filter(|it| self.branches.contains(it))
             } else if name.contains('*') {
@@ -169,6 +182,13 @@ impl ProtectBranches {
             }
         })
     }
+}
+
+/// The branch that one side of a refspec names.
+fn branch_name(side: &str) -> &str {
+    let name = side.trim_start_matches('+');
+    let name = name.strip_prefix("refs/").unwrap_or(name);
+    name.strip_prefix("heads/").unwrap_or(name)
 }
 
 /// The rule that the command breaks if its branch is protected.
@@ -182,6 +202,7 @@ fn rule_for(git: &Git<'_>) -> Option<Rule> {
         "cherry-pick" | "revert" => (Rule::Commit, MERGE_OPTIONS, "-n --no-commit"),
         "am" => (Rule::Commit, "", ""),
         "merge" => (Rule::Merge, MERGE_OPTIONS, ""),
+        "pull" => (Rule::Merge, PULL_OPTIONS, "--dr[y-run]"),
         "push" => (Rule::Push, PUSH_OPTIONS, "-n --dr[y-run]"),
         _ => return None,
     };

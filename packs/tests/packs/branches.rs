@@ -51,6 +51,13 @@ fn on_main() {
         commit git worktree add ../fix && git commit
         merge git merge topic
         merge git merge --ff-only topic
+        merge git pull origin topic
+        merge git pull --no-ff . refs/heads/topic
+        commit git rebase --onto a b && git commit
+        pass git rebase main topic && git push
+        pass git pull --rebase -X ours origin main
+        pass git pull upstream master
+        pass git pull origin "$(git branch --show-current)"
         push git push
         push git push -u origin HEAD
         push git push origin "$(git branch --show-current)"
@@ -99,6 +106,9 @@ fn on_another_branch() {
         push git push origin :main
         push git push --delete origin main
         push git push --all
+        push git push origin :
+        push git rebase topic main && git push
+        pass git pull origin other
         push git push origin 'refs/heads/*:refs/heads/*'
         merge git checkout main && git pull && git merge topic
         commit git switch -t origin/main && git commit
