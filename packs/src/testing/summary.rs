@@ -26,7 +26,7 @@ const FAILED: &[&str] = &[
     "Some tests failed",
     "Result: FAIL",
     "npm ERR! Test failed",
-    "make: ***",
+    "not ok",
 ];
 const PASSED: &[&str] = &[
     "test result: ok",
@@ -43,6 +43,20 @@ const PASSED: &[&str] = &[
     "All tests successful",
 ];
 
+/// Where there is no summary, a line with one of these says that the tests never started.
+const NOT_STARTED: &[&str] = &[
+    ": command not found",
+    "command not found: ",
+    ": not found",
+    ": No module named ",
+    "Missing script: ",
+    "no tests ran in ",
+    "No tests found",
+    "No test files found",
+    "error: could not find `Cargo.toml`",
+    "is not recognized as ",
+];
+
 /// A line of counts, such as `1 failed, 2 passed in 0.1s`, has no other words than these. That
 /// tells it from a test's name, such as `locks after 3 failed attempts`.
 const FAILURE_WORDS: &str = "failed failing failure failures fail error errors";
@@ -54,16 +68,17 @@ const OTHER_WORDS: &str = "suites files ran in of total summary skipped skips pe
 /// What the output says of the run. One failure outweighs any number of passes.
 pub(super) fn read(output: &str) -> TestResult {
     let start = output.ceil_char_boundary(output.len().saturating_sub(SEARCHED_BYTES));
+    let output = &output[start..];
     let mut result = TestResult::Unknown;
-    for line in output[start..]
-        .lines()
-        .filter(|it| it.len() <= MAX_LINE_BYTES)
-    {
+    for line in output.lines().filter(|it| it.len() <= MAX_LINE_BYTES) {
         match read_line(without_colors(line).trim()) {
             TestResult::Failed => return TestResult::Failed,
             TestResult::Passed => result = TestResult::Passed,
             TestResult::Unknown => {}
         }
+    }
+    if result == TestResult::Unknown && NOT_STARTED.iter().any(|it| output.contains(it)) {
+        return TestResult::Failed;
     }
     result
 }
@@ -73,7 +88,12 @@ fn read_line(line: &str) -> TestResult {
         let rest = line.strip_prefix(start);
         rest.is_some_and(|rest| !rest.starts_with(|it: char| it.is_alphanumeric() || it == '_'))
     };
-    if FAILED.iter().any(starts_line) {
+    // A nested `make` adds its depth, as in `make[1]: ***`.
+    let is_from_make = line.starts_with("make") && line.contains(": *** ");
+    if line.contains("# TODO") {
+        // This is how TAP marks a test that is expected to fail.
+        TestResult::Unknown
+    } else if is_from_make || FAILED.iter().any(starts_line) {
         TestResult::Failed
     } else if PASSED.iter().any(starts_line) {
         TestResult::Passed
@@ -167,6 +187,9 @@ mod tests {
                 "ok  \texample.com/a\t0.1s",
                 "FAIL\texample.com/a\t0.1s\nok  \texample.com/b\t0.1s",
             ),
+            ("ok 1 a\nnot ok 2 b # TODO", "ok 1 a\nnot ok 2 b"),
+            ("OK", "make[1]: *** [Makefile:3: test] Error 1"),
+            ("OK", "make: *** No rule to make target 'test'.  Stop."),
             ("3 examples, 0 failures", "3 examples, 1 failure"),
             (
                 "[INFO] Tests run: 3, Failures: 0, Errors: 0",
@@ -183,6 +206,20 @@ mod tests {
         ] {
             assert_eq!(read(passed), TestResult::Passed, "{passed}");
             assert_eq!(read(failed), TestResult::Failed, "{failed}");
+        }
+    }
+
+    #[test]
+    fn tests_that_never_started_have_failed() {
+        for line in [
+            "bash: line 1: pytest: command not found",
+            "sh: 1: jest: not found",
+            "/usr/bin/python3: No module named pytest",
+            "npm error Missing script: \"test\"",
+            "=== no tests ran in 0.01s ===",
+        ] {
+            assert_eq!(read(line), TestResult::Failed, "{line}");
+            assert_eq!(read(&format!("{line}\n3 passed")), TestResult::Passed);
         }
     }
 
