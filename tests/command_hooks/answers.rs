@@ -88,6 +88,7 @@ fn a_refusal_counts_on_the_other_events_but_not_where_a_text_only_quotes_one() {
     for (name, script, decision) in [
         ("UserPromptSubmit", format!("echo hello; {block}"), "block"),
         ("UserPromptSubmit", format!("{block}; exit 1"), "block"),
+        ("UserPromptSubmit", format!("{block}; echo done"), "block"),
         (
             "UserPromptSubmit",
             format!("echo Print; {block}; echo to refuse."),

@@ -5,22 +5,38 @@ use serde_json::json;
 use super::*;
 use crate::support::{assert_has, bash, checkout};
 
-#[test]
-fn an_mcp_hook_runs_inside_an_agent() {
-    let text = json!({"decision": "block", "reason": "the server says no"}).to_string();
+/// A scratch with an MCP hook whose tool answers `text`.
+fn with_mcp_hook(text: &str) -> Scratch {
     let input = json!({"content": [{"type": "text", "text": text}]});
     let handler = json!({"type": "mcp_tool", "server": "box", "tool": "reply", "input": input});
     let server = json!({"command": "python3", "args": [checkout("tests/mcp/server.py")]});
-    let config = with(
+    with_config(&with(
         hooks("PreToolUse", json!([handler])),
         "mcp_servers",
         json!({"box": server}),
-    );
-    let reply = send(&with_config(&config), "codex", &bash("ls")).json();
+    ))
+}
+
+#[test]
+fn an_mcp_hook_runs_inside_an_agent() {
+    let text = json!({"decision": "block", "reason": "the server says no"}).to_string();
+    let reply = send(&with_mcp_hook(&text), "codex", &bash("ls")).json();
     assert_eq!(
         reply["hookSpecificOutput"]["permissionDecisionReason"],
         "the server says no"
     );
+}
+
+#[test]
+fn an_mcp_hooks_refusal_counts_in_any_form() {
+    for (fields, expected) in [
+        (json!({"permissionDecision": "deny", "rule": 7}), "deny"),
+        (json!({"permissionDecision": "ask"}), "ask"),
+    ] {
+        let scratch = with_mcp_hook(&specific("PreToolUse", fields).to_string());
+        let reply = send(&scratch, "claude-code", &bash("ls")).json();
+        assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], expected);
+    }
 }
 
 #[test]
@@ -115,5 +131,6 @@ fn a_directory_that_reaches_the_project_through_a_link_is_inside_it() {
         send(&scratch, "codex", &call).ok()
     };
     assert_eq!(remove("build"), "");
+    assert_eq!(remove(&format!("{}/build", cwd.display())), "");
     assert_has(remove("~/build"), "block-destructive");
 }

@@ -33,6 +33,37 @@ fn levels(matchers: &[&str]) -> Vec<String> {
 }
 
 #[test]
+fn an_if_that_can_never_match_is_a_problem() {
+    let scratch = installed("claude-code");
+    for (event, matcher, rule, fix) in [
+        ("PreToolUse", "*", "bash(git *)", Some("`Bash`")),
+        (
+            "PreToolUse",
+            "Edit",
+            "Bash(git *)",
+            Some("leaves out `Bash`"),
+        ),
+        ("UserPromptSubmit", "*", "Bash", Some("remove the `if`")),
+        ("PreToolUse", "Bash", "Bash(git *)", None),
+        ("PreToolUse", "*", "mcp__db", None),
+    ] {
+        let handler =
+            json!({"type": "command", "command": "true", "dialect": "claude-code", "if": rule});
+        let groups = json!([{"matcher": matcher, "hooks": [handler]}]);
+        scratch.write(LAYER, json!({"hooks": {event: groups}}).to_string());
+        scratch.run(&["trust", "--all"]).ok();
+        let ran = scratch.run(&["doctor"]);
+        match fix {
+            Some(fix) => {
+                assert_eq!(ran.code, Some(1), "{ran:?}");
+                assert_has(&ran.stdout, fix);
+            }
+            None => assert_eq!(ran.code, Some(0), "{ran:?}"),
+        }
+    }
+}
+
+#[test]
 fn a_matcher_that_can_never_fire_is_a_problem() {
     let never = [
         "bash",

@@ -131,6 +131,21 @@ fn a_path_in_a_guards_settings_keeps_its_meaning_after_git_init() {
 }
 
 #[test]
+fn a_replay_has_the_guards_from_above_an_inner_repository() {
+    let scratch = Scratch::new();
+    git(&scratch, "init -q");
+    scratch.run(&["add", "block-force-push"]).ok();
+    git(&scratch, "init -q sub");
+    let refusal = answer(&scratch, "project/sub", &bash("git push --force"));
+    assert_has(refusal, "block-force-push");
+
+    let mut replay = scratch.command(&["replay", "--json"]);
+    let report = feed(replay.current_dir(scratch.path("project/sub")), "").json();
+    assert_eq!(report["summary"]["judged"], 1);
+    assert_eq!(report["summary"]["decisions_changed"], 0);
+}
+
+#[test]
 fn a_moved_project_keeps_its_approvals_and_a_copy_gets_none() {
     let scratch = guarded_repository();
     feed(scratch.program("cp").args(["-a", ".", "../copy"]), "").ok();

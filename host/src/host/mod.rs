@@ -39,6 +39,11 @@ impl Host {
     /// As [`load`](Self::load), for a project that is already known.
     #[cfg(feature = "cli")]
     pub(crate) fn load_project(&self, project: PathBuf) -> Result<Hooks, ConfigError> {
+        // Naming a project leaves out the layers above it, so that is the second choice.
+        let found = self.load(&project)?;
+        if found.config.project == project {
+            return Ok(found);
+        }
         let mut search = self.search().clone();
         search.project = Some(project.clone());
         self.load_with(&search, project)

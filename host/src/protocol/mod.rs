@@ -22,7 +22,7 @@ mod verdict;
 
 pub use agent::Agent;
 pub use decision::Decision;
-pub(crate) use dialect::Dialect;
+pub(crate) use dialect::{Dialect, judge_tool_text};
 pub use event::{Event, EventError, EventErrorKind};
 pub(crate) use event::{MAX_EVENT_BYTES, NativeEvent};
 pub(crate) use grants::{Grant, Grants};

@@ -16,17 +16,14 @@ pub(super) fn with_one_spelling<'a>(
     project: &'a Path,
     home: Option<&Path>,
 ) -> (Cow<'a, Event>, Cow<'a, Path>) {
-    match respell(event, project, home) {
-        Some((event, project)) => (Cow::Owned(event), project),
-        None => (Cow::Borrowed(event), Cow::Borrowed(project)),
-    }
+    respell(event, project, home).unwrap_or((Cow::Borrowed(event), Cow::Borrowed(project)))
 }
 
 fn respell<'a>(
-    event: &Event,
+    event: &'a Event,
     project: &'a Path,
     home: Option<&Path>,
-) -> Option<(Event, Cow<'a, Path>)> {
+) -> Option<(Cow<'a, Event>, Cow<'a, Path>)> {
     let cwd = event.text("cwd")?;
     let cwd = Path::new(&*cwd);
     if cwd.starts_with(project) || cwd.is_relative() {
@@ -35,6 +32,12 @@ fn respell<'a>(
     let real_cwd = dunce::canonicalize(cwd).ok()?;
     let real_project = dunce::canonicalize(project).ok()?;
     let inner = real_cwd.strip_prefix(&real_project).ok()?;
+
+    if let Some(link) = cwd.ancestors().nth(inner.components().count())
+        && names_only_link(event, link, &real_project)
+    {
+        return Some((Cow::Borrowed(event), Cow::Owned(link.to_owned())));
+    }
 
     // Where the link is the home itself, `..` must still lead to what a policy knows as `~`.
     let below_home = home.filter(|home| cwd.starts_with(home)).and_then(|home| {
@@ -46,7 +49,18 @@ fn respell<'a>(
     let project = below_home.unwrap_or(Cow::Borrowed(project));
     let cwd: std::path::PathBuf = project.iter().chain(inner).collect();
     let json = Value::from(cwd.to_string_lossy()).to_string();
-    Some((event.with_field("cwd", &json), project))
+    Some((Cow::Owned(event.with_field("cwd", &json)), project))
+}
+
+/// Whether the call spells the project as `link`, and in no other way. A `..` rules that out, as
+/// it leads to the real parent and not to the link's.
+fn names_only_link(event: &Event, link: &Path, real_project: &Path) -> bool {
+    let input = event.json("tool_input").unwrap_or_default();
+    let names = |dir: &Path| input.contains(&*dir.to_string_lossy());
+    names(link)
+        && !names(real_project)
+        && !input.contains("..")
+        && dunce::canonicalize(link).is_ok_and(|target| target == real_project)
 }
 
 #[cfg(all(test, unix))]
@@ -78,6 +92,32 @@ mod tests {
                 root.join(expected_cwd)
             );
             assert_eq!(project, root.join(expected_project));
+        }
+    }
+
+    #[test]
+    fn a_call_that_names_the_link_alone_gets_the_link_as_its_project() {
+        let temp = tempfile::tempdir().unwrap();
+        let root = dunce::canonicalize(temp.path()).unwrap();
+        let (real, link) = (root.join("app"), root.join("link"));
+        std::fs::create_dir_all(real.join("src")).unwrap();
+        symlink(&real, &link).unwrap();
+        for (paths, expected) in [
+            (vec![link.join("a")], &link),
+            (vec![link.join("../a")], &real),
+            (vec![link.join("a"), real.join("b")], &real),
+        ] {
+            let event = json!({
+                "hook_event_name": "PreToolUse", "cwd": link.join("src"),
+                "tool_name": "mcp__fs__read", "tool_input": {"paths": paths},
+            });
+            let event = Event::parse(event.to_string()).unwrap();
+            let (event, project) = with_one_spelling(&event, &real, None);
+            assert_eq!(project, *expected, "{paths:?}");
+            assert_eq!(
+                Path::new(&*event.text("cwd").unwrap()),
+                expected.join("src")
+            );
         }
     }
 }

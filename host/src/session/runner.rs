@@ -8,7 +8,10 @@ use super::{Hooks, Simulation, project_path};
 use crate::config::{CommandHandler, Handler, Hook, Owner, Source, Trust, WasmHandler};
 use crate::handlers::command::condition::Match;
 use crate::handlers::{command, mcp, wasm};
-use crate::protocol::{Decision, Effects, Event, EventKind, Override, Run, Verdict};
+use crate::protocol::process::judge_stdout;
+use crate::protocol::{
+    Decision, Effects, Event, EventKind, Override, Run, Verdict, judge_tool_text,
+};
 use crate::sandbox::Call;
 use crate::text::shell_word;
 
@@ -170,7 +173,12 @@ impl Runner {
                     dir: self.hooks.start_dir_of(hook),
                 };
                 let timeout = context.timeout_for(hook);
-                Box::pin(self.mcp.run(handler, kind, event, sources, timeout)).await
+                let text = Box::pin(self.mcp.run(handler, event, sources, timeout)).await;
+                match (text, &hook.owner) {
+                    (Ok(text), Owner::Hookbox(_)) => judge_tool_text(kind, &text),
+                    (Ok(text), _) => judge_stdout(kind, &text),
+                    (Err(error), _) => Verdict::failed(error),
+                }
             }
         }
     }

@@ -61,7 +61,12 @@ pub(crate) fn is_installed_line(command: &str) -> bool {
     let call = call.strip_prefix(&["exec"]).unwrap_or(call);
     let call = call.strip_suffix(&["||", "exit", "2"]).unwrap_or(call);
     match call {
-        [program, "hook", flags @ ..] => is_hookbox(program) && are_installed_flags(flags),
+        [program, "hook", flags @ ..] => {
+            // Outside quotes, `./guard.sh&&/bin/hookbox` is two commands and not one path.
+            let is_unquoted = command.split_whitespace().any(|word| word == *program);
+            let has_operator = is_unquoted && program.contains([';', '&', '|']);
+            is_hookbox(program) && !has_operator && are_installed_flags(flags)
+        }
         _ => false,
     }
 }
@@ -127,6 +132,7 @@ mod tests {
         for line in [
             "./guard.sh && hookbox hook --agent codex --event PreToolUse",
             "./guard.sh;hookbox hook --agent codex",
+            "./guard.sh&&/bin/hookbox hook --agent codex",
             "hookbox hook --agent codex; ./guard.sh",
             "hookbox hook --agent codex --config mine.toml",
             r#"& "C:\Program Files\hookbox.exe" hook --agent claude-code"#,

@@ -46,7 +46,9 @@ impl Dirs<'_> {
         };
         let dir = followed.unwrap_or_else(|| self.start.into());
         match self.beside_project_layer() {
-            Some(top) if top != dir && names_file_only_in(top, &dir, handler) => top.into(),
+            Some(top) if top != dir && names_file_only_in(top, &dir, &words_of(handler)) => {
+                top.into()
+            }
             _ => dir,
         }
     }
@@ -79,17 +81,48 @@ fn repository(dir: &Path) -> Option<PathBuf> {
     })
 }
 
-/// Whether the hook names a relative file that exists in `top`, and is missing from `dir`.
-fn names_file_only_in(top: &Path, dir: &Path, handler: &CommandHandler) -> bool {
-    let words = match &handler.args {
+fn words_of(handler: &CommandHandler) -> Vec<String> {
+    match &handler.args {
         Some(args) => [std::slice::from_ref(&handler.command), args].concat(),
         None => shlex::Shlex::new(&handler.command).collect(),
-    };
+    }
+}
+
+/// Whether a command names a relative file, or changes to a relative directory, that exists in
+/// `top` and is missing from `dir`.
+fn names_file_only_in(top: &Path, dir: &Path, words: &[String]) -> bool {
     // A word may still have an operator attached, or be a script, as in `sh -c './a.sh; ./b.sh'`.
     let is_separator = |c: char| c.is_whitespace() || ";&|<>()=`".contains(c);
     let parts = words.iter().flat_map(|word| word.split(is_separator));
-    let mut names = words.iter().map(String::as_str).chain(parts);
-    names.any(|name| {
-        Path::new(name).is_relative() && top.join(name).is_file() && !dir.join(name).exists()
-    })
+    let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
+    let names = words
+        .iter()
+        .map(String::as_str)
+        .chain(parts.iter().copied());
+    let files = names.filter(|name| top.join(name).is_file());
+    let changed_to = parts
+        .windows(2)
+        .filter(|pair| pair[0] == "cd")
+        .map(|pair| pair[1]);
+    let dirs = changed_to.filter(|name| top.join(name).is_dir());
+    files
+        .chain(dirs)
+        .any(|name| Path::new(name).is_relative() && !dir.join(name).exists())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_directory_counts_only_after_cd() {
+        let top = tempfile::tempdir().unwrap();
+        std::fs::create_dir(top.path().join("scripts")).unwrap();
+        let moves = |command: &str| {
+            let words: Vec<_> = shlex::Shlex::new(command).collect();
+            names_file_only_in(top.path(), &top.path().join("src"), &words)
+        };
+        assert!(moves("cd scripts && ./guard.sh") && moves("(cd ./scripts; make)"));
+        assert!(!moves("echo scripts") && !moves("cd missing"));
+    }
 }

@@ -19,8 +19,8 @@ use crate::config::McpHandler;
 #[cfg(feature = "mcp-client")]
 use crate::config::McpServer;
 use crate::files::MIB;
-use crate::protocol::process::{judge_stdout, timed_out};
-use crate::protocol::{Event, EventKind, MAX_OUTPUT_BYTES, Verdict};
+use crate::protocol::process::timed_out;
+use crate::protocol::{Event, MAX_OUTPUT_BYTES};
 use crate::text::excerpt;
 
 /// How one session reaches MCP servers. It costs nothing until a hook calls a tool.
@@ -43,18 +43,15 @@ pub(crate) struct ServerSources<'a> {
 }
 
 impl Servers {
+    /// Calls the hook's tool, and gives the text of its result.
     pub async fn run(
         &self,
         handler: &McpHandler,
-        kind: EventKind,
         event: &Event,
         sources: ServerSources<'_>,
         timeout: Duration,
-    ) -> Verdict {
-        let arguments = match template::fill(&handler.input, event) {
-            Ok(arguments) => arguments,
-            Err(error) => return Verdict::failed(error),
-        };
+    ) -> Result<String, String> {
+        let arguments = template::fill(&handler.input, event)?;
         let session = event.text("session_id").map(Into::into);
         let mut call = McpCall::new(&handler.server, &handler.tool, arguments);
         call.session_id = session;
@@ -64,10 +61,7 @@ impl Servers {
             result = self.call(call, handler, sources) => result,
             () = expiry => Err(timed_out(timeout)),
         };
-        match result.and_then(|result| text_of(&result)) {
-            Ok(text) => judge_stdout(kind, &text),
-            Err(error) => Verdict::failed(error),
-        }
+        text_of(&result?)
     }
 
     /// Closes the session's own connections, and returns once their processes are gone.

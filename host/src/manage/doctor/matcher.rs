@@ -1,4 +1,4 @@
-//! Finding a matcher that no call of a tool can satisfy.
+//! Finding a matcher or an `if` that no call of a tool can satisfy.
 //!
 //! Agents have tools that hookbox does not know, so an unknown name alone is not a problem.
 
@@ -6,6 +6,7 @@ use regex_syntax::hir::literal::Extractor;
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
 use crate::config::{ComponentSource, Hook, Matcher};
+use crate::handlers::command::condition::names_tool;
 use crate::manage::catalog;
 use crate::protocol::tools;
 use crate::text::{did_you_mean, excerpt};
@@ -18,10 +19,37 @@ const LOOK_ALIKES: [&str; 1] = ["websearch"];
 
 /// Why `hook` can never run, and what to write instead. `None` if it might run.
 pub(super) fn never_fires(hook: &Hook) -> Option<(String, String)> {
+    if let Some(fix) = impossible_condition(hook) {
+        return Some(("its `if` can never match".into(), fix));
+    }
     let text = hook.matcher.text().filter(|_| hook.event.is_tool_event())?;
     let fix = misses_every_tool(&hook.matcher).or_else(|| misses_the_packs_tools(hook))?;
     let cause = format!("its matcher {:?} can never fire", excerpt(text, 200));
     Some((cause, fix))
+}
+
+/// What to do, if no call that the hook gets can pass its `if`.
+fn impossible_condition(hook: &Hook) -> Option<String> {
+    let name = &hook.claude_code_command()?.condition.as_ref()?.tool;
+    if !hook.event.is_tool_event() {
+        return Some(format!(
+            "{} has no tool call, so remove the `if`",
+            hook.event
+        ));
+    }
+    // These may stand for tools that hookbox does not know.
+    if name.starts_with("mcp__") || name.contains('*') {
+        return None;
+    }
+    let mut named = tools::names()
+        .filter(|tool| names_tool(name, tool))
+        .peekable();
+    if named.peek().is_none() {
+        return impossible_name(name);
+    }
+    named
+        .all(|tool| hook.matcher.matches_tool(tool) == Ok(false))
+        .then(|| format!("the matcher leaves out `{name}`, so add it there"))
 }
 
 /// What to write instead, if `matcher` matches no tool at all.

@@ -1,11 +1,11 @@
-//! Reading the answer of a command hook in hookbox's own layers.
+//! Reading the answer of a command or MCP hook in hookbox's own layers.
 
 mod claude_code;
 mod refusal;
 
 use serde::{Deserialize, Serialize};
 
-use super::process::{self, Finished};
+use super::process::{self, Exit, Finished};
 use super::{Decision, EventKind, Verdict};
 
 /// Whose rules a command hook follows, whichever agent it runs under.
@@ -37,6 +37,13 @@ impl Dialect {
             }
         }
     }
+}
+
+/// Reads the text of an MCP tool's result by Codex's rules, except that a refusal counts in any form.
+pub(crate) fn judge_tool_text(kind: EventKind, text: &str) -> Verdict {
+    let mut finished = Finished::without_output(Exit::Code(0));
+    finished.stdout.bytes = text.into();
+    or_refusal(process::judge(kind, &finished), kind, &finished)
 }
 
 fn or_refusal(verdict: Verdict, kind: EventKind, finished: &Finished) -> Verdict {

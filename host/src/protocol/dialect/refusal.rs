@@ -103,11 +103,12 @@ fn reason_in(reply: &Value) -> Option<&str> {
 /// The JSON objects in `stdout` that may be replies, even after a shell profile's greeting.
 ///
 /// Before a tool runs, that is any of them. Elsewhere a hook may print a document that quotes a
-/// reply, so only an object that ends the output counts.
+/// reply, so only an object that starts or ends the output counts.
 fn objects_in(kind: EventKind, stdout: &str) -> Vec<Value> {
     const MAX_OBJECTS: usize = 1_000;
     let stdout = replace_lone_surrogates(stdout);
-    let mut rest = stdout.trim_end();
+    let output = stdout.trim_start_matches('\u{feff}').trim();
+    let mut rest = output;
     let mut objects = Vec::new();
     while let Some(start) = rest.find('{') {
         let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter();
@@ -115,8 +116,9 @@ fn objects_in(kind: EventKind, stdout: &str) -> Vec<Value> {
             rest = &rest[start + 1..];
             continue;
         };
+        let starts_output = rest.len() - start == output.len();
         rest = &rest[start + values.byte_offset()..];
-        if rest.is_empty() || (kind.can_ask() && objects.len() < MAX_OBJECTS) {
+        if starts_output || rest.is_empty() || (kind.can_ask() && objects.len() < MAX_OBJECTS) {
             objects.push(object);
         }
     }

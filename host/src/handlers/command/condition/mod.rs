@@ -1,22 +1,16 @@
 //! A command hook's `if`: a permission rule in Claude Code's syntax, such as `Bash(git *)`.
 
-use std::path::Path;
+mod script;
+
+use std::path::{Component, Path};
 
 use regex::Regex;
 use serde_json::Value;
 
+use self::script::script_matches;
 use crate::config::{PermissionRule, without_dots};
 use crate::protocol::tools::{self, ToolKind};
 use crate::protocol::{Event, EventKind, parse_lossy};
-
-/// Words that may stand ahead of a command's program.
-const KEYWORDS: [&str; 10] = [
-    "!", "{", "if", "then", "elif", "else", "while", "until", "do", "time",
-];
-/// Programs that run the command in their arguments.
-const WRAPPERS: [&str; 7] = [
-    "command", "env", "nice", "nohup", "stdbuf", "timeout", "xargs",
-];
 
 /// Whether a call matches. Of several answers for one call the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,7 +69,8 @@ pub(crate) fn test(rule: &PermissionRule, event: &Event, roots: Roots<'_>) -> Ma
     answer.unwrap_or(Match::Maybe)
 }
 
-fn names_tool(name: &str, tool: &str) -> bool {
+/// Whether the `name` in a rule selects `tool`.
+pub(crate) fn names_tool(name: &str, tool: &str) -> bool {
     let is_its_server = name.starts_with("mcp__")
         && tool
             .strip_prefix(name)
@@ -84,73 +79,6 @@ fn names_tool(name: &str, tool: &str) -> bool {
         || is_its_server
         || tools::aliases(tool).contains(&name)
         || (name.contains('*') && wildcard_matches(name, tool) != Match::No)
-}
-
-/// Whether any command of `script` matches. A final ` *` or `:*` also matches no arguments.
-fn script_matches(pattern: &str, script: &str) -> Match {
-    let prefix = pattern.strip_suffix(" *").or(pattern.strip_suffix(":*"));
-    let expression = match prefix {
-        Some(prefix) => format!("{}( .*)?", wildcard_expression(prefix)),
-        None => wildcard_expression(pattern),
-    };
-    let Some(regex) = whole_text(&expression) else {
-        return Match::Maybe;
-    };
-    let commands = split_commands(script);
-    let answers = commands
-        .iter()
-        .map(|command| command_matches(&regex, command));
-    let answer = answers.max().unwrap_or(Match::No);
-
-    // An expansion may turn into any argument, or hold a command of its own.
-    let is_expanded = script.contains(['$', '`']) || script.contains("<<");
-    let may_hide_it = prefix.is_none_or(|name| name.contains([' ', '*']) || script.contains(name));
-    if is_expanded && may_hide_it {
-        return answer.max(Match::Maybe);
-    }
-    answer
-}
-
-fn command_matches(regex: &Regex, command: &str) -> Match {
-    const MAX_WRAPPER_WORDS: usize = 16;
-    let Some(words) = shlex::split(command) else {
-        return Match::Maybe;
-    };
-    let is_program = |word: &String| !word.contains('=') && !KEYWORDS.contains(&word.as_str());
-    let Some(start) = words.iter().position(is_program) else {
-        return Match::No;
-    };
-    let words = &words[start..];
-    let redirection = words.iter().position(|word| word.contains(['<', '>']));
-    let matches = |words: &[String]| regex.is_match(&words.join(" "));
-    if matches(words) || redirection.is_some_and(|index| matches(&words[..index])) {
-        return Match::Yes;
-    }
-    let mut inner_starts = (1..words.len()).take(MAX_WRAPPER_WORDS);
-    let is_wrapped =
-        WRAPPERS.contains(&words[0].as_str()) && inner_starts.any(|index| matches(&words[index..]));
-    if is_wrapped || words[0].contains(['$', '`', '<', '>']) {
-        return Match::Maybe;
-    }
-    Match::No
-}
-
-/// Cuts `script` at each operator that is outside quotes.
-fn split_commands(script: &str) -> Vec<&str> {
-    let mut quote = None;
-    let mut is_escaped = false;
-    let is_operator = |c: char| {
-        match (std::mem::take(&mut is_escaped), quote, c) {
-            (true, ..) => {}
-            (_, None | Some('"'), '\\') => is_escaped = true,
-            (_, None, '"' | '\'') => quote = Some(c),
-            (_, None, _) => return ";&|()\n".contains(c),
-            (_, Some(open), _) if open == c => quote = None,
-            _ => {}
-        }
-        false
-    };
-    script.split(is_operator).collect()
 }
 
 fn patch_paths(patch: &str) -> impl Iterator<Item = &str> {
@@ -193,6 +121,10 @@ fn path_matches(pattern: &str, path: &str, cwd: &Path, roots: Roots<'_>) -> Matc
         return Match::Maybe;
     };
     let path = without_dots(&cwd.join(path));
+    // Only a path that exists can be resolved. Any other may lead anywhere.
+    if path.components().any(|part| part == Component::ParentDir) {
+        return Match::Maybe;
+    }
     let with_slashes = |path: &Path| {
         path.to_string_lossy()
             .replace(std::path::MAIN_SEPARATOR, "/")
@@ -259,6 +191,24 @@ mod tests {
             ("Bash(git *)", "if true; then git push; fi", Yes),
             ("Bash(npm test)", "npm test 2>&1", Yes),
             ("Bash(rm *)", "echo $(rm -r a)", Yes),
+            ("Bash(git push *)", "# don't wait\nls && git push", Yes),
+            ("Bash(git push *)", "ls # it's\nls; git push # it's", Yes),
+            ("Bash(git push *)", "echo a\\ #b; git push", Yes),
+            ("Bash(git push *)", "git \\\n  push", Yes),
+            ("Bash(git push *)", "git 2>&1 > log push", Yes),
+            ("Bash(git push *)", "git &>log push", Yes),
+            ("Bash(npm test)", "npm test>log", Yes),
+            (
+                "Bash(git commit -m \"wip*)",
+                "git commit -m \"wip: a\"",
+                Yes,
+            ),
+            ("Bash(git push *)", "ls # then; git push", No),
+            ("Bash(rm a)", "rm a '>' b", Maybe),
+            ("Bash(PROD=1 *)", "PROD=1 make", Maybe),
+            ("Bash(git *)", "exec git push", Maybe),
+            ("Bash(git *)", "time -p git push", Maybe),
+            ("Bash(git *)", "function f { git push; }; f", Maybe),
             ("Bash(git *)", "gitk", No),
             ("Bash(git *)", "echo 'a; git push'", No),
             ("Bash(rm *)", "echo $(date)", No),
