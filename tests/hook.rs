@@ -265,7 +265,9 @@ fn the_project_is_where_the_agent_started_never_where_the_model_went() {
             .env("CLAUDE_PROJECT_DIR", scratch.path("guarded"));
         feed(&mut hook, event.to_string())
     };
-    refusal("claude-code", run("claude-code", &event));
+    let reply = run("claude-code", &event).json();
+    assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], "deny");
+    assert_has(&reply["systemMessage"], "hookbox allow");
     event["cwd"] = json!(scratch.path("guarded"));
     assert_eq!(run("codex", &event).ok(), "");
 }

@@ -314,7 +314,7 @@ fn a_hook_needs_trust_before_its_server_starts() {
 }
 
 #[test]
-fn inside_an_agent_it_is_skipped_with_a_warning() {
+fn inside_an_agent_it_runs_on_hookboxs_own_connection() {
     let scratch = Scratch::new();
     let config = configure(
         &scratch,
@@ -322,11 +322,7 @@ fn inside_an_agent_it_is_skipped_with_a_warning() {
         by_tool(&[hook("pid", json!({}))]),
     );
     let mut command = scratch.command(&["hook", "--agent", "codex"]);
-    let answer = feed(
-        command.arg("--config").arg(config),
-        start("pid").to_string(),
-    )
-    .json();
-    assert_has(&answer["systemMessage"], "`box/pid` was skipped");
-    assert!(!scratch.path("project/received.jsonl").exists());
+    command.arg("--config").arg(config);
+    feed(&mut command, start("pid").to_string()).ok();
+    assert_eq!(received(&scratch, "tools/call").len(), 1);
 }

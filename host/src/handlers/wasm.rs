@@ -46,7 +46,8 @@ pub(crate) async fn run(
     kind: EventKind,
     call: Call<'_>,
 ) -> (Verdict, Option<u64>) {
-    let report = guest.judge(call).await;
+    // Boxed, because each caller's stack frame would otherwise hold copies of this large future.
+    let report = Box::pin(guest.judge(call)).await;
     let mut verdict = match report.answer {
         Ok(GuestReply::Typed(reply)) => component::judge(kind, name, *reply),
         Ok(GuestReply::Process(finished)) => process::judge(kind, &finished),
