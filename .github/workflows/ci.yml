@@ -28,6 +28,7 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
       # The compiler that built host/assets/packs.wasm, which the check of its bytes needs anyway.
       - name: Install Rust
         run: |
