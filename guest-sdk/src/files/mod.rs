@@ -103,7 +103,7 @@ impl File {
 
     /// The text that the call would write, if the call itself holds it. For an edit or a patch this
     /// is only the new text, and for several edits their texts with a line break between them.
-    /// What the shell would fill in is [`UNKNOWN`](crate::shell::UNKNOWN).
+    /// What the shell would fill in is [`UNKNOWN`].
     pub fn text(&self) -> Option<&str> {
         self.text.as_deref()
     }
