@@ -8,6 +8,7 @@ use super::AxCode;
 use super::discovery::MAX_ITEMS;
 use crate::agents::settings::{
     Install, InstallRecord, Invocation, Layout, Scope, Settings, files_in, hook_args,
+    program_or_dir,
 };
 use crate::diagnostic::ConfigError;
 use crate::document::{EditableFile, Encoding};
@@ -17,6 +18,17 @@ const NOT_ON_PATH: &str = "This project is guarded by hookbox, which is not on P
     to install it: cargo install --locked --path host, in a checkout of hookbox.";
 
 impl Install for AxCode {
+    fn locate(&self, settings: &Settings<'_>) -> Option<PathBuf> {
+        let config = settings.dirs.agent_home("XDG_CONFIG_HOME", ".config");
+        let home = settings.dirs.home.as_ref();
+        let dirs = [
+            config.map(|dir| dir.join("ax-code")),
+            home.map(|dir| dir.join(".ax-code")),
+            Some(settings.project.join(".ax-code")),
+        ];
+        program_or_dir("ax-code", dirs.into_iter().flatten())
+    }
+
     fn events(&self) -> &'static [EventKind] {
         &[
             EventKind::PreToolUse,

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::ClaudeCode;
 use crate::agents::settings::{
-    Install, InstallRecord, Invocation, Layout, Scope, Settings, files_in,
+    Install, InstallRecord, Invocation, Layout, Scope, Settings, files_in, program_or_dir,
 };
 use crate::diagnostic::ConfigError;
 use crate::document::EditableFile;
@@ -15,6 +15,10 @@ use crate::platform;
 use crate::protocol::{Agent, Event, EventKind};
 
 impl Install for ClaudeCode {
+    fn locate(&self, settings: &Settings<'_>) -> Option<PathBuf> {
+        program_or_dir("claude", user_dir(settings))
+    }
+
     fn events(&self) -> &'static [EventKind] {
         &[
             EventKind::PreToolUse,
@@ -40,10 +44,7 @@ impl Install for ClaudeCode {
     fn files(&self, settings: &Settings<'_>, scope: Scope) -> Vec<PathBuf> {
         match scope {
             Scope::Managed => managed_files(&settings.dirs.system),
-            Scope::User => {
-                let dir = settings.dirs.agent_home("CLAUDE_CONFIG_DIR", ".claude");
-                files_in(dir.as_deref(), &["settings.json"])
-            }
+            Scope::User => files_in(user_dir(settings).as_deref(), &["settings.json"]),
             Scope::Project => files_in(
                 Some(&settings.project.join(".claude")),
                 &["settings.json", "settings.local.json"],
@@ -102,6 +103,10 @@ impl Install for ClaudeCode {
     fn managed_entry_gets(&self, _settings: &Settings<'_>, _event: &Event) -> bool {
         false
     }
+}
+
+fn user_dir(settings: &Settings<'_>) -> Option<PathBuf> {
+    settings.dirs.agent_home("CLAUDE_CONFIG_DIR", ".claude")
 }
 
 /// `managed-settings.json`, and then the files in `managed-settings.d` in the order of their names.

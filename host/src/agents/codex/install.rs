@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::Codex;
 use crate::agents::settings::{
-    Install, InstallRecord, Invocation, Layout, Scope, Settings, files_in,
+    Install, InstallRecord, Invocation, Layout, Scope, Settings, files_in, program_or_dir,
 };
 use crate::diagnostic::ConfigError;
 use crate::document::{EditableFile, Encoding};
@@ -22,6 +22,10 @@ const HOOKS_SWITCH: &str = "/features/hooks";
 const OLD_HOOKS_SWITCH: &str = "/features/codex_hooks";
 
 impl Install for Codex {
+    fn locate(&self, settings: &Settings<'_>) -> Option<PathBuf> {
+        program_or_dir("codex", super::codex_home(settings.dirs))
+    }
+
     /// The two model-request events are left out: they would start a process for each request,
     /// and no answer to them has any effect.
     fn events(&self) -> &'static [EventKind] {

@@ -4,6 +4,7 @@ mod change;
 mod editor;
 mod installed;
 mod invocation;
+mod presence;
 mod record;
 
 use std::fmt;
@@ -15,6 +16,7 @@ pub(crate) use change::{Change, ChangeKind};
 pub(crate) use installed::{CommandLine, InstalledHook, Layout};
 pub(crate) use invocation::Invocation;
 pub(super) use invocation::hook_args;
+pub(super) use presence::program_or_dir;
 pub(crate) use record::InstallRecord;
 
 use crate::diagnostic::ConfigError;
@@ -26,6 +28,9 @@ use crate::session::Hooks;
 
 /// How `hookbox install` registers hookbox with an agent.
 pub(crate) trait Install {
+    /// What shows that the agent is on this machine: its program, or a directory that it made.
+    fn locate(&self, settings: &Settings<'_>) -> Option<PathBuf>;
+
     /// The events to register for.
     fn events(&self) -> &'static [EventKind];
 
