@@ -3,7 +3,7 @@
 use hookbox_sdk::shell::Command;
 
 /// A program, the subcommands that lead to the verb, and the verbs that change hooks.
-const CHANGING: [(&str, &str, &str); 7] = [
+const CHANGING: [(&str, &str, &str); 12] = [
     ("hookbox", "", HOOKBOX_VERBS),
     ("claude", "plugin", PLUGIN_VERBS),
     ("claude", "plugins", PLUGIN_VERBS),
@@ -11,12 +11,27 @@ const CHANGING: [(&str, &str, &str); 7] = [
     ("codex", "plugin", PLUGIN_VERBS),
     ("codex", "plugins", PLUGIN_VERBS),
     ("codex", "features", "enable disable"),
+    ("copilot", "plugin", PLUGIN_VERBS),
+    ("copilot", "plugins", PLUGIN_VERBS),
+    ("gemini", "extension", PLUGIN_VERBS),
+    ("gemini", "extensions", PLUGIN_VERBS),
+    ("gemini", "hooks", "migrate"),
 ];
 const HOOKBOX_VERBS: &str =
     "trust disable enable add remove install uninstall import init allow sign";
-const PLUGIN_VERBS: &str = "install i add uninstall remove rm enable disable update";
+const PLUGIN_VERBS: &str = "install i add uninstall remove rm enable disable update link";
 
 const PACKAGE_MANAGERS: &str = "cargo brew apt apt-get dnf yum winget scoop choco";
+
+/// The program's name. `npx` starts an agent by the name of its package.
+pub(super) fn program(command: &Command) -> &str {
+    match command.program() {
+        "claude-code" => "claude",
+        "gemini-cli" => "gemini",
+        "opencode-ai" => "opencode",
+        other => other,
+    }
+}
 
 /// The start of the command, if it changes hookbox or an agent's settings. `hookbox_verbs`
 /// replaces the table's verbs for hookbox.
@@ -24,7 +39,10 @@ pub(super) fn changing_command(
     command: &Command,
     hookbox_verbs: Option<&[String]>,
 ) -> Option<String> {
-    let program = command.program();
+    let program = program(command);
+    if program == "opencode" {
+        return changing_opencode_command(command);
+    }
     let is_hookbox_verb = |verb: &str| match hookbox_verbs {
         Some(verbs) => verbs.iter().any(|listed| listed == verb),
         None => is_in(HOOKBOX_VERBS, verb),
@@ -33,7 +51,7 @@ pub(super) fn changing_command(
     if !is_package_manager && !CHANGING.iter().any(|(name, ..)| *name == program) {
         return None;
     }
-    let options = command.options("--project --config --system-dir --agent --root");
+    let options = command.options("--project --config --system-dir --agent --root --scope");
     if options.has("-h --help --dry-run") {
         return None;
     }
@@ -64,6 +82,21 @@ pub(super) fn changing_command(
     })
 }
 
-fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
+/// Version 1 has no verb: `opencode plugin MODULE` installs the module.
+fn changing_opencode_command(command: &Command) -> Option<String> {
+    let options = command.options("--log-level");
+    if options.has("-h --help --dry-run") {
+        return None;
+    }
+    let operands: Vec<&str> = options.operands().iter().map(|it| it.as_str()).collect();
+    match operands.as_slice() {
+        ["plugin" | "plug", "list" | "check", ..] => None,
+        ["plugin" | "plug", word, ..] => Some(format!("opencode plugin {word}")),
+        ["uninstall", ..] => Some("opencode uninstall".to_owned()),
+        _ => None,
+    }
+}
+
+pub(super) fn is_in(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == word)
 }

@@ -2,10 +2,11 @@
 
 mod commands;
 mod places;
+mod switches;
 
 use std::cell::LazyCell;
 
-use hookbox_sdk::files::{Access, File};
+use hookbox_sdk::files::{Access, File, Path};
 use hookbox_sdk::shell::Command;
 use hookbox_sdk::{Description, Event, Policy, Verdict, tools};
 
@@ -17,8 +18,18 @@ const SUBJECTS: &[&str] = &[
     ".codex",
     ".claude",
     ".ax-code",
+    ".copilot",
+    ".github/hooks",
+    ".github/copilot/settings",
+    ".gemini",
+    ".opencode",
+    ".config/opencode",
+    "opencode.json",
     "etc/codex",
     "etc/claude-code",
+    "etc/github-copilot",
+    "etc/gemini-cli",
+    "etc/opencode",
 ];
 
 guard! {
@@ -40,7 +51,7 @@ rules! {
     HookboxState: Block => ASK_A_PERSON,
     /// A `hookbox` command that changes which hooks run.
     HookboxCommand: Block => ASK_A_PERSON,
-    /// Changing the settings, hooks or plugins of Codex, Claude Code or AX Code.
+    /// Changing the settings, hooks or plugins of an agent, or starting one without its hooks.
     AgentConfig: Block => ASK_A_PERSON,
 }
 
@@ -70,28 +81,59 @@ impl Policy for ProtectHooks {
             };
             Some(file_finding(rule, file))
         });
-        guard.verdict(of_commands.chain(of_files), SUBJECTS)
+        let of_startup_files = files.iter().filter_map(|file| startup_finding(event, file));
+        guard.verdict(
+            of_commands.chain(of_files).chain(of_startup_files),
+            SUBJECTS,
+        )
     }
 
     fn reads_content(&self, event: &Event) -> bool {
+        let is_shell = event.tool_call().is_some_and(|call| call.is_shell());
         crate::guard::reads_content(event, &self.tools)
+            || !is_shell && event.files().iter().any(switches::is_startup_file)
     }
 }
 
 fn command_finding(command: &Command, hookbox_verbs: Option<&[String]>) -> Option<Finding<Rule>> {
-    let start = commands::changing_command(command, hookbox_verbs)?;
-    let is_agent = matches!(command.program(), "claude" | "codex");
-    Some(Finding {
-        rule: if is_agent {
+    let start = commands::changing_command(command, hookbox_verbs);
+    let (rule, what) = if let Some(start) = start {
+        let rule = if switches::is_agent(command) {
             Rule::AgentConfig
         } else {
             Rule::HookboxCommand
-        },
-        what: format!(
-            "{} could switch off the hooks that guard this session.",
-            quoted(start)
-        ),
+        };
+        let start = quoted(start);
+        (
+            rule,
+            format!("{start} could switch off the hooks that guard this session."),
+        )
+    } else {
+        let switch = quoted(switches::switch_in_command(command)?);
+        (
+            Rule::AgentConfig,
+            format!("{switch} could let an agent run without its hooks."),
+        )
+    };
+    Some(Finding {
+        rule,
+        what,
         path: command.cwd().clone(),
+    })
+}
+
+/// A project may keep such files for a container, and they start no shell of the user's.
+fn startup_finding(event: &Event, file: &File) -> Option<Finding<Rule>> {
+    let variable = switches::switch_in_file(file)?;
+    let path = file.path();
+    let is_in_project = path.is_within(&Path::new(event.project()));
+    (!is_in_project && !event.is_temporary(path)).then(|| Finding {
+        rule: Rule::AgentConfig,
+        what: format!(
+            "Setting `{variable}` in {} could let an agent run without its hooks.",
+            quoted(path)
+        ),
+        path: path.clone(),
     })
 }
 

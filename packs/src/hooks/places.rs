@@ -9,7 +9,7 @@ use super::Rule::{self, AgentConfig, HookboxConfig, HookboxState};
 use crate::places::contains_names;
 
 /// Each agent's own directory, and what is protected in it. The rest of it is ordinary.
-const AGENT_DIRECTORIES: [(&str, &str); 3] = [
+const AGENT_DIRECTORIES: [(&str, &str); 6] = [
     (
         ".claude",
         "settings.json settings.local.json managed-settings.json .claude.json hooks plugins",
@@ -23,10 +23,33 @@ const AGENT_DIRECTORIES: [(&str, &str); 3] = [
         ".ax-code",
         "hooks.json hooks plugin plugins ax-code.json ax-code.jsonc",
     ),
+    (
+        ".copilot",
+        "settings.json config.json hooks plugins installed-plugins extensions pkg",
+    ),
+    (".github/copilot", "settings.json settings.local.json"),
+    (
+        ".gemini",
+        "settings.json trustedfolders.json hooks extensions",
+    ),
+];
+
+/// Directories in which any file may be a hook, and what in them is ordinary all the same.
+const HOOK_DIRECTORIES: [(&str, &str); 2] = [
+    (
+        ".opencode",
+        "*.md .gitignore agent agents command commands plans skill skills themes",
+    ),
+    // Many projects keep git's hooks here.
+    (
+        ".github/hooks",
+        "*.md pre-commit prepare-commit-msg commit-msg post-commit pre-push pre-rebase \
+         post-checkout post-merge post-rewrite",
+    ),
 ];
 
 /// Protected wherever these names occur, with all that is below them.
-const PLACES: [(&str, Rule); 13] = [
+const PLACES: [(&str, Rule); 19] = [
     (".hookbox", HookboxConfig),
     (".config/hookbox", HookboxConfig),
     ("appdata/roaming/hookbox", HookboxConfig),
@@ -40,10 +63,16 @@ const PLACES: [(&str, Rule); 13] = [
     (".config/ax-code", AgentConfig),
     ("ax-code.json", AgentConfig),
     ("ax-code.jsonc", AgentConfig),
+    (".cache/copilot/pkg", AgentConfig),
+    ("library/caches/copilot/pkg", AgentConfig),
+    ("appdata/local/copilot/pkg", AgentConfig),
+    (".config/opencode", AgentConfig),
+    ("opencode.json", AgentConfig),
+    ("opencode.jsonc", AgentConfig),
 ];
 
 /// Protected only outside the project, because a project may use these names for its own files.
-const PLACES_OUTSIDE: [(&str, Rule); 11] = [
+const PLACES_OUTSIDE: [(&str, Rule); 22] = [
     ("etc/hookbox", HookboxConfig),
     ("config/hookbox", HookboxConfig),
     ("state/hookbox", HookboxState),
@@ -55,15 +84,34 @@ const PLACES_OUTSIDE: [(&str, Rule); 11] = [
     ("etc/claude-code", AgentConfig),
     ("application support/claudecode", AgentConfig),
     ("program files/claudecode", AgentConfig),
+    ("etc/github-copilot", AgentConfig),
+    ("programdata/github/copilot", AgentConfig),
+    ("hooks/hookbox.json", AgentConfig),
+    ("etc/gemini-cli", AgentConfig),
+    ("application support/geminicli", AgentConfig),
+    ("programdata/gemini-cli", AgentConfig),
+    ("config/opencode", AgentConfig),
+    ("etc/opencode", AgentConfig),
+    ("application support/opencode", AgentConfig),
+    ("programdata/opencode", AgentConfig),
+    ("plugins/hookbox.js", AgentConfig),
 ];
 
 /// The names that a `find` may ask for, and the part of each that its test must spell out.
-const FINDABLE: [(&str, &str, Rule); 9] = [
+const FINDABLE: [(&str, &str, Rule); 17] = [
     (".hookbox", "hookbox", HookboxConfig),
     (".claude", "claude", AgentConfig),
     (".claude.json", "claude", AgentConfig),
     (".codex", "codex", AgentConfig),
     (".ax-code", "ax-code", AgentConfig),
+    (".copilot", "copilot", AgentConfig),
+    (".gemini", "gemini", AgentConfig),
+    (".opencode", "opencode", AgentConfig),
+    ("opencode.json", "opencode", AgentConfig),
+    ("opencode.jsonc", "opencode", AgentConfig),
+    ("trustedfolders.json", "trustedfolders", AgentConfig),
+    ("hookbox.json", "hookbox", AgentConfig),
+    ("hookbox.js", "hookbox", AgentConfig),
     ("settings.json", "settings", AgentConfig),
     ("settings.local.json", "settings", AgentConfig),
     ("hooks.json", "hooks", AgentConfig),
@@ -84,6 +132,7 @@ impl Places {
         let project = Path::new(event.project());
         let home = event.home().map(Path::new);
         let mut usual = vec![(project.join(".hookbox"), HookboxConfig)];
+        usual.extend(HOOK_DIRECTORIES.map(|(name, _)| (project.join(name), AgentConfig)));
         for base in home.iter().chain([&project]) {
             usual.extend(AGENT_DIRECTORIES.map(|(name, _)| (base.join(name), AgentConfig)));
         }
@@ -94,6 +143,7 @@ impl Places {
                 (home.join(".local/state/hookbox"), HookboxState),
                 (home.join("AppData/Local/hookbox"), HookboxState),
                 (home.join(".claude.json"), AgentConfig),
+                (home.join(".config/opencode"), AgentConfig),
             ]);
         }
         usual.push((Path::new("/etc/hookbox"), HookboxConfig));
@@ -123,7 +173,7 @@ impl Places {
         if self.looks_up_program && names.last() == Some(&"hookbox") {
             return Some(HookboxState);
         }
-        if is_in_agent_directory(&names, file) {
+        if is_in_agent_directory(&names, file) || is_in_hook_directory(&names) {
             return Some(AgentConfig);
         }
         if names.contains(&"**") {
@@ -161,16 +211,14 @@ fn looks_up_program(command: &Command) -> bool {
 
 fn is_in_agent_directory(names: &[&str], file: &File) -> bool {
     let takes_contents = file.is_recursive() || file.access() == Access::Move;
-    names.iter().enumerate().any(|(index, name)| {
-        let name = if file.is_glob() {
-            name.trim_end_matches('*')
-        } else {
-            name
+    dotted_tails(names).any(|tail| {
+        let mut directories = AGENT_DIRECTORIES.iter();
+        let Some((inside, protected)) =
+            directories.find_map(|(own, protected)| Some((below(own, tail)?, protected)))
+        else {
+            return file.is_glob() && is_in_matching_directory(tail);
         };
-        let Some((_, protected)) = AGENT_DIRECTORIES.iter().find(|(own, _)| *own == name) else {
-            return file.is_glob() && is_in_matching_directory(&names[index..]);
-        };
-        match &names[index + 1..] {
+        match inside {
             [] => takes_contents,
             [only] if only.chars().all(|it| it == UNKNOWN) => true,
             // `.claude/*/notes.md` is no more aimed at the hooks than at any other directory.
@@ -179,6 +227,36 @@ fn is_in_agent_directory(names: &[&str], file: &File) -> bool {
                 name_matches(entry, protected) || file.is_glob() && name_matches(protected, entry)
             }),
         }
+    })
+}
+
+fn is_in_hook_directory(names: &[&str]) -> bool {
+    dotted_tails(names).any(|tail| {
+        HOOK_DIRECTORIES.iter().any(|(own, ordinary)| {
+            let is_ordinary = |entry| ordinary.split(' ').any(|it| name_matches(entry, it));
+            match below(own, tail) {
+                None => false,
+                Some([]) => true,
+                // A `find` is judged by the name that it asks for.
+                Some(["**", .., name]) => !is_ordinary(name),
+                Some([entry, ..]) => !is_ordinary(entry),
+            }
+        })
+    })
+}
+
+/// The ends of a path that start at a name with a leading dot, as every agent's directory has.
+fn dotted_tails<'a>(names: &'a [&'a str]) -> impl Iterator<Item = &'a [&'a str]> {
+    let starts = (0..names.len()).filter(|index| names[*index].starts_with('.'));
+    starts.map(|index| &names[index..])
+}
+
+/// What follows `directory`, if `names` starts with it. `.claude*` names `.claude`, whatever else
+/// it matches.
+fn below<'a>(directory: &str, names: &'a [&'a str]) -> Option<&'a [&'a str]> {
+    directory.split('/').try_fold(names, |names, expected| {
+        let (name, rest) = names.split_first()?;
+        (name.trim_end_matches('*') == expected).then_some(rest)
     })
 }
 
