@@ -74,7 +74,6 @@ mod session;
 mod session_store;
 mod text;
 mod trust;
-#[cfg(feature = "cli")]
 mod view;
 
 pub use config::{Hook, Layer, Source, Trust};

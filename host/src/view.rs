@@ -13,7 +13,7 @@ use crate::sandbox::{Call, Guest, GuestReply};
 const POLICY: &str = "view";
 
 /// In any of its texts, U+FFFD stands for a part that is not known before the call runs.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct View {
     pub commands: Vec<Command>,
     pub files: Vec<File>,
@@ -60,25 +60,30 @@ pub(crate) struct File {
 impl View {
     /// The view of the event in `call`. `packs` is the built-in component. Of the call's settings
     /// only `wrappers` may be set, and its policy, grants and state are not used.
-    pub async fn of(packs: &Guest, call: Call<'_>) -> Self {
+    ///
+    /// The error says why there is no view at all.
+    pub async fn of(packs: &Guest, call: Call<'_>) -> Result<Self, String> {
         let call = Call {
             policy: Some(POLICY),
             grants: &Grants::default(),
             state: None,
             ..call
         };
-        let view = match packs.judge(call).await.answer {
+        match packs.judge(call).await.answer {
             Ok(GuestReply::Typed(reply)) => {
                 serde_json::from_str(&reply.context.unwrap_or_default())
                     .map_err(|error| error.to_string())
             }
             Ok(GuestReply::Process(_)) => Err("this is not the built-in component".into()),
             Err(failure) => Err(failure.to_string()),
-        };
-        view.unwrap_or_else(|cause| Self {
-            commands: Vec::new(),
-            files: Vec::new(),
+        }
+    }
+
+    /// What stands in for a view that could not be made.
+    pub fn missing(cause: String) -> Self {
+        Self {
             unreadable: Some(cause),
-        })
+            ..Self::default()
+        }
     }
 }

@@ -30,10 +30,18 @@ pub(super) struct Args {
 }
 
 #[derive(Serialize)]
-struct Report {
+pub(super) struct Report {
     #[serde(flatten)]
-    outcome: Outcome,
-    background: BackgroundOutput,
+    pub outcome: Outcome,
+    pub background: BackgroundOutput,
+}
+
+/// How much is shown of each hook that ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Detail {
+    Verdicts,
+    /// Also all that it said.
+    Reasons,
 }
 
 pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
@@ -60,14 +68,10 @@ pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> 
         })
     })?;
     if args.json {
-        for run in report.outcome.runs.iter().chain(&report.background.runs) {
-            for line in printed_lines(&run.details.prints) {
-                terminal::print_to_stderr(&format!("{} {line}", run.name));
-            }
-        }
+        print_prints_to_stderr(&report);
         terminal::print_json(&report)?;
     } else {
-        print_hooks(&event, &report)?;
+        print_hooks(&event, &report, Detail::Verdicts)?;
         say!()?;
         print_decision(&report)?;
     }
@@ -82,8 +86,17 @@ fn read_event(file: Option<&Path>) -> anyhow::Result<Vec<u8>> {
     })
 }
 
+/// Shows what the policies printed, where stdout is taken by JSON.
+pub(super) fn print_prints_to_stderr(report: &Report) {
+    for run in report.outcome.runs.iter().chain(&report.background.runs) {
+        for line in printed_lines(&run.details.prints) {
+            terminal::print_to_stderr(&format!("{} {line}", run.name));
+        }
+    }
+}
+
 /// Prints the event, and a line for each hook that is registered for it.
-fn print_hooks(event: &Event, report: &Report) -> anyhow::Result<()> {
+pub(super) fn print_hooks(event: &Event, report: &Report, detail: Detail) -> anyhow::Result<()> {
     let (outcome, background) = (&report.outcome, &report.background);
     let subject = event.subject().unwrap_or_default();
     say!("{}", hanging(&format!("{} {subject}", outcome.event), 2))?;
@@ -95,7 +108,7 @@ fn print_hooks(event: &Event, report: &Report) -> anyhow::Result<()> {
         return say!("  no hook is registered for this event");
     };
     for run in &outcome.runs {
-        print_run(run, width)?;
+        print_run(run, width, detail)?;
     }
     for hook in &outcome.skipped {
         let why = match (hook.reason, &hook.matcher) {
@@ -110,12 +123,12 @@ fn print_hooks(event: &Event, report: &Report) -> anyhow::Result<()> {
         say!("In the background")?;
     }
     for run in &background.runs {
-        print_run(run, width)?;
+        print_run(run, width, detail)?;
     }
     Ok(())
 }
 
-fn print_run(run: &Run, name_width: usize) -> anyhow::Result<()> {
+fn print_run(run: &Run, name_width: usize, detail: Detail) -> anyhow::Result<()> {
     let verdict = match (run.status, &run.decision) {
         (Status::Failed, _) => "failed",
         (Status::Blocked, _) if run.texts(EntryKind::Error).next().is_some() => "broken",
@@ -134,16 +147,19 @@ fn print_run(run: &Run, name_width: usize) -> anyhow::Result<()> {
     for line in printed_lines(&run.details.prints) {
         say!("      {line}")?;
     }
-    // What a hook in observe mode says is not part of the outcome, so it is shown here.
-    if run.observed {
-        for entry in run.entries.iter().filter(|it| it.kind != EntryKind::Error) {
+    for entry in &run.entries {
+        // What a hook in observe mode says is not part of the outcome, so it is always shown here.
+        if detail == Detail::Reasons || (run.observed && entry.kind != EntryKind::Error) {
             say!("      {}", hanging(&entry.text, 6))?;
         }
+    }
+    if let Some(note) = run.note.as_ref().filter(|_| detail == Detail::Reasons) {
+        say!("      for the log: {}", hanging(note, 6))?;
     }
     Ok(())
 }
 
-fn print_decision(report: &Report) -> anyhow::Result<()> {
+pub(super) fn print_decision(report: &Report) -> anyhow::Result<()> {
     let outcome = &report.outcome;
     for warning in outcome.warnings.iter().chain(&report.background.warnings) {
         say!("warning:  {}", hanging(warning, 10))?;

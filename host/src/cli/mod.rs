@@ -4,6 +4,7 @@
 mod add;
 mod allow;
 mod build;
+mod check;
 mod completions;
 mod confirm;
 mod debug_log;
@@ -60,6 +61,8 @@ enum Command {
     Import(import::Args),
     /// Check that each agent calls hookbox, and that your hooks would run
     Doctor(doctor::Args),
+    /// Show how a command is parsed and what each guard says about it, without running it
+    Check(check::Args),
     /// Run one event through the hooks, and print the outcome
     Dispatch(dispatch::Args),
     /// Answer one event from an agent. `install` makes the agent run this command
@@ -111,6 +114,7 @@ impl Command {
             Self::Uninstall(args) => install::uninstall(&args, global),
             Self::Import(args) => import::run(&args, global),
             Self::Doctor(args) => doctor::run(&args, global),
+            Self::Check(args) => check::run(&args, global),
             Self::Dispatch(args) => dispatch::run(&args, global),
             Self::Hook(args) => hook::run(&args, global),
             Self::List(args) => list::run(&args, global),
@@ -169,10 +173,12 @@ fn run_until_unread(Cli { command, global }: Cli) -> anyhow::Result<ExitCode> {
         // `hook` must block if its answer is lost, and `log` stops reading by itself.
         Command::Hook(_) | Command::Log(_) => command.run(&global),
         // A decision that was not delivered is no success.
-        Command::Dispatch(_) | Command::Serve(_) => match command.run(&global) {
-            Err(error) if terminal::is_closed_pipe(&error) => Ok(ExitCode::FAILURE),
-            result => result,
-        },
+        Command::Check(_) | Command::Dispatch(_) | Command::Serve(_) => {
+            match command.run(&global) {
+                Err(error) if terminal::is_closed_pipe(&error) => Ok(ExitCode::FAILURE),
+                result => result,
+            }
+        }
         _ => {
             terminal::ignore_closed_pipe();
             command.run(&global)

@@ -57,6 +57,21 @@ impl<'a> Overrides<'a> {
         })
     }
 
+    /// As [`find`](Self::find), for a call that is not real: it uses nothing up, and notes nothing.
+    #[cfg(feature = "cli")]
+    pub fn peek(&self, hook: &Hook, run: &Run) -> Option<Override> {
+        let store = Store::find(self.config, self.search)?;
+        let guard = Guard::new(hook, run, hook.why_not_overridable());
+        let call = call::digest(self.event);
+        let mut exceptions = store.read().ok()?.exceptions.into_iter();
+        let exception = exceptions
+            .find(|it| it.applies_to(&store.project, call, self.kind) && it.passes(&guard))?;
+        Some(Override {
+            id: exception.id,
+            reason: exception.reason,
+        })
+    }
+
     /// Brings the store up to date with `outcome`, and tells the user what they can do about it.
     pub fn finish(&self, outcome: &mut Outcome) {
         let is_refused = outcome.decision.is_objection();

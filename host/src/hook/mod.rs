@@ -146,7 +146,7 @@ fn dispatch(
     let deadline = started + limit - (limit / 10).min(Duration::from_secs(1));
     // The calls inside a batch may run any kind of hook.
     let is_batch = !event.batch().is_empty();
-    let runs_components = is_batch || plan.foreground.iter().any(|hook| hook.wasm().is_some());
+    let runs_components = is_batch || plan.foreground.iter().any(|hook| hook.uses_sandbox());
     let starts_processes = is_batch || plan.foreground.iter().any(|hook| hook.wasm().is_none());
     let work = async {
         let mut outcome = session

@@ -9,6 +9,8 @@ pub(crate) mod build;
 #[cfg(feature = "cli")]
 pub(crate) mod catalog;
 #[cfg(feature = "cli")]
+pub(crate) mod check;
+#[cfg(feature = "cli")]
 pub(crate) mod doctor;
 pub(crate) mod hooks;
 #[cfg(feature = "cli")]

@@ -1,7 +1,7 @@
 //! An event's payload, kept as it came and indexed by its top-level fields.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use super::{EventKind, JsonObject};
 use crate::files::MIB;
@@ -147,6 +147,11 @@ impl Event {
             object: Arc::new(others.chain([(field, json)]).collect()),
             ..self.clone()
         }
+    }
+
+    /// Tells this event and its clones from any other, without keeping the payload in memory.
+    pub(crate) fn identity(&self) -> Weak<JsonObject> {
+        Arc::downgrade(&self.object)
     }
 
     pub(crate) fn with_native(self, native: NativeEvent) -> Self {

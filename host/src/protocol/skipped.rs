@@ -36,6 +36,8 @@ pub enum SkipReason {
     Unsupported,
     /// It runs in sequence, after a hook that blocked.
     AfterBlock,
+    /// It is an `async` hook, and the call is only being tried out, as by `hookbox check`.
+    Async,
 }
 
 impl fmt::Display for SkipReason {
@@ -47,6 +49,7 @@ impl fmt::Display for SkipReason {
             Self::Disabled => "it is disabled",
             Self::Unsupported => "it cannot run here",
             Self::AfterBlock => "an earlier hook blocked",
+            Self::Async => "it is `async`, so it decides nothing",
         })
     }
 }

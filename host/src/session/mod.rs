@@ -10,6 +10,8 @@ mod mentions;
 mod person_only;
 mod plan;
 mod policy_state;
+#[cfg(feature = "cli")]
+mod preview;
 mod project_path;
 #[cfg(feature = "cli")]
 mod replay;
@@ -17,6 +19,7 @@ mod report;
 mod runner;
 mod spill;
 mod stop_limit;
+mod views;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -33,6 +36,8 @@ pub(crate) use plan::{Plan, skipped};
 pub(crate) use policy_state::Simulation;
 #[cfg(feature = "cli")]
 pub(crate) use policy_state::{MemoryStates, NO_STATE};
+#[cfg(feature = "cli")]
+pub(crate) use preview::Preview;
 #[cfg(feature = "cli")]
 pub(crate) use replay::Replayer;
 pub(crate) use report::Report;

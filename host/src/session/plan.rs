@@ -7,6 +7,8 @@ use crate::handlers::command::condition::{self, Match, Roots};
 #[cfg(feature = "cli")]
 use crate::handlers::wasm;
 use crate::protocol::{Event, EventKind, OnFailure, Run, SkipReason, Skipped};
+#[cfg(feature = "cli")]
+use crate::sandbox::Code;
 use crate::text;
 
 #[derive(Debug, Default)]
@@ -52,7 +54,10 @@ impl Hooks {
     pub(crate) async fn compile(&self, plan: &Plan<'_>) {
         let cache = self.host.search().dirs.cache.as_deref();
         let handlers = plan.foreground.iter().filter_map(|hook| hook.wasm());
-        for code in handlers.filter_map(|handler| wasm::code(handler, cache).ok()) {
+        let codes = handlers.filter_map(|handler| wasm::code(handler, cache).ok());
+        let makes_view = |hook: &&Hook| hook.wasm().is_none() && hook.uses_sandbox();
+        let for_view = plan.foreground.iter().any(makes_view);
+        for code in codes.chain(for_view.then_some(Code::Packs)) {
             let _ = self.host.sandbox().load(&code).await;
         }
     }

@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
+use super::views::Views;
 use super::{Hooks, Simulation, project_path};
 use crate::config::{CommandHandler, Handler, Hook, Owner, Source, Trust, WasmHandler};
 use crate::handlers::command::condition::Match;
 use crate::handlers::{command, mcp, wasm};
 use crate::protocol::process::judge_stdout;
 use crate::protocol::{
-    Decision, Effects, Event, EventKind, Override, Run, Verdict, judge_tool_text,
+    Decision, Effects, Event, EventKind, OnFailure, Override, Run, Verdict, judge_tool_text,
 };
 use crate::sandbox::Call;
 use crate::text::shell_word;
@@ -40,6 +41,7 @@ pub(crate) struct Runner {
     pub replaying: bool,
     /// Set where the dispatch is not real, and so must not touch the session's state.
     pub simulation: Option<Simulation>,
+    pub(super) views: Views,
 }
 
 /// What each hook that runs for one event is given.
@@ -149,6 +151,7 @@ impl Runner {
             mcp: mcp::Servers::default(),
             replaying: false,
             simulation: None,
+            views: Views::default(),
         }
     }
 
@@ -199,11 +202,27 @@ impl Runner {
                 _ => None,
             },
         };
+        let viewed = if handler.view {
+            Some(Box::pin(self.with_view(event, context.deadline)).await)
+        } else {
+            None
+        };
+        let no_view = viewed.as_ref().and_then(|viewed| viewed.failure.as_ref());
+        if let Some(cause) = no_view.filter(|_| hook.on_failure == OnFailure::Block) {
+            return Verdict::failed(format!("its view of the call could not be made: {cause}"));
+        }
+
+        let input = viewed.as_ref().map_or(event, |viewed| &viewed.event);
         let timeout = context.timeout_for(hook);
-        let mut verdict = command::run(handler, kind, event, || host.shell(), dirs, timeout).await;
-        // The hook may count on its `if` to keep from it the calls that it must not approve.
+        let mut verdict = command::run(handler, kind, input, || host.shell(), dirs, timeout).await;
+        if let Some(cause) = no_view {
+            verdict.host_warning = Some(format!("got an empty view of the call: {cause}"));
+        }
+        // The hook may count on its `if`, or on its view, to show it the calls that it must not
+        // approve.
         if let Ok(Decision::Allow { updated_input }) = &mut verdict.decision
-            && self.hooks.test_condition(hook, event) != Match::Yes
+            && (viewed.is_some_and(|viewed| !viewed.is_complete)
+                || self.hooks.test_condition(hook, event) != Match::Yes)
         {
             let rewrite = updated_input
                 .take()

@@ -101,6 +101,7 @@ fn command(entry: &CommandEntry) -> Fields {
         args,
         condition,
         shell,
+        view,
         mode,
     } = entry;
     let dialect = match dialect {
@@ -123,6 +124,7 @@ fn command(entry: &CommandEntry) -> Fields {
         .if_set("args", args.clone())
         .if_set("if", condition.as_deref())
         .if_set("shell", shell)
+        .if_set("view", view.then_some(true))
         .if_set("mode", mode_name(*mode))
 }
 

@@ -77,6 +77,9 @@ pub(crate) struct CommandEntry {
     /// The shell for `command`. It needs the dialect "claude-code".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shell: Option<ShellName>,
+    /// Adds the call's parsed commands and files to the event, in the field `hookbox`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub view: bool,
     /// Whether the answer is acted on. The default is "enforce".
     #[serde(default, skip_serializing_if = "is_default")]
     pub mode: Mode,

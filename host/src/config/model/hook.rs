@@ -76,6 +76,8 @@ pub(crate) struct CommandHandler {
     /// Its `if`.
     pub condition: Option<PermissionRule>,
     pub shell: Option<ShellName>,
+    /// Its event gets the view.
+    pub view: bool,
     pub mode: Mode,
 }
 
@@ -263,6 +265,12 @@ impl Hook {
             Handler::Wasm(wasm) => wasm.mode == Mode::Observe,
             Handler::Mcp(_) => false,
         }
+    }
+
+    /// Whether running it needs a component: its own, or the one that makes the view.
+    #[cfg(feature = "cli")]
+    pub(crate) fn uses_sandbox(&self) -> bool {
+        self.wasm().is_some() || matches!(&self.handler, Handler::Command(command) if command.view)
     }
 
     pub(crate) fn runs_in_background(&self) -> bool {

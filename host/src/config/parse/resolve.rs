@@ -171,6 +171,11 @@ fn command(
             "this hook never runs, because `if` tests a tool call and {event} has none: remove it"
         ));
     }
+    if entry.view && !event.is_tool_event() {
+        notes.push(format!(
+            "this hook's view is always empty, because {event} has no tool call: remove `view`"
+        ));
+    }
     if cfg!(unix) && command.contains("\r\n") {
         notes.push("`command` has CRLF line ends, which a shell misreads: save it with LF".into());
     }
@@ -196,6 +201,7 @@ fn command(
         args: entry.args.clone(),
         condition,
         shell: entry.shell,
+        view: entry.view,
         mode: entry.mode,
     }))
 }

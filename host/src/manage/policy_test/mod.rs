@@ -182,7 +182,7 @@ impl<'a> TestRunner<'a> {
         };
         let view = View::of(&packs.guest, call).await;
         self.packs = Some(packs);
-        Ok(Some(view))
+        Ok(Some(view.unwrap_or_else(View::missing)))
     }
 
     fn call<'c>(&'c self, case: &'c Case) -> Call<'c> {
