@@ -87,7 +87,7 @@ enum Command {
     New(new::Args),
     /// Build the current crate's policy into a WebAssembly component
     Build(build::Args),
-    /// Run a file of test cases against a policy, in the sandbox
+    /// Run test cases against a policy, or against this project's guards
     Test(test::Args),
     /// Bring the current crate's copy of the SDK up to date, and keep your edits
     UpdateSdk,
@@ -128,7 +128,7 @@ impl Command {
             Self::Push(args) => push::run(&args, global),
             Self::New(args) => new::run(&args),
             Self::Build(args) => build::run(&args),
-            Self::Test(args) => test::run(&args),
+            Self::Test(args) => test::run(&args, global),
             Self::UpdateSdk => update_sdk::run(),
             Self::Inspect(args) => inspect::run(&args),
             Self::Completions(args) => completions::run(&args),

@@ -1,21 +1,26 @@
 //! `hookbox test`
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Context as _;
+use anyhow::{Context as _, ensure};
 
 use super::format::printed_lines;
-use super::terminal::{hanging, say};
+use super::options::GlobalArgs;
+use super::terminal::{self, hanging, say};
 use super::view::print_view;
 use super::{build, exit_code, runtime};
 use crate::manage::build::Package;
 use crate::manage::inspect::InspectedComponent;
-use crate::manage::policy_test::{Case, CaseFile, CaseReport, CaseResult, TestRunner};
+use crate::manage::policy_test::{
+    CASES_FILE, Case, CaseFile, CaseReport, CaseResult, LayerRunner, ProjectLayer, TestRunner,
+    is_among_a_policys_cases,
+};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// TOML files of test cases [default: cases.toml]
+    /// TOML files of test cases [default: cases.toml, or else the project's cases and examples]
     #[arg(value_name = "CASES")]
     files: Vec<PathBuf>,
     /// Test this component file or built-in pack, instead of building the current crate
@@ -23,7 +28,26 @@ pub(super) struct Args {
     component: Option<String>,
 }
 
-pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
+#[derive(Debug, Default)]
+struct Tally {
+    passed: usize,
+    failed: usize,
+}
+
+pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let is_for_policy = !args.files.is_empty()
+        || args.component.is_some()
+        || env::current_dir().is_ok_and(|dir| is_among_a_policys_cases(&dir));
+    let Tally { passed, failed } = if is_for_policy {
+        test_policy(args)?
+    } else {
+        runtime::block_on(test_project(global))?
+    };
+    say!("{passed} passed, {failed} failed")?;
+    Ok(exit_code(failed == 0))
+}
+
+fn test_policy(args: &Args) -> anyhow::Result<Tally> {
     // The cases are read first, so that a typo is reported without waiting for the compiler.
     let (files, component) = if let Some(source) = &args.component {
         let files = read_cases(&args.files, Path::new(""))?;
@@ -36,29 +60,62 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
     };
     say!("Testing {component}")?;
     runtime::block_on(async {
-        let (mut passed, mut failed) = (0, 0);
+        let mut tally = Tally::default();
         for file in &files {
             let mut runner = TestRunner::new(&component, file)?;
             for case in &file.cases {
-                let CaseReport { result, prints } = runner.run(case).await?;
-                print_result(case, &result)?;
-                for line in printed_lines(&prints) {
-                    say!("        {line}")?;
-                }
-                match result {
-                    CaseResult::Passed { .. } | CaseResult::PassedWithoutRunning => passed += 1,
-                    CaseResult::Failed { .. } => failed += 1,
-                }
+                tally.report(case, &runner.run(case).await?)?;
             }
         }
-        say!("{passed} passed, {failed} failed")?;
-        Ok(exit_code(failed == 0))
+        Ok(tally)
     })
+}
+
+async fn test_project(global: &GlobalArgs) -> anyhow::Result<Tally> {
+    let host = global.builder().one_shot().build();
+    let layer = ProjectLayer::load(&host, &global.start_dir()).await?;
+    layer.errors.iter().for_each(terminal::error);
+    ensure!(
+        layer.errors.is_empty(),
+        "nothing was tested, because the layer is broken"
+    );
+    let files = layer.case_files()?;
+    ensure!(
+        !files.is_empty(),
+        "there is nothing to test: write .hookbox/{CASES_FILE}, or give a rule `match` and \
+         `no_match` examples"
+    );
+    for dir in &layer.dirs {
+        say!("Testing {}", dir.display())?;
+    }
+    for warning in &layer.warnings {
+        say!("warning: {}", hanging(&warning.to_string(), 9))?;
+    }
+
+    let mut tally = Tally::default();
+    for file in &files {
+        let mut runner = LayerRunner::new(&layer, file, global.builder())?;
+        for case in &file.cases {
+            tally.report(case, &runner.run(case).await)?;
+        }
+    }
+    Ok(tally)
+}
+
+impl Tally {
+    fn report(&mut self, case: &Case, report: &CaseReport) -> anyhow::Result<()> {
+        match report.result {
+            CaseResult::Passed { .. } | CaseResult::PassedWithoutRunning => self.passed += 1,
+            CaseResult::Failed { .. } => self.failed += 1,
+        }
+        print_result(case, &report.result)?;
+        printed_lines(&report.prints).try_for_each(|line| say!("        {line}"))
+    }
 }
 
 fn read_cases(paths: &[PathBuf], default_dir: &Path) -> anyhow::Result<Vec<CaseFile>> {
     if paths.is_empty() {
-        return Ok(vec![CaseFile::read(&default_dir.join("cases.toml"))?]);
+        return Ok(vec![CaseFile::read(&default_dir.join(CASES_FILE))?]);
     }
     paths.iter().map(|path| CaseFile::read(path)).collect()
 }

@@ -12,6 +12,8 @@ mod schema;
 
 #[cfg(feature = "cli")]
 pub(crate) use layers::edit::{LayerFiles, handler_table};
+#[cfg(feature = "cli")]
+pub(crate) use layers::load_project_alone;
 pub(crate) use layers::locations::{HookboxLayer, without_dots};
 #[cfg(feature = "cli")]
 pub(crate) use layers::locations::{PROJECT_DIR, check_inside_project};

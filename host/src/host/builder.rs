@@ -158,6 +158,13 @@ impl HostBuilder {
         self
     }
 
+    /// The home that policies are told of. hookbox's own directories stay where they are.
+    #[cfg(feature = "cli")]
+    pub(crate) fn home(mut self, dir: &Path) -> Self {
+        self.search.dirs.home = Some(dir.to_owned());
+        self
+    }
+
     /// Keeps a test away from the real user's files.
     #[cfg(test)]
     pub(crate) fn in_scratch_dir(mut self, dir: &Path) -> Self {

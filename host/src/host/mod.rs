@@ -49,6 +49,12 @@ impl Host {
         self.load_with(&search, project)
     }
 
+    /// The hooks of `config` as they are, with no look at the trust store.
+    #[cfg(feature = "cli")]
+    pub(crate) fn with_config(&self, config: config::Config, dir: PathBuf) -> Hooks {
+        Hooks::new(Arc::clone(&self.0), config, dir)
+    }
+
     fn load_with(&self, search: &Search, dir: PathBuf) -> Result<Hooks, ConfigError> {
         let mut config = config::load(search, &dir)?;
         trust::apply(&mut config, search);

@@ -121,7 +121,7 @@ fn hook_to_run(review: &Review, reviewed: ReviewedHook, search: &Search) -> Hook
 }
 
 /// What `hookbox fetch` downloaded, for a hook that needs no approval.
-fn fetched(review: &Review, hook: &Hook, search: &Search) -> Option<Approved> {
+pub(crate) fn fetched(review: &Review, hook: &Hook, search: &Search) -> Option<Approved> {
     let name = pinned_digest(hook)?;
     let mut paths = vec![component_file(&search.dirs.system.join("hookbox"), name)];
     // The user must not be able to supply the bytes of a managed hook.

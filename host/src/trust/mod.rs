@@ -23,7 +23,7 @@ mod warning;
 
 pub(crate) use apply::apply;
 #[cfg(feature = "cli")]
-pub(crate) use apply::pinned_digest;
+pub(crate) use apply::{fetched, pinned_digest};
 pub(crate) use change::{Change, CommitError, ComponentBytes};
 pub(crate) use folders::{LayersInStore, remember_folders};
 pub(crate) use format::ApprovedVersion;

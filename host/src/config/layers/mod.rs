@@ -84,3 +84,25 @@ pub(crate) fn load(search: &Search, start: &Path) -> Result<Config, ConfigError>
     restrictions::end_loop(&mut config);
     Ok(config)
 }
+
+/// Reads the project's own layers, and nothing that differs from one machine to the next.
+#[cfg(feature = "cli")]
+pub(crate) fn load_project_alone(search: &Search, start: &Path) -> Config {
+    let Project { dir, layers } = Project::find(search, start);
+    let project = dunce::canonicalize(&dir).unwrap_or(dir);
+    let mut config = Config {
+        project: project.clone(),
+        ..Config::default()
+    };
+    let own_layers = layers
+        .into_iter()
+        .filter(|layer| layer.dir.starts_with(&project))
+        .map(|layer| HookboxLayer {
+            outer_project: None,
+            ..layer
+        });
+    files::load(&mut config, search, own_layers);
+    restrictions::set_aside_calls_to_hookbox(&mut config);
+    restrictions::end_loop(&mut config);
+    config
+}

@@ -20,7 +20,7 @@ const MAX_FILE_BYTES: usize = 4 * MIB;
 
 /// These two directories are made up, so that verdicts and fuel are the same on every machine. The
 /// SDK's test events use the same ones.
-const PROJECT: &str = "/repo";
+pub(super) const PROJECT: &str = "/repo";
 pub(super) const HOME: &str = "/home/dev";
 
 #[derive(Debug)]
@@ -50,6 +50,16 @@ pub(crate) struct Case {
     pub expected: Expected,
 }
 
+/// What a file's cases run against.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Target<'a> {
+    OnePolicy,
+    /// Every hook of a project. Unless the file names a project, the cases happen in this one.
+    Layer {
+        project: &'a Path,
+    },
+}
+
 /// The file as it is written.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -67,16 +77,55 @@ struct RawFile {
     case: Vec<Spanned<RawCase>>,
 }
 
+impl RawFile {
+    /// Refuses the keys that are about one policy. To ignore one would test something else.
+    fn check_fits_layer(
+        &self,
+        name: &str,
+        location_of: impl Fn(usize) -> String,
+    ) -> anyhow::Result<()> {
+        const SETTLED: &str = "the layer's own entries settle that";
+        const STATE: &str = "give the cases that build up a state the same `session`";
+        let refuse = |location: &str, keys: [(&str, bool, &str); 3]| {
+            let Some((key, _, advice)) = keys.iter().find(|(_, is_given, _)| *is_given) else {
+                return Ok(());
+            };
+            bail!("{location}: remove `{key}`, as these cases test the whole layer: {advice}")
+        };
+        let keys = [
+            ("policy", self.policy.is_some(), SETTLED),
+            ("settings", !self.settings.is_empty(), SETTLED),
+            ("grants", self.grants != Grants::default(), SETTLED),
+        ];
+        refuse(name, keys)?;
+        for spanned in &self.case {
+            let case = spanned.get_ref();
+            let keys = [
+                ("settings", case.settings.is_some(), SETTLED),
+                ("state", case.state.is_some(), STATE),
+                ("expect_state", case.expect_state.is_some(), STATE),
+            ];
+            refuse(&location_of(spanned.span().start), keys)?;
+        }
+        Ok(())
+    }
+}
+
 impl CaseFile {
+    /// Reads the cases of one policy.
     pub fn read(path: &Path) -> anyhow::Result<Self> {
+        Self::read_for(path, Target::OnePolicy)
+    }
+
+    pub(super) fn read_for(path: &Path, target: Target<'_>) -> anyhow::Result<Self> {
         let bytes = files::read(path, MAX_FILE_BYTES)
             .with_context(|| format!("cannot read {}", path.display()))?;
         let text = text::decode(bytes).with_context(|| path.display().to_string())?;
-        Self::parse(path, &text)
+        Self::parse(path, &text, target)
     }
 
     /// `path` appears in messages, and the paths in `text` are relative to it.
-    pub fn parse(path: &Path, text: &str) -> anyhow::Result<Self> {
+    fn parse(path: &Path, text: &str, target: Target<'_>) -> anyhow::Result<Self> {
         let name = path.display();
         let line_ends: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
         let location_of = |offset: usize| {
@@ -94,12 +143,19 @@ impl CaseFile {
             !file.case.is_empty(),
             "{name} has no [[case]], so it would test nothing"
         );
+        let default_project = match target {
+            Target::OnePolicy => Path::new(PROJECT),
+            Target::Layer { project } => {
+                file.check_fits_layer(&name.to_string(), location_of)?;
+                project
+            }
+        };
         let dir = path.parent().unwrap_or(path);
         let project = match &file.project {
             Some(project) => dunce::canonicalize(dir.join(project)).with_context(|| {
                 format!("{name}: cannot find the project {}", project.display())
             })?,
-            None if file.grants.read.is_empty() => PROJECT.into(),
+            None if file.grants.read.is_empty() => default_project.into(),
             None => bail!("{name}: a `read` grant needs real files: set `project` to a directory"),
         };
 
@@ -152,7 +208,7 @@ mod tests {
         let text = "max_fuel = 7\nsettings = { a = 1 }\n\
                     [[case]]\ncommand = 'ls'\nexpect = 'pass'\n\
                     [[case]]\nprompt = 'hi'\nexpect = 'block'\nmax_fuel = 9\nsettings = {}\n";
-        let file = CaseFile::parse(Path::new("cases.toml"), text).unwrap();
+        let file = CaseFile::parse(Path::new("cases.toml"), text, Target::OnePolicy).unwrap();
         let cases = file.cases.iter();
         let cases = cases.map(|it| (&*it.location, it.kind, &*it.settings, it.expected.max_fuel));
         assert_eq!(

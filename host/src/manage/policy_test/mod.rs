@@ -1,8 +1,10 @@
-//! Running a file of test cases against a policy, in the sandbox.
+//! Running a file of test cases against a policy, in the sandbox, or against a project's whole layer.
 
 mod cases;
 mod expected;
 mod facts;
+mod layer_runner;
+mod project_layer;
 mod raw_case;
 
 use std::collections::HashMap;
@@ -13,6 +15,8 @@ use anyhow::bail;
 use serde_json::{Value, json};
 
 pub(crate) use self::cases::{Case, CaseFile};
+pub(crate) use self::layer_runner::LayerRunner;
+pub(crate) use self::project_layer::{ProjectLayer, is_among_a_policys_cases};
 use super::inspect::InspectedComponent;
 use crate::config::Matcher;
 use crate::handlers::wasm;
@@ -20,6 +24,9 @@ use crate::protocol::{Decision, EventKind, Grants, Limits, ToolOutput, Verdict};
 use crate::sandbox::{Call, Contents, Description};
 use crate::session::NO_STATE;
 use crate::view::View;
+
+/// The file that `hookbox test` looks for, in a crate or in a layer.
+pub(crate) const CASES_FILE: &str = "cases.toml";
 
 /// The timeout of a component whose entry sets none.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
