@@ -99,7 +99,7 @@ pub(super) fn uninstall(args: &Args, global: &GlobalArgs) -> anyhow::Result<Exit
     Ok(ExitCode::SUCCESS)
 }
 
-fn print_report(report: &Report, dry_run: bool) -> anyhow::Result<()> {
+pub(super) fn print_report(report: &Report, dry_run: bool) -> anyhow::Result<()> {
     for file in &report.files {
         if dry_run {
             print_planned(file)?;

@@ -16,6 +16,7 @@ mod fetch;
 mod format;
 mod hook;
 mod import;
+mod init;
 mod inspect;
 mod install;
 mod list;
@@ -53,6 +54,8 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Guard the agents on this machine with the recommended packs. Start here
+    Init(init::Args),
     /// Add hookbox to an agent's settings, so that the agent calls it
     Install(install::Args),
     /// Remove hookbox from an agent's settings
@@ -110,6 +113,7 @@ enum Command {
 impl Command {
     fn run(self, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Init(args) => init::run(&args, global),
             Self::Install(args) => install::install(&args, global),
             Self::Uninstall(args) => install::uninstall(&args, global),
             Self::Import(args) => import::run(&args, global),

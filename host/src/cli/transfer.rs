@@ -6,7 +6,7 @@ use super::terminal;
 use crate::digest::Digest;
 use crate::registry::{self, Options, Reference, RegistryError, Transport};
 
-#[derive(Clone, Copy, Debug, clap::Args)]
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
 pub(super) struct TransferArgs {
     /// Allow a registry without TLS on another machine. Your login then travels unencrypted
     #[arg(long)]

@@ -16,6 +16,8 @@ pub(crate) mod hooks;
 #[cfg(feature = "cli")]
 pub(crate) mod import;
 #[cfg(feature = "cli")]
+pub(crate) mod init;
+#[cfg(feature = "cli")]
 pub(crate) mod inspect;
 #[cfg(feature = "cli")]
 pub(crate) mod install;

@@ -140,6 +140,17 @@ impl Review {
         Some(Approved { path, digest })
     }
 
+    /// Whether an entry for this built-in pack was ever approved in `layer`, even one since removed.
+    #[cfg(feature = "cli")]
+    pub fn has_ever_approved_pack(&self, layer: &HookboxLayer, pack: &str) -> bool {
+        let scopes = self.scopes.iter().filter(|it| it.file.layer == layer.id);
+        let records = scopes.flat_map(|scope| &scope.file.records);
+        records
+            .flat_map(|record| &record.approved)
+            .filter_map(|version| version.definition.handler.get("pack"))
+            .any(|approved| approved == pack)
+    }
+
     /// Why the hook cannot be approved or disabled from here.
     pub fn no_store(&self, hook: &ReviewedHook) -> Option<&NoStore> {
         self.scopes[hook.scope?].no_store.as_ref()
