@@ -5,6 +5,7 @@ mod entries;
 mod environment;
 mod events;
 mod sessions;
+mod view;
 
 use serde_json::{Value, json};
 
