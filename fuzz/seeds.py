@@ -31,12 +31,15 @@ def seeds(target: str) -> set[str]:
     calls = in_cases("shell-policy.jsonl")
     lines = (line for text in in_files("packs/tests/cases/*.txt") for line in text.splitlines())
     commands = {line.partition(" ")[2] for line in lines}
+    files = in_files("tests/rules/*.toml")
+    rules = {rule for text in files for rule in text.split("[[rule]]\n")}
     template = "${tool_input.command} in ${cwd}"
     return {
         "configuration": in_cases("codex-discovery.jsonl") | in_files("examples/*/hooks.toml"),
         "hook_output": in_cases("codex-outputs.jsonl") | in_cases("ax-code.jsonl"),
         "patch": {text for text in calls if "***" in text} | {"--- a/x\n+++ b/.env\n@@ -1 +1 @@"},
         "powershell": commands,
+        "rule": commands | rules,
         "shell": calls | commands,
         "template": {template} | {f"{template}\n{it}" for it in in_files("examples/events/*")},
     }[target]

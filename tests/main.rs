@@ -33,6 +33,7 @@ mod policy_cases;
 mod project_tests;
 mod readme;
 mod released;
+mod rules;
 mod sandbox;
 mod serve;
 mod shipping;

@@ -4,14 +4,15 @@
 
 use std::path::Path;
 
-use serde_json::Map;
+use serde_json::{Map, json};
 
 use crate::agents;
-use crate::config::{self, Layer};
+use crate::config::{self, Definition, Layer, RuleEntry, Subject};
 use crate::handlers::mcp::template;
 use crate::host::Host;
 use crate::protocol::process::{self, Exit, Finished};
 use crate::protocol::{Event, EventKind};
+use crate::trust::StoredDefinition;
 
 const TOOL_CALL: &str = r#"{"hook_event_name": "PreToolUse", "tool_name": "Bash", "turn_id": null,
     "tool_input": {"command": "ls é ${cwd}", "list": [1, {"a": 2.5}]}, "cwd": "/repo"}"#;
@@ -29,6 +30,32 @@ pub fn configuration(input: &[u8]) {
             }
         }
         Err(error) => assert_eq!(error.file(), Path::new("/none/hooks"), "{error}"),
+    }
+}
+
+/// Reads `input` as the keys of a rule, and as each kind of pattern. A rule that loads must come
+/// back unchanged from the trust store.
+pub fn rule(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    let mut files = vec![format!("[[rule]]\n{text}")];
+    for subject in Subject::ALL {
+        let rule = json!({"name": "a", subject.key(): text, "action": "log"});
+        files.push(json!({"rule": [rule]}).to_string());
+    }
+    for file in files {
+        let builder = Host::builder().discover(false).project("/none");
+        let host = builder.layer(Layer::text("/none/rules", file)).build();
+        let Ok(config) = config::load(host.search(), Path::new("/none")) else {
+            continue;
+        };
+        for rule in config.hooks.iter().filter_map(|hook| hook.rule()) {
+            let stored = StoredDefinition::from(&Definition::from(rule.clone()));
+            let approved = RuleEntry {
+                overridable: false,
+                ..rule.clone()
+            };
+            assert_eq!(stored.rule(), Some(approved));
+        }
     }
 }
 
@@ -70,7 +97,9 @@ mod tests {
         for input in inputs {
             configuration(input);
             hook_output(input);
+            rule(input);
             template(input);
         }
+        rule(b"name = 'a'\ntool = '[]a]{a,b}'\nwhen.input.a.b = ''\naction = 'log'");
     }
 }

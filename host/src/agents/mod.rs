@@ -44,6 +44,10 @@ pub(crate) trait Adapter: Integration + ExitCodes {
 
     /// How to run the agent's own hooks. `None` if they follow Codex's rules, or are not read.
     fn agent_hooks(&self) -> Option<&'static dyn AgentHooks>;
+
+    /// Whether its prompt can be skipped only by answering `PermissionRequest`. Where `PreToolUse`
+    /// can approve, that event may follow another hook's ask, which no `allow` rule may answer.
+    fn approves_on_permission_request(&self) -> bool;
 }
 
 /// What the commands `hook`, `install`, `import` and `doctor` need to know about an agent.

@@ -87,8 +87,10 @@ fn state(hook: &Hook) -> &'static str {
 fn what_it_runs(hook: &Hook) -> String {
     let name = hook.name();
     let mut text = match &hook.handler {
-        Handler::Wasm(wasm) => match wasm.source {
-            ComponentSource::Pack(_) => format!("pack {name}"),
+        Handler::Wasm(wasm) => match (hook.rule(), &wasm.source) {
+            (Some(_), _) if wasm.grants.approve => format!("rule {name} (allow, may approve)"),
+            (Some(rule), _) => format!("rule {name} ({})", rule.action.name()),
+            (None, ComponentSource::Pack(_)) => format!("pack {name}"),
             _ => format!("component {name}"),
         },
         Handler::Mcp(_) => format!("MCP tool {name}"),

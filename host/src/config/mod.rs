@@ -38,6 +38,10 @@ pub(crate) use model::overridable::PERSON_ONLY_COMMANDS;
 pub(crate) use model::packs::{PACKS, PackMatcher};
 pub(crate) use model::permission_rule::PermissionRule;
 pub(crate) use model::plugin::Plugin;
+pub(crate) use model::rule::{
+    Action, Conditions, RULE_AS_COMPONENT, RULES_POLICY, RuleEntry, Subject,
+};
+pub(crate) use model::rule_hook::{RuleHandler, RuleSettings};
 pub(crate) use model::settings::{Allowed, LogSettings};
 pub(crate) use parse::hooks_table::{HooksReader, Strictness};
 pub(crate) use parse::mcp_servers::{ServerEntries, ServerEntry};

@@ -1,6 +1,8 @@
 //! Generates `docs/config.schema.json` from the types that the loader reads.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::marker::PhantomData;
 use std::path::Path;
 
 use schemars::generate::SchemaSettings;
@@ -9,10 +11,10 @@ use serde_json::{Map, Value, json};
 
 use super::layers::files;
 use super::model::settings::LogEntry;
-use super::parse::hooks_table;
 use super::parse::mcp_servers::ServerEntry;
-use super::{HandlerEntry, PACKS};
-use crate::protocol::EventKind;
+use super::parse::{hooks_table, rules};
+use super::{HandlerEntry, PACKS, RuleEntry, Subject};
+use crate::protocol::{Agent, EventKind};
 
 /// A `config.toml` or `hooks.json` in one of hookbox's own layers.
 #[derive(JsonSchema)]
@@ -25,6 +27,8 @@ struct File {
     /// For each event, its matcher groups.
     #[schemars(default, schema_with = "events")]
     hooks: Option<Value>,
+    /// Guards that need no code.
+    rule: Option<Vec<RuleEntry>>,
     /// A note for people.
     description: Option<String>,
     /// The servers that `mcp_tool` hooks name.
@@ -48,6 +52,52 @@ struct Group {
     matcher: Option<String>,
     /// The handlers, which start together.
     hooks: Option<Vec<HandlerEntry>>,
+}
+
+/// A value, or a list of such values.
+pub(super) struct OneOrMore<T>(PhantomData<T>);
+
+impl<T: JsonSchema> JsonSchema for OneOrMore<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        format!("OneOrMore{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let one = generator.subschema_for::<T>();
+        json_schema!({"anyOf": [one, {"type": "array", "items": one}]})
+    }
+}
+
+pub(super) enum AgentName {}
+
+impl JsonSchema for AgentName {
+    fn schema_name() -> Cow<'static, str> {
+        "Agent".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let names = Agent::ALL.map(Agent::name);
+        json_schema!({"type": "string", "enum": names})
+    }
+}
+
+/// The `input` of a rule's condition, in which a table stands for nested fields.
+pub(super) enum InputFields {}
+
+impl JsonSchema for InputFields {
+    fn schema_name() -> Cow<'static, str> {
+        "InputFields".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let patterns = generator.subschema_for::<OneOrMore<String>>();
+        let nested = generator.subschema_for::<Self>();
+        json_schema!({"type": "object", "additionalProperties": {"anyOf": [patterns, nested]}})
+    }
 }
 
 fn events(generator: &mut SchemaGenerator) -> Schema {
@@ -101,6 +151,13 @@ fn generate() -> Value {
     keys["timeout"]["exclusiveMinimum"] = 0.into();
     keys["fuel"]["minimum"] = 1.into();
     keys["memory"]["minimum"] = 1.into();
+    let rule = &mut schema["definitions"]["Rule"];
+    let subjects = Subject::ALL.map(|subject| json!({"required": [subject.key()]}));
+    rule["oneOf"] = subjects.into_iter().collect();
+    let needs_no_reason = json!({"action": {"enum": ["log", "allow"]}});
+    rule["if"] = json!({"required": ["action"], "properties": needs_no_reason});
+    rule["else"] = json!({"required": ["reason"]});
+    schema["definitions"]["Conditions"]["minProperties"] = 1.into();
     schema
 }
 
@@ -126,6 +183,9 @@ fn the_schema_has_the_keys_that_the_loader_takes() {
         listed.len() == keys.len() && keys.iter().all(|key| listed.contains_key(*key))
     };
     assert!(has(&schema, &files::KEYS));
+    let definitions = &schema["definitions"];
+    assert!(has(&definitions["Rule"], &rules::RULE_KEYS));
+    assert!(has(&definitions["Conditions"], &rules::CONDITION_KEYS));
     assert!(has(
         &schema["definitions"]["Group"],
         &hooks_table::GROUP_KEYS

@@ -152,6 +152,8 @@ fn toml_error(text: &str, error: &toml::de::Error) -> SpannedError {
     let hint = line.and_then(|line| {
         if line.starts_with("```") {
             Some(CODE_FENCE_HINT)
+        } else if error.message().contains("escape") || error.message().contains("unicode") {
+            Some(" (write a backslash as `\\\\`, or put the text in single quotes)")
         } else {
             line.chars().find_map(pasted_character_hint)
         }

@@ -3,4 +3,5 @@
 pub(crate) mod command;
 pub(crate) mod mcp;
 pub(crate) mod process;
+pub(crate) mod rules;
 pub(crate) mod wasm;

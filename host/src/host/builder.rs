@@ -184,6 +184,11 @@ impl HostBuilder {
         Host(Arc::new(HostState {
             agent_hooks: self.search.agent.adapter().agent_hooks(),
             exit_codes: self.search.agent.adapter(),
+            approves_on_permission_request: self
+                .search
+                .agent
+                .adapter()
+                .approves_on_permission_request(),
             sandbox: Sandbox::new(self.search.dirs.cache.clone(), self.usage),
             shell: self.shell.map(OnceLock::from).unwrap_or_default(),
             search: self.search,

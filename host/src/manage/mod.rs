@@ -31,5 +31,6 @@ pub(crate) mod policy_test;
 pub(crate) mod push;
 #[cfg(feature = "cli")]
 pub(crate) mod replay;
+pub(crate) mod rule_examples;
 #[cfg(feature = "cli")]
 pub(crate) mod sdk_copy;

@@ -18,7 +18,6 @@ pub enum Agent {
 }
 
 impl Agent {
-    #[cfg(feature = "cli")]
     pub(crate) const ALL: [Self; 3] = [Self::Codex, Self::ClaudeCode, Self::AxCode];
 
     /// The name used on the command line and told to components, such as `claude-code`.

@@ -1,5 +1,7 @@
 //! The one table of the tools that hookbox knows, by the names that they have in events.
 
+use crate::text::did_you_mean;
+
 /// What a tool does, and so what its input holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ToolKind {
@@ -67,4 +69,22 @@ pub(crate) fn aliases(name: &str) -> &'static [&'static str] {
 /// The name of every tool in the table.
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     TOOLS.iter().map(|tool| tool.name)
+}
+
+/// The tool that was probably meant, if `name` is none that a hook can see. Agents have tools that
+/// are not in the table, so an unknown name alone is no mistake.
+pub(crate) fn probably_meant(name: &str) -> Option<&'static str> {
+    /// What models call the shell. A hook sees each of them as `Bash`.
+    const SHELL_NAMES: [&str; 4] = ["shell", "shell_command", "exec_command", "local_shell"];
+    /// Real tools whose names look like a misspelling of another's.
+    const LOOK_ALIKES: [&str; 1] = ["websearch"];
+
+    let known = || names().chain(TOOLS.iter().flat_map(|tool| tool.aliases).copied());
+    if LOOK_ALIKES.contains(&name) || known().any(|known| known == name) {
+        None
+    } else if SHELL_NAMES.iter().any(|it| it.eq_ignore_ascii_case(name)) {
+        Some("Bash")
+    } else {
+        did_you_mean(name, known())
+    }
 }

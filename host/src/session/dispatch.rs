@@ -3,6 +3,7 @@
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
+use super::rule_sets::RuleSets;
 use super::runner::{FindOverride, FinishedRun, Progress, RunContext, Runner};
 use super::{AgentHooks, Plan, Report, person_only, skipped};
 use crate::config::Hook;
@@ -172,6 +173,10 @@ async fn run_together<'h>(
     hooks: &[&'h Hook],
     context: RunContext<'_>,
 ) -> Vec<FinishedRun<'h>> {
-    let runs: Vec<_> = hooks.iter().map(|hook| runner.run(hook, context)).collect();
+    let rules = RuleSets::among(hooks);
+    let runs: Vec<_> = hooks
+        .iter()
+        .map(|hook| rules.run(runner, hook, context))
+        .collect();
     join_all(runs).await
 }

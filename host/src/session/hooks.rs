@@ -27,6 +27,8 @@ pub(crate) struct HostState {
     pub exceptions: bool,
     pub agent_hooks: Option<&'static dyn AgentHooks>,
     pub exit_codes: &'static dyn ExitCodes,
+    /// An `allow` rule also has to answer `PermissionRequest`, to skip this agent's prompt.
+    pub approves_on_permission_request: bool,
 }
 
 impl HostState {
@@ -63,6 +65,7 @@ pub struct Hooks {
 
 impl Hooks {
     pub(crate) fn new(host: Arc<HostState>, mut config: Config, dir: PathBuf) -> Self {
+        config.link_rules();
         let errors = config.error_diagnostics();
         config.diagnostics.splice(0..0, errors);
         Self {

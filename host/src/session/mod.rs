@@ -16,6 +16,7 @@ mod project_path;
 #[cfg(feature = "cli")]
 mod replay;
 mod report;
+mod rule_sets;
 mod runner;
 mod spill;
 mod stop_limit;

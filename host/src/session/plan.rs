@@ -30,7 +30,7 @@ impl Hooks {
             return plan;
         };
         for hook in self.iter() {
-            if !is_for_event(hook, kind) || matches!(hook.owner, Owner::Adapter) {
+            if !self.is_for_event(hook, kind) || matches!(hook.owner, Owner::Adapter) {
                 continue;
             }
             let skip_reason = self.skip_reason(hook, event, &mut plan.diagnostics);
@@ -59,6 +59,17 @@ impl Hooks {
         let for_view = plan.foreground.iter().any(makes_view);
         for code in codes.chain(for_view.then_some(Code::Packs)) {
             let _ = self.host.sandbox().load(&code).await;
+        }
+    }
+
+    pub(super) fn is_for_event(&self, hook: &Hook, kind: EventKind) -> bool {
+        if kind == EventKind::PermissionRequest && hook.is_allow_rule() {
+            return self.host.approves_on_permission_request;
+        }
+        match hook.claude_code_command() {
+            // In Claude Code's dialect, a `PostToolUse` hook is only for a tool that succeeded.
+            Some(_) => hook.event == kind,
+            None => hook.event.runs_on(kind),
         }
     }
 
@@ -121,14 +132,6 @@ impl Plan<'_> {
                     && other.timeout == hook.timeout
                     && other.origin.file() == hook.origin.file()
             })
-    }
-}
-
-/// In Claude Code's dialect, a `PostToolUse` hook is only for a tool that succeeded.
-fn is_for_event(hook: &Hook, kind: EventKind) -> bool {
-    match hook.claude_code_command() {
-        Some(_) => hook.event == kind,
-        None => hook.event.runs_on(kind),
     }
 }
 

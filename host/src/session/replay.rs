@@ -15,6 +15,7 @@ impl Replayer {
     pub fn new(mut hooks: Hooks, adjust: impl FnOnce(&mut Vec<Hook>)) -> Self {
         let config = Arc::make_mut(&mut hooks.config);
         adjust(&mut config.hooks);
+        config.link_rules();
         config.hooks.retain(|hook| hook.wasm().is_some());
         for hook in &mut config.hooks {
             // No model reads the context, so there is no need to save a long one to a file.
@@ -33,7 +34,9 @@ impl Replayer {
         match event.kind() {
             Some(kind) if !self.plan_is_complete(event) => {
                 let hooks = self.hooks();
-                hooks.filter(|hook| hook.event.runs_on(kind)).collect()
+                hooks
+                    .filter(|hook| self.0.is_for_event(hook, kind))
+                    .collect()
             }
             _ => self.0.plan(event).foreground,
         }

@@ -232,7 +232,7 @@ impl Runner {
         verdict
     }
 
-    async fn call_component(
+    pub(super) async fn call_component(
         &self,
         hook: &Hook,
         handler: &WasmHandler,

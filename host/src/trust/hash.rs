@@ -34,7 +34,7 @@ pub(crate) fn declaration(hook: &Hook) -> Option<Digest> {
                 fields.insert("input".into(), input.clone());
             }
         }
-        HandlerEntry::Command(_) | HandlerEntry::Wasm(_) => {}
+        HandlerEntry::Command(_) | HandlerEntry::Wasm(_) | HandlerEntry::Rule(_) => {}
     }
     if hook.wasm().is_none() {
         fields.insert("timeout".into(), hook.timeout.as_secs().into());

@@ -16,6 +16,7 @@ mod restore;
 mod review;
 mod store;
 mod stored;
+mod stored_rule;
 mod summary;
 #[cfg(test)]
 pub(crate) mod tests;

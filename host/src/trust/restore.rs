@@ -88,6 +88,10 @@ fn read_hook(
     if known_field::<String>(stored, "type").as_deref() != Some("wasm") {
         return Err("a type of handler".into());
     }
+    if stored.is_rule() {
+        let rule = stored.rule().ok_or("a part of a rule")?;
+        return layer.hook(rule.into()).map_err(|error| error.to_string());
+    }
     let entry: WasmEntry = serde_json::from_value(Value::Object(stored.handler.clone()))
         .map_err(|error| format!("a grant or value ({})", excerpt(&error.to_string(), 200)))?;
     if let Some(pack) = entry.pack.as_deref().filter(|pack| !PACKS.contains(pack)) {

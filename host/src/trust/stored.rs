@@ -8,6 +8,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::stored_rule;
 use crate::config::{CommandEntry, Definition, HandlerEntry, McpEntry, Mode, ShellName, WasmEntry};
 use crate::protocol::{Dialect, Grants, OnFailure};
 
@@ -58,6 +59,7 @@ impl From<&Definition> for StoredDefinition {
             HandlerEntry::Command(entry) => command(entry),
             HandlerEntry::McpTool(entry) => mcp_tool(entry),
             HandlerEntry::Wasm(entry) => wasm(entry),
+            HandlerEntry::Rule(entry) => stored_rule::fields(entry),
         };
         Self {
             event: event.name().into(),
@@ -194,7 +196,7 @@ fn wasm(entry: &WasmEntry) -> Fields {
 }
 
 /// `None` for the default.
-fn mode_name(mode: Mode) -> Option<&'static str> {
+pub(super) fn mode_name(mode: Mode) -> Option<&'static str> {
     match mode {
         Mode::Enforce => None,
         Mode::Observe => Some("observe"),
@@ -227,19 +229,20 @@ fn is_set(value: &Value) -> bool {
 }
 
 /// A handler's keys, in the order in which they are written.
-struct Fields(Map<String, Value>);
+#[derive(Default)]
+pub(super) struct Fields(pub Map<String, Value>);
 
 impl Fields {
-    fn of_type(name: &str) -> Self {
+    pub fn of_type(name: &str) -> Self {
         Self(Map::new()).always("type", name)
     }
 
-    fn always(mut self, key: &str, value: impl Into<Value>) -> Self {
+    pub fn always(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.0.insert(key.into(), value.into());
         self
     }
 
-    fn if_set(self, key: &str, value: Option<impl Into<Value>>) -> Self {
+    pub fn if_set(self, key: &str, value: Option<impl Into<Value>>) -> Self {
         match value {
             Some(value) => self.always(key, value),
             None => self,

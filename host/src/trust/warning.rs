@@ -103,10 +103,11 @@ pub(super) fn unknown_event(layer: &HookboxLayer, stored: &StoredDefinition) -> 
 }
 
 fn about(hook: &Hook, code: Code, effect: Effect, problem: &str) -> Diagnostic {
+    let what = hook.rule().map_or("hook", |_| "rule");
     Diagnostic::new(
         code,
         effect,
-        format!("the hook `{}` {problem}", hook.name()),
+        format!("the {what} `{}` {problem}", hook.name()),
     )
     .at(&hook.origin)
     .for_hook(&hook.key)

@@ -280,6 +280,7 @@ fn pack_entry(pack: &Pack, index: usize, origin: Origin) -> FileEntry {
         mode: Mode::Enforce,
         approved: None,
         unsupported: None,
+        rule: None,
     });
     let key = format!("packs:{index}:{}", pack.name);
     let mut hook = hook(&key, pack.event, pack.matcher, handler, origin);

@@ -41,6 +41,10 @@ impl Adapter for AxCode {
     fn agent_hooks(&self) -> Option<&'static dyn AgentHooks> {
         Some(&Self)
     }
+
+    fn approves_on_permission_request(&self) -> bool {
+        false
+    }
 }
 
 /// AX Code tells its hooks nothing of a command's result.

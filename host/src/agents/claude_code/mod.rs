@@ -36,4 +36,8 @@ impl Adapter for ClaudeCode {
     fn agent_hooks(&self) -> Option<&'static dyn AgentHooks> {
         None
     }
+
+    fn approves_on_permission_request(&self) -> bool {
+        false
+    }
 }

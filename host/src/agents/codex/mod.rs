@@ -39,4 +39,8 @@ impl Adapter for Codex {
     fn agent_hooks(&self) -> Option<&'static dyn AgentHooks> {
         None
     }
+
+    fn approves_on_permission_request(&self) -> bool {
+        true
+    }
 }

@@ -20,7 +20,7 @@ const EVENTS_PER_PROGRESS_LINE: u64 = 1_000;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// A pack or a component to try beside the current ones, or a configuration file to try instead of them
+    /// A pack, a rule or a component to try beside the current ones, or a configuration file to try instead of them
     candidate: Option<PathBuf>,
     /// Which policy to try, if the candidate component has several
     #[arg(long, value_name = "NAME", requires = "candidate")]

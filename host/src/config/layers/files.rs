@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::config::model::settings::LogEntry;
 use crate::config::parse::parsed_hooks::MAX_ERRORS;
+use crate::config::parse::rules::{self, LayerRules};
 use crate::config::{
     Allowed, Config, Definition, Handler, HandlerEntry, Hook, HookboxLayer, HooksReader, McpServer,
     Owner, ParsedHooks, Search, ServerEntries, Source, Strictness, is_too_large_unapproved,
@@ -22,8 +23,9 @@ const ONLY_COMPONENTS: &str = "allow_managed_hooks_and_components_only";
 /// Each MCP hook of a project holds a copy of its server. This limits all of those together.
 const MAX_SERVER_COPY_BYTES: usize = MIB;
 
-pub(crate) const KEYS: [&str; 7] = [
+pub(crate) const KEYS: [&str; 8] = [
     "hooks",
+    rules::KEY,
     "description",
     "mcp_servers",
     "log",
@@ -48,6 +50,7 @@ pub(crate) fn load(
             log: LogEntry::default(),
             servers: ServerEntries::default(),
             parsed: Vec::new(),
+            rules: LayerRules::default(),
             errors: Vec::new(),
             unread: Vec::new(),
         };
@@ -97,6 +100,7 @@ struct Loader<'a> {
     log: LogEntry,
     servers: ServerEntries,
     parsed: Vec<ParsedHooks>,
+    rules: LayerRules,
     errors: Vec<ConfigError>,
     /// Warnings about files that are not read.
     unread: Vec<Diagnostic>,
@@ -147,6 +151,7 @@ impl Loader<'_> {
             });
             self.errors.extend(read.err());
         }
+        self.errors.extend(self.rules.finish(&mut self.parsed));
     }
 
     /// Whether the file is not worth parsing, because it is large and none of its hooks can run.
@@ -180,7 +185,7 @@ impl Loader<'_> {
         self.servers.read(document, &root, Strictness::Strict)
     }
 
-    fn hooks(&self, document: &Document, root: &Node<'_>) -> ParsedHooks {
+    fn hooks(&mut self, document: &Document, root: &Node<'_>) -> ParsedHooks {
         let reader = HooksReader {
             document,
             strictness: Strictness::Strict,
@@ -189,7 +194,9 @@ impl Loader<'_> {
             key_origin: document.path().display().to_string(),
         };
         let start = self.parsed.last().map(ParsedHooks::for_next_file);
-        reader.read_into(start.unwrap_or_default(), root)
+        let mut parsed = reader.read_into(start.unwrap_or_default(), root);
+        self.rules.read(&reader, root, &mut parsed);
+        parsed
     }
 
     /// Reads one top-level key.
@@ -198,7 +205,7 @@ impl Loader<'_> {
         let refuse =
             |message: &str| Err(SpannedError::new(field.at, format!("`{name}` {message}")));
         match name {
-            "hooks" | "mcp_servers" => {}
+            "hooks" | rules::KEY | "mcp_servers" => {}
             "description" | "$schema" => drop(strict::<Option<String>>(name, node)?),
             "log" if source == Source::Project => {
                 return refuse("cannot be set by a project: move it to your own configuration");

@@ -3,16 +3,18 @@
 use std::path::{self, PathBuf};
 
 use crate::config::parse::handler::holds_wasm;
+use crate::config::parse::rules::{self, LayerRules, holds_misplaced_rules};
 use crate::config::{Config, HooksReader, Owner, ServerEntries, Source, Strictness, top_level};
 use crate::diagnostic::ConfigError;
 use crate::document::{Document, Format, MAX_CONFIG_BYTES, UnknownKey};
 use crate::files::MIB;
 
-const KEYS: [&str; 4] = ["hooks", "description", "mcp_servers", "$schema"];
+const KEYS: [&str; 5] = ["hooks", rules::KEY, "description", "mcp_servers", "$schema"];
 
 /// A layer of configuration that the caller supplies. It is trusted by being supplied.
 ///
-/// It follows Codex's rules, and may also hold `wasm` handlers, which are checked strictly.
+/// It follows Codex's rules, and may also hold `wasm` handlers and `[[rule]]` entries, which are
+/// checked strictly.
 ///
 /// ```
 /// use hookbox::{Host, Layer, Trust};
@@ -73,7 +75,10 @@ impl Layer {
             .filter(|field| !KEYS.contains(&&*field.name))
         {
             // A TOML file may be a whole `config.toml` of Codex's.
-            if document.format == Format::Json || holds_wasm(&field.node) {
+            if document.format == Format::Json
+                || holds_wasm(&field.node)
+                || holds_misplaced_rules(field)
+            {
                 let valid = &KEYS;
                 return Err(document.error(top_level::unknown_key(&UnknownKey { field, valid })));
             }
@@ -81,15 +86,19 @@ impl Layer {
                 .diagnostics
                 .extend(top_level::misplaced_hooks(&document, field));
         }
-        let mut parsed = HooksReader {
+        let reader = HooksReader {
             document: &document,
             strictness: Strictness::StrictForWasm,
             source: self.source,
             owner: Owner::Other,
             key_origin: self.path.display().to_string(),
-        }
-        .read(&root);
-        if let Some((_, error)) = parsed.errors.drain(..).next() {
+        };
+        let mut parsed = reader.read(&root);
+        let mut rules = LayerRules::default();
+        rules.read(&reader, &root, &mut parsed);
+        let across_rules = rules.finish(std::slice::from_mut(&mut parsed));
+        let errors = std::mem::take(&mut parsed.errors).into_iter();
+        if let Some(error) = errors.map(|(_, error)| error).chain(across_rules).next() {
             return Err(error);
         }
         let mut servers = ServerEntries::default();

@@ -1,11 +1,13 @@
 //! A hook as it is written. The JSON Schema for editors is generated from these types, so their
 //! comments are addressed to users.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::config::parse::mcp_servers::ServerEntry;
-use crate::config::{Mode, PackMatcher};
+use crate::config::{Mode, PackMatcher, RuleEntry};
 use crate::digest::Digest;
 use crate::protocol::{Dialect, EventKind, Grants, OnFailure};
 
@@ -33,6 +35,10 @@ pub(crate) enum HandlerEntry {
     McpTool(McpEntry),
     /// A WASI component, which runs in the sandbox.
     Wasm(WasmEntry),
+    /// A rule, which is written under `rule` and not as a handler.
+    #[serde(skip_deserializing)]
+    #[cfg_attr(test, schemars(skip))]
+    Rule(Arc<RuleEntry>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -183,17 +189,19 @@ pub(crate) struct WasmEntry {
     pub additional_context_limit: Option<usize>,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
 impl Definition {
     /// What makes two versions of a component hook the same hook within a layer: the event, the
-    /// matcher, the source (for a registry, without tag or digest) and the policy. `None` for a
-    /// command or MCP hook.
+    /// matcher, the source (for a registry, without tag or digest) and the policy. For a rule it is
+    /// the name alone. `None` for a command or MCP hook.
     pub fn identity(&self) -> Option<Digest> {
-        let HandlerEntry::Wasm(wasm) = &self.handler else {
-            return None;
+        let wasm = match &self.handler {
+            HandlerEntry::Wasm(wasm) => wasm,
+            HandlerEntry::Rule(rule) => return Some(Digest::of(format!("rule {}", rule.name))),
+            HandlerEntry::Command(_) | HandlerEntry::McpTool(_) => return None,
         };
         let component = wasm.component.as_deref().map(|component| {
             if component.starts_with(OCI_SCHEME) {

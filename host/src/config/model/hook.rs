@@ -7,7 +7,9 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::config::{Definition, HookboxLayer, Matcher, PermissionRule, Plugin, ShellName};
+use crate::config::{
+    Definition, HookboxLayer, Matcher, PermissionRule, Plugin, RuleHandler, ShellName,
+};
 use crate::diagnostic::Origin;
 use crate::digest::Digest;
 use crate::protocol::{
@@ -106,6 +108,8 @@ pub(crate) struct WasmHandler {
     pub approved: Option<Approved>,
     /// Why it cannot run, if its approved entry comes from a newer release.
     pub unsupported: Option<String>,
+    /// Set for a rule, whose `source` is the built-in policy that judges rules.
+    pub rule: Option<RuleHandler>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -176,7 +180,7 @@ impl Hook {
         &self.key
     }
 
-    /// A short name for people: the policy, the MCP tool or the start of the command.
+    /// A short name for people: the policy, the rule, the MCP tool or the start of the command.
     pub fn name(&self) -> String {
         match &self.handler {
             Handler::Command(CommandHandler { command, .. }) => {
@@ -246,7 +250,12 @@ impl Hook {
             _ => self.origin.file().to_string_lossy(),
         };
         let suffix = Digest::of(format!("{identity} {place}")).hex();
-        let (layer, event) = (self.source.name(), self.event.rules().snake_name);
+        let layer = self.source.name();
+        // A rule stays the same rule when its subject, and so its event, changes.
+        let event = match self.rule() {
+            Some(_) => "rule",
+            None => self.event.rules().snake_name,
+        };
         Some(format!("{layer}:{event}:{}:{suffix:.8}", self.name()))
     }
 
@@ -288,6 +297,9 @@ impl WasmHandler {
     }
 
     pub fn name(&self) -> String {
+        if let Some(rule) = &self.rule {
+            return rule.entry.name.clone();
+        }
         let name = match (&self.policy, &self.source) {
             (_, ComponentSource::Pack(name)) | (Some(name), _) => name.into(),
             (None, ComponentSource::File(path)) => {

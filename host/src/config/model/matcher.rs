@@ -62,15 +62,7 @@ impl Matcher {
         let Form::Pattern(_) = self.form else {
             return None;
         };
-        if self.text()?.len() > MAX_PATTERN_BYTES {
-            return Some(self.invalid("it is over the limit of 16 KiB"));
-        }
-        let cause = match regex_syntax::parse(self.text()?).err()? {
-            regex_syntax::Error::Parse(error) => error.kind().to_string(),
-            regex_syntax::Error::Translate(error) => error.kind().to_string(),
-            error => error.to_string(),
-        };
-        Some(self.invalid(&cause))
+        Some(self.invalid(&regex_error(self.text()?)?))
     }
 
     /// A warning if the matcher is valid, but probably does not match what its author meant.
@@ -134,6 +126,18 @@ impl Matcher {
         let text = excerpt(self.text().unwrap_or_default(), 200);
         format!("the matcher {text:?} is not a valid regular expression: {cause}")
     }
+}
+
+/// What is wrong with the syntax of a regular expression. This parses it without compiling it.
+pub(crate) fn regex_error(text: &str) -> Option<String> {
+    if text.len() > MAX_PATTERN_BYTES {
+        return Some("it is over the limit of 16 KiB".into());
+    }
+    Some(match regex_syntax::parse(text).err()? {
+        regex_syntax::Error::Parse(error) => error.kind().to_string(),
+        regex_syntax::Error::Translate(error) => error.kind().to_string(),
+        error => error.to_string(),
+    })
 }
 
 fn lists_words(text: &str) -> bool {

@@ -11,4 +11,6 @@ pub(super) mod packs;
 pub(super) mod permission_rule;
 pub(super) mod plugin;
 mod policy;
+pub(super) mod rule;
+pub(super) mod rule_hook;
 pub(super) mod settings;

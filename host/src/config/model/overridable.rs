@@ -52,6 +52,7 @@ impl Hook {
             Some(HandlerEntry::Command(entry)) => entry.overridable,
             Some(HandlerEntry::McpTool(entry)) => entry.overridable,
             Some(HandlerEntry::Wasm(entry)) => entry.overridable,
+            Some(HandlerEntry::Rule(entry)) => entry.overridable,
             None => false,
         };
         (self.trust == Trust::Managed && !is_overridable).then(|| {

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::definition::repository;
 use super::hook::{ComponentSource, Hook, Owner, WasmHandler};
 use super::packs;
+use super::rule::RULES_POLICY;
 use crate::protocol::{Grant, Grants};
 
 impl WasmHandler {
@@ -26,7 +27,12 @@ impl Hook {
     /// The entries of one policy in one layer share it, whatever their events and settings, and it
     /// outlasts a new build. No part of it is the component's to choose, and an entry in another
     /// layer has another, so a project cannot read or reset what the user's own policy remembers.
+    /// A layer's rules count as one policy.
     pub(crate) fn state_name(&self) -> Option<String> {
+        if let Some(rule) = self.rule_handler() {
+            let name = || format!("{}\0\0{RULES_POLICY}", self.layer_name().display());
+            return rule.uses_state.then(name);
+        }
         let wasm = self.wasm().filter(|wasm| wasm.effective_grants().state)?;
         let layer = match &self.owner {
             Owner::Hookbox(layer) => layer.id.as_str(),

@@ -1,4 +1,4 @@
-//! Checking a matcher while its file is read.
+//! Checking a matcher, or a regular expression of a rule, while its file is read.
 //!
 //! That happens on every call, also for hooks that nobody has approved. Checking the syntax takes
 //! time in proportion to the text, but expanding one Unicode class can take milliseconds. So a
@@ -6,7 +6,7 @@
 
 use regex_syntax::ast::parse::Parser;
 
-use crate::config::model::matcher::MAX_PATTERN_BYTES;
+use crate::config::model::matcher::{MAX_PATTERN_BYTES, regex_error};
 use crate::config::{Matcher, ParsedHooks};
 
 /// Only a matcher up to this length has its classes expanded.
@@ -14,23 +14,29 @@ const MAX_SHORT_BYTES: usize = 64;
 
 /// What is wrong with the matcher, as far as that is quick to find out.
 pub(super) fn quick_error(parsed: &mut ParsedHooks, matcher: &Matcher) -> Option<String> {
-    let text = matcher.text()?;
+    deserves_full_check(parsed, matcher.text()?).then(|| matcher.error())?
+}
+
+/// The same for one of a rule's regular expressions.
+pub(super) fn quick_regex_error(parsed: &mut ParsedHooks, text: &str) -> Option<String> {
+    deserves_full_check(parsed, text).then(|| regex_error(text))?
+}
+
+/// Whether the expression may be wrong, and that is quick to find out.
+fn deserves_full_check(parsed: &mut ParsedHooks, text: &str) -> bool {
     if text.len() > MAX_PATTERN_BYTES {
-        return matcher.error();
+        return true;
     }
     let Ok(syntax) = Parser::new().parse(text) else {
-        return matcher.error();
+        return true;
     };
     if text.len() > MAX_SHORT_BYTES {
-        return None;
+        return false;
     }
     // Printing drops the white space that `(?x)` allows, even inside a group's flags.
     let text = syntax.to_string();
     let has_class_or_flag = [r"\p", r"\P", "(?"].iter().any(|part| text.contains(part));
-    if has_class_or_flag && !ignores_case(&text) && parsed.count_class_check() {
-        return matcher.error();
-    }
-    None
+    has_class_or_flag && !ignores_case(&text) && parsed.count_class_check()
 }
 
 /// Ignoring case is what makes a large class slow to expand.

@@ -1,9 +1,9 @@
 //! Reporting the mistakes in a `hooks` table: as errors where it is read strictly, and otherwise as
 //! warnings.
 
-use super::claude_code;
 use super::handler::{self, holds_wasm};
-use crate::config::{HooksReader, ParsedHooks};
+use super::{claude_code, rules};
+use crate::config::{HooksReader, ParsedHooks, Strictness};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::document::{Field, Format, SpannedError, UnknownKey};
 use crate::protocol::EventKind;
@@ -14,6 +14,9 @@ const CODEX_SETTINGS: [&str; 3] = ["state", "managed_dir", "windows_managed_dir"
 
 impl HooksReader<'_> {
     pub(super) fn unknown_event(&self, parsed: &mut ParsedHooks, field: &Field<'_>) {
+        if self.strictness != Strictness::Lenient && rules::holds_misplaced_rules(field) {
+            return self.fail(parsed, None, rules::misplaced(field));
+        }
         let name = &*field.name;
         let is_codex_setting = CODEX_SETTINGS.contains(&name);
         let events: Vec<_> = self.events().map(EventKind::name).collect();

@@ -8,4 +8,5 @@ pub(super) mod mcp_servers;
 mod mistakes;
 pub(super) mod parsed_hooks;
 pub(super) mod resolve;
+pub(super) mod rules;
 pub(crate) mod top_level;

@@ -1,18 +1,20 @@
 //! From a definition to a hook: defaults, limits, and what an event does not allow.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::claude_code;
 use crate::config::model::definition::{CommandEntry, McpEntry, OCI_SCHEME, WasmEntry};
 use crate::config::model::packs;
 use crate::config::{
-    CommandHandler, ComponentSource, Definition, Handler, HandlerEntry, Hook, Matcher, McpHandler,
-    Owner, PackMatcher, PermissionRule, Source, Trust, WasmHandler,
+    Action, CommandHandler, ComponentSource, Definition, Handler, HandlerEntry, Hook, Matcher,
+    McpHandler, Owner, PackMatcher, PermissionRule, RULE_AS_COMPONENT, RULES_POLICY, RuleEntry,
+    RuleHandler, RuleSettings, Source, Trust, WasmHandler,
 };
 use crate::diagnostic::Origin;
 use crate::digest::Digest;
-use crate::protocol::{Dialect, EventKind, Limits, OnFailure};
+use crate::protocol::{Dialect, EventKind, Grants, Limits, OnFailure};
 
 const NATIVE_TIMEOUT: u64 = 600;
 const WASM_TIMEOUT: Duration = Duration::from_secs(5);
@@ -60,6 +62,13 @@ pub(crate) fn resolve(
                     .or(event.rules().guards.then_some(OnFailure::Block)),
                 &entry.status_message,
                 entry.additional_context_limit,
+            ),
+            HandlerEntry::Rule(entry) => (
+                rule(entry),
+                WASM_TIMEOUT,
+                entry.action.guards().then_some(OnFailure::Block),
+                &None,
+                None,
             ),
         };
 
@@ -255,6 +264,9 @@ fn wasm(entry: &WasmEntry, dir: &Path) -> Result<Handler, String> {
         }
         (None, Some(name)) => packs::check(name).map(|()| ComponentSource::Pack(name.clone()))?,
         (Some(text), None) if text.trim().is_empty() => return Err("`component` is empty".into()),
+        (Some(text), None) if text == RULE_AS_COMPONENT => {
+            return Err("this `component` is no file: write a rule under `[[rule]]`".into());
+        }
         (Some(text), None) if text.starts_with(OCI_SCHEME) => {
             check_pinned(text, entry.sha256)?;
             ComponentSource::Oci(text.clone())
@@ -285,7 +297,31 @@ fn wasm(entry: &WasmEntry, dir: &Path) -> Result<Handler, String> {
         mode: entry.mode,
         approved: None,
         unsupported: None,
+        rule: None,
     }))
+}
+
+fn rule(entry: &Arc<RuleEntry>) -> Handler {
+    let rule = RuleHandler {
+        entry: Arc::clone(entry),
+        is_awaited: false,
+        uses_state: false,
+    };
+    Handler::Wasm(WasmHandler {
+        source: ComponentSource::Pack(RULES_POLICY.into()),
+        policy: None,
+        sha256: None,
+        settings: RuleSettings::new([&rule]).to_json(),
+        limits: Limits::default(),
+        grants: Grants {
+            approve: entry.action == Action::Allow,
+            ..Grants::default()
+        },
+        mode: entry.mode,
+        approved: None,
+        unsupported: None,
+        rule: Some(rule),
+    })
 }
 
 /// A tag can be moved, so the entry has to say which bytes it means.

@@ -1,6 +1,6 @@
 //! What to say about a key that does not belong at the top of a file.
 
-use super::claude_code;
+use super::{claude_code, rules};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::document::{Document, Field, SpannedError, UnknownKey};
 use crate::protocol::EventKind;
@@ -10,7 +10,10 @@ pub(crate) fn unknown_key(key: &UnknownKey<'_>) -> SpannedError {
     if let Some(message) = claude_code::own_setting(&key.field.name) {
         return SpannedError::new(key.field.at, message);
     }
-    match describe_misplaced(&key.field.name) {
+    if key.valid.contains(&rules::KEY) && rules::holds_misplaced_rules(key.field) {
+        return rules::misplaced(key.field);
+    }
+    match describe_misplaced(key.field) {
         Some((message, fix)) => SpannedError::new(key.field.at, format!("{message}: {fix}")),
         None => key.error(),
     }
@@ -18,13 +21,19 @@ pub(crate) fn unknown_key(key: &UnknownKey<'_>) -> SpannedError {
 
 /// The warning for hooks that are outside the `hooks` table, in a file that allows unknown keys.
 pub(crate) fn misplaced_hooks(document: &Document, field: &Field<'_>) -> Option<Diagnostic> {
-    let (message, fix) = describe_misplaced(&field.name)?;
+    let (message, fix) = describe_misplaced(field)?;
     let diagnostic = Diagnostic::new(DiagnosticCode::Misplaced, Effect::HooksSkipped, message);
     Some(diagnostic.at(&document.origin.at(field.at)).with_fix(fix))
 }
 
-/// A message and a fix, if `key` looks as if it was meant to hold hooks.
-fn describe_misplaced(key: &str) -> Option<(String, String)> {
+/// A message and a fix, if `field` looks as if it was meant to hold hooks or rules.
+fn describe_misplaced(field: &Field<'_>) -> Option<(String, String)> {
+    let key = &*field.name;
+    if rules::holds_misplaced_rules(field) {
+        let message = format!("the rules under `{key}` will not run from the agent's file");
+        let fix = "move them to .hookbox/config.toml or ~/.config/hookbox/config.toml";
+        return Some((message, fix.into()));
+    }
     if key.eq_ignore_ascii_case("hook") || key.eq_ignore_ascii_case("hooks") {
         let message = format!("nothing under `{key}` will run");
         return Some((message, "did you mean `hooks`?".into()));

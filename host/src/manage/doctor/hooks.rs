@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::failures::{self, Failures};
 use super::program::CannotRun;
 use super::report::{Finding, Level, Section};
-use super::{commands, limits, matcher};
+use super::{commands, limits, matcher, rules};
 use crate::config::{ComponentSource, Handler, Hook, WasmHandler};
 use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::handlers::wasm;
@@ -32,6 +32,9 @@ pub(super) async fn check(own: &Hooks, installed_in: &[Agent]) -> Section {
             None => check_hook(hook, own, installed_in, failures.get(hook.key())).await,
         });
     }
+    for finding in rules::check(own).await {
+        section.add(finding);
+    }
     for diagnostic in own.diagnostics() {
         let level = Level::of(diagnostic.effect());
         section.add(Finding::from_diagnostic(level, diagnostic));
@@ -50,8 +53,9 @@ pub(super) async fn check(own: &Hooks, installed_in: &[Agent]) -> Section {
 /// Whether any hook could refuse a call or a prompt here.
 pub(super) fn has_guard(own: &Hooks) -> bool {
     own.iter().any(|hook| {
-        let only_records = match hook.wasm().map(|wasm| &wasm.source) {
-            Some(ComponentSource::Pack(name)) => {
+        let only_records = match (hook.rule(), hook.wasm().map(|wasm| &wasm.source)) {
+            (Some(rule), _) => !rule.action.guards(),
+            (None, Some(ComponentSource::Pack(name))) => {
                 catalog::find(name).is_some_and(|pack| pack.rules.is_empty())
             }
             _ => false,

@@ -11,12 +11,6 @@ use crate::manage::catalog;
 use crate::protocol::tools;
 use crate::text::{did_you_mean, excerpt};
 
-/// What models call the shell. A hook sees each of them as `Bash`.
-const SHELL_NAMES: [&str; 4] = ["shell", "shell_command", "exec_command", "local_shell"];
-
-/// Real tools whose names look like a misspelling of another's.
-const LOOK_ALIKES: [&str; 1] = ["websearch"];
-
 /// Why `hook` can never run, and what to write instead. `None` if it might run.
 pub(super) fn never_fires(hook: &Hook) -> Option<(String, String)> {
     if let Some(fix) = impossible_condition(hook) {
@@ -118,12 +112,12 @@ fn impossible_name(name: &str) -> Option<String> {
         let prefix = name.trim_end_matches('_');
         return (parts < 3).then(|| format!("names must match whole, so write `{prefix}__.*`"));
     }
-    if SHELL_NAMES.contains(&name.to_lowercase().as_str()) {
-        return Some("hooks know the shell as `Bash`, so write that".into());
-    }
-    let aliases = tools::names().flat_map(|tool| tools::aliases(tool).iter().copied());
-    let meant = did_you_mean(name, tools::names().chain(aliases))?;
-    (!LOOK_ALIKES.contains(&name)).then(|| format!("names must match exactly, so write `{meant}`"))
+    Some(match tools::probably_meant(name)? {
+        "Bash" if did_you_mean(name, ["Bash"]).is_none() => {
+            "hooks know the shell as `Bash`, so write that".into()
+        }
+        meant => format!("names must match exactly, so write `{meant}`"),
+    })
 }
 
 fn only_names() -> String {

@@ -10,6 +10,7 @@ mod matcher;
 mod probe;
 mod program;
 mod report;
+mod rules;
 
 use std::path::Path;
 

@@ -8,6 +8,7 @@ use super::loaded::LoadedHooks;
 use crate::config::WasmHandler;
 use crate::digest::Digest;
 use crate::host::Host;
+use crate::manage::rule_examples;
 use crate::sandbox::{Code, Guest};
 use crate::trust::{ComponentBytes, ReviewedHook, TrustState};
 
@@ -62,6 +63,18 @@ impl Component {
 }
 
 impl LoadedHooks {
+    /// Fails if `hook` is a rule that fails its own examples.
+    pub(super) async fn check_examples(
+        &self,
+        host: &Host,
+        hook: &ReviewedHook,
+    ) -> Result<(), TrustError> {
+        let written = self.review.hooks.iter().filter(|it| it.is_written());
+        let written: Vec<_> = written.map(|reviewed| &reviewed.hook).collect();
+        let verified = rule_examples::verify(host.sandbox(), &hook.hook, &written).await;
+        verified.map_err(|cause| TrustError::new(TrustErrorKind::Config, cause))
+    }
+
     /// The digest that the component of an entry for a registry must have, if that is known.
     pub(super) fn expected_digest(&self, hook: &ReviewedHook) -> Option<Digest> {
         let approved = self

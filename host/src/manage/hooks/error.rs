@@ -30,7 +30,7 @@ pub enum TrustErrorKind {
     NotAllowed,
     /// The hook's component cannot be read, does not load, or rejects its settings.
     Component,
-    /// A configuration file has an error.
+    /// A configuration file has an error, or a rule fails its own examples.
     Config,
     /// The trust store cannot be found, read or written.
     Store,

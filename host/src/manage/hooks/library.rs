@@ -104,6 +104,7 @@ impl Host {
                 };
                 let component = Component::load(self, bytes).await?;
                 component.check(wasm).await?;
+                loaded.check_examples(self, hook).await?;
                 Change::Approve(component.bytes)
             }
         };

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Number;
 
-use crate::config::{ComponentSource, Hook, Mode, Source, Trust};
+use crate::config::{ComponentSource, Hook, Mode, RuleEntry, Source, Trust};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::digest::Digest;
 use crate::protocol::{EventKind, Grants, HandlerKind, OnFailure};
@@ -61,6 +61,8 @@ struct Component<'a> {
     digest: Option<Digest>,
     grants: &'a Grants,
     mode: Mode,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rule: Option<&'a RuleEntry>,
 }
 
 pub(crate) fn listing(hooks: &Hooks) -> impl Serialize {
@@ -97,6 +99,7 @@ impl<'a> Listed<'a> {
             digest: wasm.approved.as_ref().map(|approved| approved.digest),
             grants: &wasm.grants,
             mode: wasm.mode,
+            rule: hook.rule(),
         });
         Self {
             key: hook.key(),

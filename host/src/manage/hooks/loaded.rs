@@ -181,6 +181,7 @@ fn is_one_policy(hooks: &[&ReviewedHook]) -> bool {
     let is_same_policy = |other: &&ReviewedHook| {
         other.hook.wasm().is_some()
             && other.hook.name() == hooks[0].hook.name()
+            && other.hook.rule().is_some() == hooks[0].hook.rule().is_some()
             && other.layer() == hooks[0].layer()
     };
     let mut events = HashSet::new();

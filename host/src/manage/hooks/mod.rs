@@ -19,6 +19,7 @@ pub(crate) mod pause;
 mod pending;
 #[cfg(feature = "cli")]
 pub(crate) mod remove;
+mod rule_words;
 #[cfg(test)]
 #[cfg(feature = "cli")]
 mod tests;

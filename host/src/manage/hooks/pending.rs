@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::rule_words;
 use crate::config::{Handler, Hook, Mode, Owner};
 use crate::digest::Digest;
 use crate::sandbox::Description;
@@ -65,8 +66,8 @@ impl PendingHook {
         };
         let approved = review.approved_version(reviewed);
         let fields = match (approved, &hook.definition) {
-            (Some(approved), _) if !reviewed.is_written() => approved.definition.visible_fields(),
-            (_, Some(definition)) => StoredDefinition::from(definition).visible_fields(),
+            (Some(approved), _) if !reviewed.is_written() => shown(&approved.definition),
+            (_, Some(definition)) => shown(&definition.into()),
             (_, None) => Map::new(),
         };
 
@@ -145,12 +146,15 @@ impl PendingHook {
             }
             _ => return self.add("may", "do anything that you can: a command has no sandbox"),
         };
-        match wasm.mode {
-            Mode::Enforce => self.add(
+        match (wasm.mode, hook.rule()) {
+            (Mode::Enforce, Some(rule)) => self.add("may", rule_words::effect(rule.action)),
+            (Mode::Enforce, None) => self.add(
                 "may",
                 "block, ask, stop, warn and add context, from inside the sandbox",
             ),
-            Mode::Observe => self.add("may", "only have its verdict recorded: it stops nothing"),
+            (Mode::Observe, _) => {
+                self.add("may", "only have its verdict recorded: it stops nothing")
+            }
         }
         let grants = wasm.effective_grants();
         for grant in grants.iter() {
@@ -168,7 +172,7 @@ impl PendingHook {
     }
 
     fn add_changed_fields(&mut self, approved: &ApprovedVersion, new: &Map<String, Value>) {
-        let old = approved.definition.visible_fields();
+        let old = shown(&approved.definition);
         let dropped_keys = old.keys().filter(|key| !new.contains_key(*key));
         let show = |value: Option<&Value>| value.map_or("(not set)".into(), Value::to_string);
         for key in new.keys().chain(dropped_keys) {
@@ -230,6 +234,14 @@ pub(super) fn fingerprint(reviewed: &ReviewedHook, digest: Option<Digest>) -> St
         digest
     ]);
     Digest::of(covered.to_string()).to_string()
+}
+
+/// The keys of an entry, as a person sees them.
+fn shown(definition: &StoredDefinition) -> Map<String, Value> {
+    match definition.rule() {
+        Some(rule) => rule_words::fields(&rule),
+        None => definition.visible_fields(),
+    }
 }
 
 /// Quotes text that has several lines, so that a hook's own words cannot pass for a line of ours.

@@ -3,7 +3,7 @@
 use anyhow::bail;
 
 use super::LoadedHooks;
-use crate::config::LayerFiles;
+use crate::config::{Hook, LayerFiles};
 use crate::text::shell_word;
 use crate::trust::{Change, ReviewedHook};
 
@@ -23,6 +23,14 @@ pub(crate) fn remove<'a>(
             shell_word(&first.hook.key)
         );
     };
+    if let Some(follower) = rule_that_awaits(first, loaded) {
+        bail!(
+            "the rule `{}` ({}) names `{}` in its `after`: change or remove that rule first",
+            follower.name(),
+            follower.origin,
+            first.hook.name()
+        );
+    }
     let changes: Vec<_> = selected
         .iter()
         .filter(|hook| loaded.review.approved_version(hook).is_some())
@@ -42,12 +50,23 @@ pub(crate) fn remove<'a>(
     if selected.iter().any(|hook| hook.is_written()) {
         let mut files = LayerFiles::open_locked(layer)?;
         for reviewed in selected.iter().filter(|hook| hook.is_written()) {
-            let (file, position) = files.locate(&reviewed.hook)?;
-            file.remove(position)?;
+            files.remove(&reviewed.hook)?;
         }
         files.save_then(retire)?;
     } else {
         retire()?;
     }
     Ok(selected)
+}
+
+/// Another rule whose entry would be an error without the rule `awaited`.
+fn rule_that_awaits<'a>(awaited: &ReviewedHook, loaded: &'a LoadedHooks) -> Option<&'a Hook> {
+    let name = &awaited.hook.rule()?.name;
+    let follower = loaded.review.hooks.iter().find(|other| {
+        let rule = other.hook.rule().filter(|rule| rule.name != *name);
+        other.is_written()
+            && other.layer() == awaited.layer()
+            && rule.is_some_and(|rule| rule.awaited_rules().any(|it| it == name))
+    })?;
+    Some(&follower.hook)
 }

@@ -251,6 +251,7 @@ impl<U: Confirm, T: Transport> Reviewer<'_, U, T> {
         }
         let component = Component::load(self.host, bytes).await?;
         component.check(wasm).await?;
+        self.loaded.check_examples(self.host, hook).await?;
         Ok(Some(component))
     }
 

@@ -1,10 +1,11 @@
-//! A pack, a component or a configuration to try on logged events, before anyone depends on it.
+//! A pack, a rule, a component or a configuration to try on logged events, before anyone depends on it.
 
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context as _, bail, ensure};
 use serde_json::{Map, Value, json};
 
+use super::written_rule;
 use crate::config::{Approved, ComponentSource, Handler, Hook, Layer, PACKS};
 use crate::digest::MAX_COMPONENT_BYTES;
 use crate::host::HostBuilder;
@@ -21,6 +22,8 @@ pub(crate) enum Candidate {
     Component(CandidateComponent),
     /// The hooks that `hookbox add` would create for some packs.
     Packs(Vec<Hook>),
+    /// A rule as it is written now, trusted or not, with the rules that its `after` depends on.
+    Rules(Vec<Hook>),
 }
 
 pub(crate) struct CandidateComponent {
@@ -33,14 +36,21 @@ pub(crate) struct CandidateComponent {
 }
 
 impl Candidate {
-    /// `source` is a file, or else a pack's name or `recommended`. If it is a component with several
-    /// policies, `policy` can pick one.
+    /// `source` is a file, or else a pack's name, `recommended` or a rule's name. If it is a
+    /// component with several policies, `policy` can pick one.
     pub async fn load(
         source: &Path,
         policy: Option<&str>,
         builder: HostBuilder,
         start_dir: &Path,
     ) -> anyhow::Result<Self> {
+        if let Some(rules) = written_rule::named(source, builder.clone(), start_dir)? {
+            ensure!(
+                policy.is_none(),
+                "--policy picks a policy of a component, and a rule is one policy"
+            );
+            return Ok(Self::Rules(rules));
+        }
         let builder = builder.discover(false).one_shot();
         if let Some(packs) = packs_named_by(source)? {
             ensure!(
@@ -86,8 +96,14 @@ impl Candidate {
         match self {
             Self::Config(_) => {}
             Self::Component(component) => component.add_to(hooks),
+            Self::Rules(rules) => {
+                hooks.retain(|hook| rules.iter().all(|rule| rule.key != hook.key));
+                hooks.extend_from_slice(rules);
+            }
             Self::Packs(packs) => {
-                let running = hooks.iter().filter(|hook| hook.held_back().is_none());
+                let running = hooks
+                    .iter()
+                    .filter(|it| it.held_back().is_none() && it.rule().is_none());
                 let running = running.filter_map(|hook| Some(hook.wasm()?.name()));
                 let running: Vec<_> = running.collect();
                 let new = packs.iter().filter(|pack| !running.contains(&pack.name()));
@@ -99,7 +115,7 @@ impl Candidate {
     /// The ways in which the candidate will not run as its author intended.
     pub fn warnings(&self) -> &[String] {
         match self {
-            Self::Config(_) | Self::Packs(_) => &[],
+            Self::Config(_) | Self::Packs(_) | Self::Rules(_) => &[],
             Self::Component(component) => &component.warnings,
         }
     }
@@ -153,6 +169,7 @@ impl CandidateComponent {
         let mut replaced = false;
         for hook in hooks.iter_mut().filter(|hook| hook.held_back().is_none()) {
             if let Handler::Wasm(wasm) = &mut hook.handler
+                && wasm.rule.is_none()
                 && self.names.contains(&wasm.name())
             {
                 // A pack's name and grants come from its source, which is about to change.

@@ -10,6 +10,7 @@ mod logged_event;
 mod replayers;
 mod states;
 mod summary;
+mod written_rule;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 

@@ -39,7 +39,9 @@ impl Replayers {
     pub fn new(builder: HostBuilder, candidate: Option<Candidate>) -> Self {
         let builder = match &candidate {
             Some(Candidate::Config(file)) => builder.discover(false).layer(Layer::file(file)),
-            Some(Candidate::Component(_) | Candidate::Packs(_)) | None => builder,
+            Some(Candidate::Component(_) | Candidate::Packs(_) | Candidate::Rules(_)) | None => {
+                builder
+            }
         };
         Self {
             builder,

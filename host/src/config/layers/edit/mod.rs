@@ -81,18 +81,36 @@ impl LayerFiles {
         &mut self,
         hook: &Hook,
     ) -> Result<(&mut LayerFile, HandlerPosition), ConfigError> {
-        let file = if hook.origin.file() == self.json.path() {
-            &mut self.json
-        } else {
-            &mut self.toml
-        };
+        let file = self.file_of(hook);
         match hook
             .definition
             .as_ref()
             .and_then(|definition| file.find(definition))
         {
             Some(position) => Ok((file, position)),
-            None => Err(hook.origin.error("the file changed meanwhile: try again")),
+            None => Err(changed_meanwhile(hook)),
+        }
+    }
+
+    /// Takes the entry of `hook`, which may be a rule, out of its file.
+    pub fn remove(&mut self, hook: &Hook) -> Result<(), ConfigError> {
+        let Some(rule) = hook.rule() else {
+            let (file, position) = self.locate(hook)?;
+            return file.remove(position);
+        };
+        let LayerFile(file) = self.file_of(hook);
+        let mut written = file.list("/rule").iter();
+        match written.position(|entry| entry["name"] == rule.name) {
+            Some(index) => file.remove(&format!("/rule/{index}")),
+            None => Err(changed_meanwhile(hook)),
+        }
+    }
+
+    fn file_of(&mut self, hook: &Hook) -> &mut LayerFile {
+        if hook.origin.file() == self.json.path() {
+            &mut self.json
+        } else {
+            &mut self.toml
         }
     }
 
@@ -130,6 +148,10 @@ impl LayerFiles {
         }
         Err(error)
     }
+}
+
+fn changed_meanwhile(hook: &Hook) -> ConfigError {
+    hook.origin.error("the file changed meanwhile: try again")
 }
 
 fn lock(dir: &Path) -> Result<DirLock, ConfigError> {
