@@ -241,8 +241,9 @@ fn ax_code_needs_its_switch_and_hookbox_on_path() {
         AX,
         scratch
             .read(AX)
-            .replace("exec hookbox", "touch ran; hookbox"),
+            .replace("\"hookbox hook", "\"touch ran; hookbox hook"),
     );
+    assert_has(scratch.read(AX), "touch ran");
     assert_problem(doctor(&scratch), &["AX_CODE_TRUST_PROJECT_CONFIG=1"]);
     assert!(!scratch.path("project/ran").exists());
 }

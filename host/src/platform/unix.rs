@@ -51,6 +51,17 @@ pub(crate) fn system_shell() -> (PathBuf, &'static [&'static str]) {
     ("/bin/sh".into(), &["-c"])
 }
 
+/// What to start for `program`, where `path` replaces `PATH`. Here the system finds it by itself.
+pub(crate) fn find_program(program: &Path, _path: Option<&str>) -> PathBuf {
+    program.to_owned()
+}
+
+/// Fails if someone other than an administrator has put `file` below [`system_dir`]. Here only root
+/// can.
+pub(crate) fn check_made_by_administrator(_file: &Path) -> io::Result<()> {
+    Ok(())
+}
+
 pub(crate) fn add_script(command: &mut Command, script: &str) {
     command.arg(script);
 }

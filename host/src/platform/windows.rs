@@ -1,5 +1,8 @@
 //! Files are kept private by the access lists of the user's profile, which new files inherit.
 
+mod owner;
+
+use std::ffi::OsString;
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::os::windows::fs::MetadataExt;
 use std::os::windows::process::CommandExt;
@@ -31,8 +34,35 @@ pub(crate) fn system_dir() -> PathBuf {
     env::var_os("ProgramData").map_or_else(|| r"C:\ProgramData".into(), PathBuf::from)
 }
 
+/// PowerShell, as in Codex, and the newer one if there are both.
 pub(crate) fn users_shell() -> (PathBuf, &'static [&'static str]) {
-    system_shell()
+    let mut shells = ["pwsh", "powershell"].into_iter();
+    match shells.find_map(|name| which::which_global(name).ok()) {
+        Some(shell) => (shell, &["-NoProfile", "-Command"]),
+        None => system_shell(),
+    }
+}
+
+/// Windows by itself adds only `.exe` to a name, and so would not find `npx`, which is `npx.cmd`.
+pub(crate) fn find_program(program: &Path, path: Option<&str>) -> PathBuf {
+    let path = path.map(OsString::from).or_else(|| env::var_os("PATH"));
+    let found = which::which_in_global(program, path).ok();
+    found
+        .and_then(|mut programs| programs.next())
+        .unwrap_or_else(|| program.to_owned())
+}
+
+/// Every user may add files to `ProgramData`, and a managed hook runs for all users with no approval.
+pub(crate) fn check_made_by_administrator(file: &Path) -> io::Result<()> {
+    let is_shared = file.starts_with(system_dir());
+    if !is_shared || owner::is_administrator(&File::open(file)?)? {
+        return Ok(());
+    }
+    Err(io::Error::new(
+        io::ErrorKind::PermissionDenied,
+        "its owner is neither Administrators nor SYSTEM, so any user may have put it there: an \
+         administrator can delete it, or accept it with `takeown /A /F FILE`",
+    ))
 }
 
 pub(crate) fn system_shell() -> (PathBuf, &'static [&'static str]) {

@@ -73,12 +73,16 @@ impl Install for AxCode {
         let args = hook_args(Agent::AxCode, event).join(" ");
         let command = if event.rules().guards {
             // AX Code has no `onFailure`, so the shell turns a crash into a block.
-            format!(
+            let for_cmd = format!("hookbox {args} && exit 0 & exit 2");
+            let for_sh = format!(
                 "command -v hookbox >/dev/null || {{ echo '{NOT_ON_PATH}' >&2; exit 2; }}; \
                  hookbox {args} || exit 2"
-            )
+            );
+            // Teammates on Windows share this file, and there cmd.exe runs the line. To sh, what is
+            // in single quotes is only text. cmd.exe runs it, and takes the rest for a remark.
+            format!("set windows='& {for_cmd} & rem '; {for_sh}")
         } else {
-            format!("exec hookbox {args}")
+            format!("hookbox {args}")
         };
         json!({"event": event, "protocol": "claude-code", "command": command})
     }

@@ -53,7 +53,7 @@ impl Install for Codex {
     fn files(&self, settings: &Settings<'_>, scope: Scope) -> Vec<PathBuf> {
         let dirs = settings.dirs;
         match scope {
-            Scope::Managed => vec![dirs.system.join("codex").join("requirements.toml")],
+            Scope::Managed => vec![super::system_home(dirs).join("requirements.toml")],
             Scope::User => files_in(
                 super::codex_home(dirs).as_deref(),
                 &["hooks.json", "config.toml"],

@@ -27,6 +27,16 @@ fn codex_home(dirs: &Dirs) -> Option<PathBuf> {
     dirs.agent_home("CODEX_HOME", ".codex")
 }
 
+/// The directory of Codex's system layer and of the administrator's files.
+fn system_home(dirs: &Dirs) -> PathBuf {
+    let name = if cfg!(windows) {
+        r"OpenAI\Codex"
+    } else {
+        "codex"
+    };
+    dirs.system.join(name)
+}
+
 impl Adapter for Codex {
     fn parse_event(&self, payload: JsonObject, _dir: &Path) -> Result<Event, EventError> {
         Event::from_object(payload)

@@ -2,6 +2,7 @@
 //! still load.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::config::model::settings::LogEntry;
@@ -16,6 +17,7 @@ use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
 use crate::document::decode::strict;
 use crate::document::{Document, Field, Format, Node, SpannedError, UnknownKey, is_absent};
 use crate::files::MIB;
+use crate::platform;
 
 const ONLY_MANAGED: &str = "allow_managed_hooks_only";
 const ONLY_COMPONENTS: &str = "allow_managed_hooks_and_components_only";
@@ -143,7 +145,10 @@ impl Loader<'_> {
                         .push(warning.with_fix("review them with `hookbox trust`"));
                     Ok(())
                 }
-                Some(document) => self.read_file(&document.with_plain_line_ends()),
+                Some(document) => {
+                    self.check_owner(&path)?;
+                    self.read_file(&document.with_plain_line_ends())
+                }
                 None if path.is_symlink() => {
                     Err(ConfigError::unreadable(&path, "it is a link to nothing"))
                 }
@@ -152,6 +157,14 @@ impl Loader<'_> {
             self.errors.extend(read.err());
         }
         self.errors.extend(self.rules.finish(&mut self.parsed));
+    }
+
+    fn check_owner(&self, path: &Path) -> Result<(), ConfigError> {
+        if self.layer.source != Source::Managed {
+            return Ok(());
+        }
+        platform::check_made_by_administrator(path)
+            .map_err(|error| ConfigError::unreadable(path, error))
     }
 
     /// Whether the file is not worth parsing, because it is large and none of its hooks can run.

@@ -46,7 +46,11 @@ pub(crate) fn is_installed_line(command: &str) -> bool {
         return false;
     };
     let words: Vec<_> = words.iter().map(String::as_str).collect();
-    let call = match &words[..] {
+    let words = match &words[..] {
+        ["set", windows, rest @ ..] if is_installed_windows_part(windows) => rest,
+        words => words,
+    };
+    let call = match words {
         ["[", "-x", program, "]", rest @ ..]
         | ["command", "-v", program, ">/dev/null", rest @ ..]
             if is_hookbox(program) =>
@@ -69,6 +73,13 @@ pub(crate) fn is_installed_line(command: &str) -> bool {
         }
         _ => false,
     }
+}
+
+/// The part for cmd.exe, in a line that Windows and other systems share.
+fn is_installed_windows_part(word: &str) -> bool {
+    word.strip_prefix("windows=& ")
+        .and_then(|rest| rest.strip_suffix(" && exit 0 & exit 2 & rem ;"))
+        .is_some_and(is_installed_line)
 }
 
 fn are_installed_flags(mut flags: &[&str]) -> bool {

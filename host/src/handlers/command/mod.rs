@@ -114,7 +114,7 @@ fn without_shell(
     if program.components().count() > 1 {
         program = dir.join(program);
     }
-    let mut command = Command::new(program);
+    let mut command = Command::new(platform::find_program(&program, None));
     command
         .args(args.iter().map(|arg| fill(arg)))
         .current_dir(dir);

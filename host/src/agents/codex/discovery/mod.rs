@@ -39,7 +39,7 @@ struct Discovery {
 
 impl AgentDiscovery for Codex {
     fn load(&self, config: &mut Config, search: &Search, start: &Path) -> Result<(), ConfigError> {
-        let system = search.dirs.system.join("codex");
+        let system = super::system_home(&search.dirs);
         let home =
             super::codex_home(&search.dirs).map(|dir| dunce::canonicalize(&dir).unwrap_or(dir));
         let requirements = Requirements::read(&system.join("requirements.toml"))?;

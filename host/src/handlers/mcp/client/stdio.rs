@@ -91,7 +91,8 @@ async fn run_once(
 }
 
 fn command(server: &StdioServer, dir: &Path) -> Command {
-    let mut command = Command::new(&server.command);
+    let path = server.env.get("PATH").map(String::as_str);
+    let mut command = Command::new(platform::find_program(server.command.as_ref(), path));
     environment::reduce(&mut command, &server.env_vars);
     command
         .args(&server.args)
