@@ -1,6 +1,6 @@
 //! A long stream of events through `serve`, with hostile guests among them.
 //!
-//! `HOOKBOX_LOAD_EVENTS` sets how many, and `HOOKBOX` another build of the program. `.ci/run` sends
+//! `HOOKBOX_LOAD_EVENTS` sets how many, and `HOOKBOX` another build of the program. `.ci/slow` sends
 //! 100,000 through the release build.
 
 #![cfg(target_os = "linux")]

@@ -20,8 +20,6 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-          # .ci/install clones the checkout.
-          fetch-depth: 0
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
@@ -36,4 +34,36 @@ jobs:
           rustup toolchain install "$version" --profile default --target wasm32-wasip2
           rustup default "$version"
       - uses: Swatinem/rust-cache@v2
+      # The agents' tests run in a user namespace, which Ubuntu forbids by default.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+      - run: .ci/run cross
+
+  portable:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: macos-15, program: hookbox }
+          - { os: windows-2025, program: hookbox.exe }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: rustup update stable && rustup default stable
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo test --locked --package hookbox-sdk --package hookbox-packs
+      - run: cargo build --locked
+      - run: .ci/portable
+        env:
+          HOOKBOX: target/debug/${{ matrix.program }}
+          PYTHON: python

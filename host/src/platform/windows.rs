@@ -36,8 +36,10 @@ pub(crate) fn system_dir() -> PathBuf {
 
 /// PowerShell, as in Codex, and the newer one if there are both.
 pub(crate) fn users_shell() -> (PathBuf, &'static [&'static str]) {
-    let mut shells = ["pwsh", "powershell"].into_iter();
-    match shells.find_map(|name| which::which_global(name).ok()) {
+    // Wine has only a program of that name, which runs nothing and reports success.
+    let is_complete = |shell: &PathBuf| shell.with_file_name("types.ps1xml").exists();
+    let built_in = || which::which_global("powershell").ok().filter(is_complete);
+    match which::which_global("pwsh").ok().or_else(built_in) {
         Some(shell) => (shell, &["-NoProfile", "-Command"]),
         None => system_shell(),
     }
