@@ -73,7 +73,7 @@ impl Install for AxCode {
         let args = hook_args(Agent::AxCode, event).join(" ");
         let command = if event.rules().guards {
             // AX Code has no `onFailure`, so the shell turns a crash into a block.
-            let for_cmd = format!("hookbox {args} && exit 0 & exit 2");
+            let for_cmd = format!("hookbox hook --agent {} && exit 0 & exit 2", Agent::AxCode);
             let for_sh = format!(
                 "command -v hookbox >/dev/null || {{ echo '{NOT_ON_PATH}' >&2; exit 2; }}; \
                  hookbox {args} || exit 2"
