@@ -1,5 +1,7 @@
 //! The audit log: what is written, and how safely.
 
+mod actions;
+mod collecting;
 mod log;
 mod replay;
 

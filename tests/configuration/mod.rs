@@ -4,6 +4,7 @@ mod codex;
 mod debug_log;
 mod layers;
 mod mistakes;
+mod requires;
 mod saved_files;
 
 use serde_json::{Value, json};

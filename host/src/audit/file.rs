@@ -15,6 +15,8 @@ use crate::platform;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LogFile<'a> {
     pub path: &'a Path,
+    /// The directory above `path` in which all users have their logs, if there is one.
+    pub shared_dir: Option<&'a Path>,
     pub max_bytes: u64,
     /// How many rotated files stay.
     pub keep: u32,
@@ -44,6 +46,8 @@ impl LogFile<'_> {
     fn open(&self) -> io::Result<(File, u64)> {
         match (platform::open_private_log(self.path), self.path.parent()) {
             (Err(error), Some(dir)) if error.kind() == io::ErrorKind::NotFound => {
+                self.shared_dir
+                    .map_or(Ok(()), platform::create_shared_dir)?;
                 if !dir.exists() {
                     platform::create_private_dir(dir)?;
                 }
@@ -87,7 +91,7 @@ impl LogFile<'_> {
 /// Opens the log at `path` and its rotated files, oldest first, as they are at one moment.
 #[cfg(feature = "cli")]
 pub(super) fn open_all(path: &Path) -> io::Result<Vec<File>> {
-    let lock = File::open(sibling(path, "lock"));
+    let lock = platform::open_without_waiting(&sibling(path, "lock"));
     if let Ok(lock) = &lock {
         lock.lock_shared()?;
     }
@@ -106,6 +110,10 @@ fn rotated_numbers(path: &Path) -> io::Result<BTreeSet<u32>> {
     let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty());
     let entries = match fs::read_dir(dir.unwrap_or(Path::new("."))) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(BTreeSet::new()),
+        // A directory that users share need not let them list it.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            return Ok((1..).take_while(|n| sibling(path, n).exists()).collect());
+        }
         entries => entries?,
     };
     let prefix = format!("{}.", path.file_name().unwrap_or_default().display());
@@ -148,6 +156,7 @@ mod tests {
         assert!(contents(path).is_empty());
         let log = LogFile {
             path,
+            shared_dir: None,
             max_bytes: 4,
             keep: 2,
         };
@@ -164,6 +173,7 @@ mod tests {
         fs::write(path, "cut").unwrap();
         let log = LogFile {
             path,
+            shared_dir: None,
             max_bytes: 100,
             keep: 0,
         };

@@ -1,5 +1,6 @@
-//! The log of decisions: one JSON line for each, in files that only the user can read.
+//! The log of decisions and of what a person changed: one JSON line for each.
 
+mod action;
 #[cfg(feature = "cli")]
 mod compare;
 mod file;
@@ -11,7 +12,11 @@ mod payload;
 mod read;
 mod record;
 pub(crate) mod redact;
+mod run;
 
+#[cfg(feature = "cli")]
+pub(crate) use action::AllowedCall;
+pub(crate) use action::{Action, ActionName, AffectedHook, HookChange};
 #[cfg(feature = "cli")]
 pub(crate) use compare::Comparison;
 pub(crate) use file::LogFile;
@@ -19,7 +24,7 @@ pub(crate) use file::LogFile;
 pub(crate) use loss::Loss;
 #[cfg(feature = "cli")]
 pub(crate) use read::{Reader, last_seen};
-#[cfg(feature = "cli")]
-pub(crate) use record::HookRun;
 pub(crate) use record::{Context, Record, Role};
 pub(crate) use redact::Detail;
+#[cfg(feature = "cli")]
+pub(crate) use run::HookRun;

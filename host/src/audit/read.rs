@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use serde::Deserialize;
 
-use super::record::VERSION;
+use super::record::{HOOKBOX_VERSION, VERSION};
 use super::{Record, Role, file};
 use crate::protocol::{Agent, MAX_EVENT_BYTES};
 
@@ -27,6 +27,22 @@ pub(crate) struct Reader {
     pub unreadable: usize,
     /// Lines in a later format.
     pub newer: usize,
+}
+
+/// What is read of a line that is not understood.
+#[derive(Deserialize)]
+struct Versions {
+    version: u32,
+    hookbox_version: Option<String>,
+}
+
+impl Versions {
+    /// A later hookbox may know an agent or an action that this one does not.
+    fn are_newer(&self) -> bool {
+        let parse = |text: &str| semver::Version::parse(text).ok();
+        self.version > VERSION
+            || self.hookbox_version.as_deref().and_then(parse) > parse(HOOKBOX_VERSION)
+    }
 }
 
 impl Reader {
@@ -62,18 +78,14 @@ impl Reader {
     }
 
     pub fn next_record(&mut self) -> io::Result<Option<Record>> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
         while self.next_line()? {
             let line = self.line.trim_ascii();
             let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
             match serde_json::from_slice::<Record>(line) {
                 Ok(record) if record.version == VERSION => return Ok(Some(record)),
                 _ if line.is_empty() => {}
-                _ => match serde_json::from_slice(line) {
-                    Ok(Versioned { version }) if version > VERSION => self.newer += 1,
+                _ => match serde_json::from_slice::<Versions>(line) {
+                    Ok(versions) if versions.are_newer() => self.newer += 1,
                     _ => self.unreadable += 1,
                 },
             }

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::mask;
+use crate::config::LogSettings;
 use crate::files::MIB;
 use crate::protocol::tools::{self, ToolKind};
 use crate::protocol::{Event, JsonObject, lossy_string};
@@ -69,8 +70,24 @@ const PATCH_HEADERS: &[&str] = &[
 pub(crate) enum Detail {
     /// Shell commands and paths.
     Usual,
+    /// Those, and all of the tool's arguments.
+    Arguments,
     /// Prompts, file contents and tool output too.
     Full,
+}
+
+impl Detail {
+    /// What `settings` keep of `event`.
+    pub fn of(event: &Event, settings: &LogSettings) -> Self {
+        let is_chosen = |tool: Cow<'_, str>| settings.keeps_arguments_of(&tool);
+        if settings.full {
+            Self::Full
+        } else if event.text("tool_name").is_some_and(is_chosen) {
+            Self::Arguments
+        } else {
+            Self::Usual
+        }
+    }
 }
 
 /// Which strings of a JSON value stay.
@@ -86,12 +103,13 @@ enum Keep {
 /// The event's payload. It is borrowed exactly when nothing was lost.
 pub(super) fn payload(event: &Event, detail: Detail) -> Cow<'_, str> {
     let input = what_to_keep_of_input(event, detail);
+    let is_shell_call = tool_kind(event) == Some(ToolKind::Shell);
     let fields = event.fields().map(|(name, json)| {
         let keep = match name {
             _ if detail == Detail::Full || IDENTITY.contains(&name) => Keep::All,
             _ if CONTENT.contains(&name) => Keep::Nothing,
             "tool_input" => input,
-            _ if matches!(input, Keep::All) => Keep::All,
+            _ if is_shell_call => Keep::All,
             _ => Keep::Paths,
         };
         (mask::secrets(name), value(name, json, keep))
@@ -108,7 +126,7 @@ pub(super) fn payload(event: &Event, detail: Detail) -> Cow<'_, str> {
             .map(|(name, json)| name.len() + json.len())
             .sum()
     };
-    if detail == Detail::Usual && size > MAX_KEPT_BYTES {
+    if detail != Detail::Full && size > MAX_KEPT_BYTES {
         fields = outline(fields);
     } else if unchanged {
         return event.payload().into();
@@ -120,7 +138,7 @@ pub(super) fn payload(event: &Event, detail: Detail) -> Cow<'_, str> {
 pub(crate) fn input(event: &Event, detail: Detail, input: &Value) -> (String, bool) {
     let json = input.to_string();
     match value("tool_input", &json, what_to_keep_of_input(event, detail)) {
-        kept if detail == Detail::Usual && kept.len() > MAX_KEPT_BYTES => (start_of(&kept), true),
+        kept if detail != Detail::Full && kept.len() > MAX_KEPT_BYTES => (start_of(&kept), true),
         Cow::Owned(kept) => (kept, true),
         Cow::Borrowed(_) => (json, false),
     }
@@ -132,14 +150,18 @@ pub(crate) fn text(text: &str) -> String {
 }
 
 fn what_to_keep_of_input(event: &Event, detail: Detail) -> Keep {
-    if detail == Detail::Full {
+    if detail != Detail::Usual {
         return Keep::All;
     }
-    match event.text("tool_name").and_then(|tool| tools::kind(&tool)) {
+    match tool_kind(event) {
         Some(ToolKind::Shell) => Keep::All,
         Some(ToolKind::Patch) => Keep::PatchHeaders,
         _ => Keep::Paths,
     }
+}
+
+fn tool_kind(event: &Event) -> Option<ToolKind> {
+    tools::kind(&event.text("tool_name")?)
 }
 
 type Field<'a> = (Cow<'a, str>, Cow<'a, str>);

@@ -26,7 +26,7 @@ pub(super) struct GlobalArgs {
 
 impl GlobalArgs {
     pub fn builder(&self) -> HostBuilder {
-        let mut builder = Host::builder();
+        let mut builder = Host::builder().log_actions(|warning| terminal::warn(warning));
         if let Some(dir) = &self.project {
             builder = builder.project(dir);
         }

@@ -31,6 +31,8 @@ struct File {
     rule: Option<Vec<RuleEntry>>,
     /// A note for people.
     description: Option<String>,
+    /// The oldest version of hookbox that can read this layer, such as "0.2".
+    requires: Option<String>,
     /// The servers that `mcp_tool` hooks name.
     mcp_servers: Option<BTreeMap<String, ServerEntry>>,
     log: Option<LogEntry>,

@@ -32,18 +32,21 @@ pub(super) fn id(digest: Digest) -> String {
     format!("{:.8}", digest.hex())
 }
 
+pub(super) fn is_file_or_shell_tool(tool: &str) -> bool {
+    matches!(
+        tools::kind(tool),
+        Some(ToolKind::Shell | ToolKind::Patch | ToolKind::EditFile | ToolKind::ReadFile)
+    )
+}
+
 /// The call as text, with secrets masked, and without a prompt's words or a file's content.
 pub(super) fn describe(event: &Event) -> String {
     let Some(tool) = tool(event) else {
         let length = event.text("prompt").unwrap_or_default().chars().count();
         return format!("a prompt of {length} characters");
     };
-    let kind = tools::kind(&tool);
     // The log keeps only the paths of other tools' calls, which is too little to judge one by.
-    let is_file_or_shell_tool = matches!(
-        kind,
-        Some(ToolKind::Shell | ToolKind::Patch | ToolKind::EditFile | ToolKind::ReadFile)
-    );
+    let is_file_or_shell_tool = is_file_or_shell_tool(&tool);
     let detail = if is_file_or_shell_tool {
         Detail::Usual
     } else {

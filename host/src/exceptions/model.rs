@@ -110,6 +110,15 @@ impl Refusal {
         super::call::id(self.call)
     }
 
+    /// Its description, without the arguments that the audit log would leave out.
+    #[cfg(feature = "cli")]
+    pub fn description_for_log(&self) -> &str {
+        match self.description.split_once(": ") {
+            Some((tool, _)) if !super::call::is_file_or_shell_tool(tool) => tool,
+            _ => &self.description,
+        }
+    }
+
     /// Why no exception can let this call through.
     pub fn why_not_overridable(&self) -> Option<&str> {
         if self.guards.is_empty() {

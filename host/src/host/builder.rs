@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Host, absolute};
 use crate::config::{Layer, Search};
+use crate::diagnostic::Diagnostic;
 use crate::dirs::Dirs;
 use crate::handlers::command::Shell;
 use crate::handlers::mcp::{McpConnections, Supplied};
@@ -34,6 +35,7 @@ pub struct HostBuilder {
     usage: Usage,
     mcp: Option<Supplied>,
     audit_log: bool,
+    log_warnings: Option<fn(&Diagnostic)>,
     exceptions: bool,
 }
 
@@ -57,6 +59,7 @@ impl HostBuilder {
             usage: Usage::Resident,
             mcp: None,
             audit_log: false,
+            log_warnings: None,
             exceptions: false,
         }
     }
@@ -132,8 +135,18 @@ impl HostBuilder {
 
     /// Appends each decision to the user's audit log, unless `[log]` turns that off. A failure to
     /// log is a warning in the outcome.
+    ///
+    /// What [`Host::trust`], [`Host::disable`] and [`Host::enable`] change is logged too. They have
+    /// no outcome, so there a failure to log is a `tracing` warning.
     pub fn audit_log(mut self, keep: bool) -> Self {
         self.audit_log = keep;
+        self
+    }
+
+    /// Logs what a person changes, whether or not decisions are logged. `warn` shows a failure to.
+    #[cfg(feature = "cli")]
+    pub(crate) fn log_actions(mut self, warn: fn(&Diagnostic)) -> Self {
+        self.log_warnings = Some(warn);
         self
     }
 
@@ -194,6 +207,7 @@ impl HostBuilder {
             search: self.search,
             mcp: self.mcp,
             audit_log: self.audit_log,
+            log_warnings: self.log_warnings,
             exceptions: self.exceptions,
         }))
     }

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 pub use builder::HostBuilder;
 
-use crate::config::{self, Search};
+use crate::audit::Action;
+use crate::config::{self, Config, Search};
 use crate::diagnostic::ConfigError;
 use crate::sandbox::Sandbox;
 use crate::session::{Hooks, HostState};
@@ -63,6 +64,11 @@ impl Host {
             trust::remember_folders(&config, search);
         }
         Ok(Hooks::new(Arc::clone(&self.0), config, dir))
+    }
+
+    /// Logs an action that has taken effect, as the `[log]` of `config` says.
+    pub(crate) fn log_action(&self, config: &Config, action: Action) {
+        self.0.log_action(config, action);
     }
 
     pub(crate) fn search(&self) -> &Search {

@@ -6,9 +6,10 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context as _, bail, ensure};
 
 use crate::agents::wire;
-use crate::audit::redact;
+use crate::audit::{Action, ActionName, AffectedHook, AllowedCall, HookChange, redact};
 use crate::exceptions::{Exception, Refusal, Store, Uses};
 use crate::host::HostBuilder;
+use crate::session::Hooks;
 use crate::text::excerpt;
 
 /// How long an exception for one use waits for its call.
@@ -18,6 +19,7 @@ const MAX_DAYS: u64 = 30;
 
 /// A refused call, found in the store.
 pub(crate) struct RefusedCall {
+    hooks: Hooks,
     store: Store,
     pub refusal: Refusal,
 }
@@ -58,7 +60,11 @@ impl RefusedCall {
         let (mut here, mut elsewhere): (Vec<_>, Vec<_>) =
             refusals.partition(|refusal| refusal.project == *project);
         if let Some(refusal) = here.pop() {
-            return Ok(Self { store, refusal });
+            return Ok(Self {
+                hooks,
+                store,
+                refusal,
+            });
         }
         let what = match id {
             Some(id) => format!("no refused call has the id `{}`", excerpt(id, 64)),
@@ -97,8 +103,30 @@ impl RefusedCall {
             expires: SystemTime::now() + period.unwrap_or(ONE_USE_WITHIN),
             reason: reason.map(redact::text),
         };
+        let action = as_action(&exception, self.refusal.description_for_log());
         self.store
             .update(|contents| contents.add_exception(exception))?;
+        self.hooks.host.log_action(&self.hooks.config, action);
         Ok(())
+    }
+}
+
+fn as_action(exception: &Exception, call: &str) -> Action {
+    let guards = exception.guards.iter().map(|guard| AffectedHook {
+        name: guard.name.clone(),
+        change: HookChange::Overridden,
+        key: None,
+        hash: None,
+        digest: None,
+    });
+    Action {
+        hooks: guards.collect(),
+        exception: Some(AllowedCall {
+            id: exception.id.clone(),
+            call: redact::text(call),
+            once: exception.uses == Uses::Once,
+            reason: exception.reason.clone(),
+        }),
+        ..Action::new(ActionName::Allow).with_end(exception.expires)
     }
 }

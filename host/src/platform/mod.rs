@@ -1,5 +1,13 @@
 //! Everything that differs between operating systems. Only Linux is tested.
 
+mod identity;
+pub(crate) use identity::{host_name, user_name};
+
+#[cfg(unix)]
+mod unix_log;
+#[cfg(unix)]
+pub(crate) use unix_log::{create_shared_dir, open_private_log};
+
 #[cfg(unix)]
 mod unix;
 #[cfg(unix)]

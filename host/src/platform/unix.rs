@@ -47,6 +47,10 @@ pub(crate) fn users_shell() -> (PathBuf, &'static [&'static str]) {
     }
 }
 
+pub(super) fn user_number() -> String {
+    geteuid().to_string()
+}
+
 pub(crate) fn system_shell() -> (PathBuf, &'static [&'static str]) {
     ("/bin/sh".into(), &["-c"])
 }
@@ -211,25 +215,6 @@ pub(crate) fn change_stamp(metadata: &Metadata) -> Option<String> {
     let now = SystemTime::UNIX_EPOCH.elapsed().ok()?;
     let (device, inode, size) = (metadata.dev(), metadata.ino(), metadata.size());
     (now.checked_sub(changed)? > tick).then(|| format!("{device}:{inode}:{size}:{seconds}.{nanos}"))
-}
-
-/// Opens or creates a regular file that is the user's alone, to append to. Gives its size too.
-pub(crate) fn open_private_log(path: &Path) -> io::Result<(File, u64)> {
-    check_not_another_users(path)?;
-    let mut options = private_file();
-    options.read(true).append(true).create(true);
-    let file = options.custom_flags(OFlag::O_NONBLOCK.bits()).open(path)?;
-    let metadata = file.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    if metadata.uid() != geteuid().as_raw() {
-        return Err(io::Error::other("it belongs to another user"));
-    }
-    if metadata.mode() & 0o077 != 0 {
-        file.set_permissions(PermissionsExt::from_mode(0o600))?;
-    }
-    Ok((file, metadata.len()))
 }
 
 /// Makes a write past [`file_size_limit`] fail with an error, where it would end the process.

@@ -67,6 +67,11 @@ pub(crate) fn check_made_by_administrator(file: &Path) -> io::Result<()> {
     ))
 }
 
+/// Every account on Windows has a name, so this stands in only if that cannot be looked up.
+pub(super) fn user_number() -> String {
+    "unknown".into()
+}
+
 pub(crate) fn system_shell() -> (PathBuf, &'static [&'static str]) {
     let shell = env::var_os("COMSPEC").unwrap_or_else(|| "cmd.exe".into());
     (shell.into(), &["/D", "/S", "/C"])
@@ -153,6 +158,11 @@ pub(crate) fn change_stamp(metadata: &Metadata) -> Option<String> {
     let settled = metadata.modified().ok()?.elapsed().ok()? > Duration::from_secs(2);
     let (created, written) = (metadata.creation_time(), metadata.last_write_time());
     settled.then(|| format!("{created}:{written}:{}", metadata.file_size()))
+}
+
+/// The directory inherits its access list, so there is nothing to arrange.
+pub(crate) fn create_shared_dir(_: &Path) -> io::Result<()> {
+    Ok(())
 }
 
 pub(crate) fn open_private_log(path: &Path) -> io::Result<(File, u64)> {

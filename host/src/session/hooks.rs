@@ -24,6 +24,8 @@ pub(crate) struct HostState {
     pub sandbox: Sandbox,
     pub mcp: Option<Supplied>,
     pub audit_log: bool,
+    /// Shows that an action could not be logged. With it, actions are logged without `audit_log`.
+    pub log_warnings: Option<fn(&Diagnostic)>,
     pub exceptions: bool,
     pub agent_hooks: Option<&'static dyn AgentHooks>,
     pub exit_codes: &'static dyn ExitCodes,

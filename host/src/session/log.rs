@@ -1,18 +1,18 @@
-//! Writing a session's decisions to the audit log.
+//! Writing a session's decisions, and a person's actions, to the audit log.
 
 use std::path::PathBuf;
 
-use super::Hooks;
-use crate::audit::{Context, Detail, LogFile, Record, Role};
+use super::{Hooks, HostState};
+use crate::audit::{Action, Context, Detail, LogFile, Record, Role};
+use crate::config::{Config, LogSettings};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::protocol::{Event, Outcome};
 
 impl Hooks {
     /// Where the log is, whether or not it is on. Without a home there may be no such place.
+    #[cfg(feature = "cli")]
     pub(crate) fn log_path(&self) -> Option<PathBuf> {
-        let state = self.host.search().dirs.state.as_ref();
-        let configured = self.config.log.path.clone();
-        configured.or_else(|| Some(state?.join("audit.jsonl")))
+        self.host.log_path(&self.config.log)
     }
 
     /// Appends a decision to the log, if that is on. The error is a warning for the user.
@@ -21,23 +21,6 @@ impl Hooks {
         if !(self.host.audit_log && settings.enabled) {
             return Ok(());
         }
-        let failure = |cause: &str| {
-            let message = format!("this decision applies, but is not in the audit log: {cause}");
-            let fix = "fix that, or set `path` or `enabled = false` under `[log]` in hookbox's \
-                       user configuration";
-            Box::new(
-                Diagnostic::new(DiagnosticCode::Unwritable, Effect::Advisory, message)
-                    .with_fix(fix),
-            )
-        };
-        let path = self
-            .log_path()
-            .ok_or_else(|| failure("there is no home directory"))?;
-        let file = LogFile {
-            path: &path,
-            max_bytes: settings.max_size,
-            keep: settings.keep,
-        };
         let context = Context {
             agent: self.host.search().agent,
             role: if self.inside_agent() {
@@ -48,14 +31,65 @@ impl Hooks {
             project: &self.config.project,
             exit_code: self.host.exit_codes.exit_code_in_event(event),
         };
-        let detail = if settings.full {
-            Detail::Full
-        } else {
-            Detail::Usual
+        let record = Record::new(context, event, outcome, Detail::of(event, settings));
+        let appended = self.host.append(settings, record);
+        appended.map_err(|cause| Box::new(not_logged("decision", &cause)))
+    }
+}
+
+impl HostState {
+    /// Appends an action to the log, if that is on.
+    pub fn log_action(&self, config: &Config, action: Action) {
+        if !((self.audit_log || self.log_warnings.is_some()) && config.log.enabled) {
+            return;
+        }
+        let mut parts = action.into_parts().into_iter();
+        let appended = parts.try_for_each(|part| {
+            self.append(&config.log, Record::of_action(&config.project, part))
+        });
+        if let Err(cause) = appended {
+            let warning = not_logged("change", &cause);
+            match self.log_warnings {
+                Some(show) => show(&warning),
+                None => tracing::warn!("{warning}"),
+            }
+        }
+    }
+
+    fn log_path(&self, settings: &LogSettings) -> Option<PathBuf> {
+        match &settings.path {
+            Some(path) => Some(path.file.clone()),
+            None => Some(self.search.dirs.state.as_ref()?.join("audit.jsonl")),
+        }
+    }
+
+    fn append(
+        &self,
+        settings: &LogSettings,
+        record: serde_json::Result<Record>,
+    ) -> Result<(), String> {
+        let path = self
+            .log_path(settings)
+            .ok_or("there is no home directory")?;
+        let file = LogFile {
+            path: &path,
+            shared_dir: settings
+                .path
+                .as_ref()
+                .and_then(|it| it.shared_dir.as_deref()),
+            max_bytes: settings.max_size,
+            keep: settings.keep,
         };
-        let line = Record::new(context, event, outcome, detail).and_then(|record| record.to_line());
+        let line = record.and_then(|record| record.to_line());
         line.map_err(Into::into)
             .and_then(|line| file.append(line))
-            .map_err(|error| failure(&format!("{}: {error}", path.display())))
+            .map_err(|error| format!("{}: {error}", path.display()))
     }
+}
+
+fn not_logged(what: &str, cause: &str) -> Diagnostic {
+    let message = format!("this {what} applies, but is not in the audit log: {cause}");
+    let fix = "fix that, or set `path` or `enabled = false` under `[log]` in hookbox's \
+               user configuration";
+    Diagnostic::new(DiagnosticCode::Unwritable, Effect::Advisory, message).with_fix(fix)
 }

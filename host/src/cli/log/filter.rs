@@ -40,8 +40,22 @@ pub(in crate::cli) struct FilterArgs {
 }
 
 impl FilterArgs {
+    /// The agents' events that match.
     pub fn open(&self, global: &GlobalArgs) -> anyhow::Result<Selection> {
+        self.select(self.filter(global), global)
+    }
+
+    /// The events and the actions that match.
+    pub fn open_with_actions(&self, global: &GlobalArgs) -> anyhow::Result<Selection> {
         let filter = Filter {
+            with_actions: true,
+            ..self.filter(global)
+        };
+        self.select(filter, global)
+    }
+
+    fn filter(&self, global: &GlobalArgs) -> Filter {
+        Filter {
             event: self.event.clone(),
             decision: self.decision.clone(),
             hook: self.hook.clone(),
@@ -50,7 +64,11 @@ impl FilterArgs {
             project: global.project.clone(),
             since: self.since,
             last: self.last,
-        };
+            with_actions: false,
+        }
+    }
+
+    fn select(&self, filter: Filter, global: &GlobalArgs) -> anyhow::Result<Selection> {
         if let Some(file) = &self.file {
             ensure!(file.exists(), "{} does not exist", file.display());
             return Selection::open(file.clone(), filter);

@@ -36,7 +36,7 @@ pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> 
 }
 
 fn print(args: &Args, global: &GlobalArgs) -> anyhow::Result<()> {
-    let mut selection = args.filter.open(global)?;
+    let mut selection = args.filter.open_with_actions(global)?;
     if args.summary {
         let summary = Summary::of(&mut selection)?;
         report_skipped_lines(&selection);

@@ -4,12 +4,16 @@ use std::time::Duration;
 
 use serde_json::value::RawValue;
 
-use crate::audit::{HookRun, Record};
+use crate::audit::{Action, HookRun, Record};
 use crate::cli::format::{fuel_suffix, label_if, one_line, short_duration};
 use crate::cli::terminal::say;
+use crate::platform;
 use crate::protocol::JsonObject;
 
 pub(super) fn print(record: &Record, verbose: bool) -> anyhow::Result<()> {
+    if let Some(action) = &record.action {
+        return print_action(record, action);
+    }
     print_heading(record, &record.decision)?;
     let show_all_hooks = verbose || record.runs.is_empty();
     for run in &record.runs {
@@ -29,13 +33,50 @@ pub(super) fn print(record: &Record, verbose: bool) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Prints the time, the agent, the event, `decision`, and what the event was about.
+/// Prints the time, the project, the agent, the event, `decision`, and what the event was about.
 pub(in crate::cli) fn print_heading(record: &Record, decision: &str) -> anyhow::Result<()> {
-    let time = humantime::format_rfc3339_seconds(record.time);
     let (agent, event) = (record.agent, &record.event);
-    let line = format!("{time}  {agent}  {event}  {decision}  {}", subject(record));
+    let line = format!("{agent}  {event}  {decision}  {}", subject(record));
     let incomplete = label_if(record.incomplete, "incomplete");
-    say!("{}{incomplete}", one_line(line.trim_end()))
+    let start = time_and_place(record);
+    say!("{start}  {}{incomplete}", one_line(line.trim_end()))
+}
+
+/// A record of another user or machine has those before its project, as in `ana@laptop:/shop`.
+fn time_and_place(record: &Record) -> String {
+    let time = humantime::format_rfc3339_seconds(record.time);
+    let project = &record.project;
+    let place = match (&record.user, &record.host) {
+        (Some(user), Some(host))
+            if user != platform::user_name() || record.host != platform::host_name() =>
+        {
+            format!("{user}@{host}:{project}")
+        }
+        _ => project.clone(),
+    };
+    format!("{time}  {}", one_line(&place))
+}
+
+fn print_action(record: &Record, action: &Action) -> anyhow::Result<()> {
+    let mut line = format!("hookbox {}", action.name.as_str());
+    if let Some(signer) = &action.signer {
+        line += &format!("  signer {signer}");
+    }
+    if let Some(exception) = &action.exception {
+        line += &format!(" {}{}", exception.id, label_if(exception.once, "once"));
+    }
+    if let Some(end) = &action.until {
+        line += &format!("  until {end}");
+    }
+    say!("{}  {}", time_and_place(record), one_line(&line))?;
+    for hook in &action.hooks {
+        let key = hook.key.as_deref().unwrap_or_default();
+        let line = format!("{}  {}  {key}", hook.name, hook.change.as_str());
+        say!("    {}", one_line(line.trim_end()))?;
+    }
+    let exception = action.exception.as_ref();
+    print_detail("call", exception.map(|it| &*it.call))?;
+    print_detail("because", exception.and_then(|it| it.reason.as_deref()))
 }
 
 /// Prints `text`, if there is any, indented under a hook's line.

@@ -15,6 +15,9 @@ pub(super) fn print(summary: &Summary) -> anyhow::Result<()> {
     if summary.events > 0 {
         say!("Events: {} ({})", summary.events, list(&summary.decisions))?;
     }
+    if !summary.actions.is_empty() {
+        say!("Actions: {}", list(&summary.actions))?;
+    }
     if summary.hooks.is_empty() {
         return Ok(());
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use crate::config::model::settings::LogEntry;
 use crate::config::parse::parsed_hooks::MAX_ERRORS;
+use crate::config::parse::requires;
 use crate::config::parse::rules::{self, LayerRules};
 use crate::config::{
     Allowed, Config, Definition, Handler, HandlerEntry, Hook, HookboxLayer, HooksReader, McpServer,
@@ -25,10 +26,11 @@ const ONLY_COMPONENTS: &str = "allow_managed_hooks_and_components_only";
 /// Each MCP hook of a project holds a copy of its server. This limits all of those together.
 const MAX_SERVER_COPY_BYTES: usize = MIB;
 
-pub(crate) const KEYS: [&str; 8] = [
+pub(crate) const KEYS: [&str; 9] = [
     "hooks",
     rules::KEY,
     "description",
+    requires::KEY,
     "mcp_servers",
     "log",
     ONLY_MANAGED,
@@ -54,6 +56,7 @@ pub(crate) fn load(
             parsed: Vec::new(),
             rules: LayerRules::default(),
             errors: Vec::new(),
+            too_old: None,
             unread: Vec::new(),
         };
         loader.read_files();
@@ -83,7 +86,8 @@ pub(crate) fn load(
             config.add(file);
         }
         config.diagnostics.extend(loader.unread);
-        let mut errors = loader.errors.into_iter();
+        let errors = loader.too_old.map_or(loader.errors, |error| vec![error]);
+        let mut errors = errors.into_iter();
         if managed && let Some(error) = errors.next() {
             config.lockdown = Some(error);
             config.allowed = Allowed::Unknown;
@@ -104,6 +108,8 @@ struct Loader<'a> {
     parsed: Vec<ParsedHooks>,
     rules: LayerRules,
     errors: Vec<ConfigError>,
+    /// The layer needs a newer hookbox. This is reported in place of its other errors.
+    too_old: Option<ConfigError>,
     /// Warnings about files that are not read.
     unread: Vec<Diagnostic>,
 }
@@ -178,6 +184,9 @@ impl Loader<'_> {
 
     fn read_file(&mut self, document: &Document) -> Result<(), ConfigError> {
         let root = document.parse()?;
+        if let Some(error) = requires::unmet(document, &root) {
+            self.too_old = Some(error);
+        }
         let repeated = root.repeated_key();
         let invalid = root
             .fields()
@@ -220,6 +229,7 @@ impl Loader<'_> {
         match name {
             "hooks" | rules::KEY | "mcp_servers" => {}
             "description" | "$schema" => drop(strict::<Option<String>>(name, node)?),
+            requires::KEY => requires::check_value(node)?,
             "log" if source == Source::Project => {
                 return refuse("cannot be set by a project: move it to your own configuration");
             }

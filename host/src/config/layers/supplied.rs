@@ -3,13 +3,21 @@
 use std::path::{self, PathBuf};
 
 use crate::config::parse::handler::holds_wasm;
+use crate::config::parse::requires;
 use crate::config::parse::rules::{self, LayerRules, holds_misplaced_rules};
 use crate::config::{Config, HooksReader, Owner, ServerEntries, Source, Strictness, top_level};
 use crate::diagnostic::ConfigError;
 use crate::document::{Document, Format, MAX_CONFIG_BYTES, UnknownKey};
 use crate::files::MIB;
 
-const KEYS: [&str; 5] = ["hooks", rules::KEY, "description", "mcp_servers", "$schema"];
+const KEYS: [&str; 6] = [
+    "hooks",
+    rules::KEY,
+    "description",
+    requires::KEY,
+    "mcp_servers",
+    "$schema",
+];
 
 /// A layer of configuration that the caller supplies. It is trusted by being supplied.
 ///
@@ -66,6 +74,12 @@ impl Layer {
     pub(crate) fn load(&self, config: &mut Config) -> Result<(), ConfigError> {
         let document = self.document()?;
         let root = document.parse()?;
+        if let Some(error) = requires::unmet(&document, &root) {
+            return Err(error);
+        }
+        if let Some(Err(error)) = root.get(requires::KEY).map(requires::check_value) {
+            return Err(document.error(error));
+        }
         if let Some(error) = root.repeated_key() {
             return Err(document.error(error));
         }

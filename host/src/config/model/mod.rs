@@ -4,6 +4,7 @@ mod accessors;
 pub(super) mod config;
 pub(super) mod definition;
 pub(super) mod hook;
+mod log_path;
 pub(super) mod matcher;
 pub(super) mod mcp_server;
 pub(super) mod overridable;

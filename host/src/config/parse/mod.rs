@@ -7,6 +7,7 @@ mod matcher_check;
 pub(super) mod mcp_servers;
 mod mistakes;
 pub(super) mod parsed_hooks;
+pub(super) mod requires;
 pub(super) mod resolve;
 pub(super) mod rules;
 pub(crate) mod top_level;

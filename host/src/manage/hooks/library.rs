@@ -8,6 +8,7 @@ use super::error::{TrustError, TrustErrorKind};
 use super::loaded::LoadedHooks;
 use super::pause;
 use super::pending::{PendingHook, fingerprint};
+use crate::audit::ActionName;
 use crate::config::ComponentSource;
 use crate::digest::Digest;
 use crate::host::Host;
@@ -108,7 +109,7 @@ impl Host {
                 Change::Approve(component.bytes)
             }
         };
-        loaded.commit(&[(hook, change)])
+        loaded.commit(ActionName::Trust, &[(hook, change)])
     }
 
     /// Switches a hook off for this user, for `period` or until [`enable`](Self::enable).

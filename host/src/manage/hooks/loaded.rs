@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{self, Path};
 
 use super::error::{TrustError, TrustErrorKind, store_error};
+use crate::audit::ActionName;
 use crate::config::{self, Config, HookboxLayer, Search};
 use crate::diagnostic::{ConfigError, Diagnostic, Effect};
 use crate::host::Host;
@@ -20,6 +21,7 @@ pub(crate) struct LoadedHooks {
     pub(in crate::manage) review: Review,
     /// The error in the agent's own files, if its hooks were left out because of one.
     pub agent_error: Option<Diagnostic>,
+    pub(super) host: Host,
     /// Where it was loaded from, to load it again.
     #[cfg(feature = "cli")]
     source: (Search, path::PathBuf),
@@ -28,7 +30,7 @@ pub(crate) struct LoadedHooks {
 impl LoadedHooks {
     /// Loads every hook that `host` would run for an agent that started in `dir`.
     pub fn load(host: &Host, dir: &Path) -> Result<Self, TrustError> {
-        let loaded = match Self::read(host.search().clone(), dir) {
+        let loaded = match Self::read(host, host.search().clone(), dir) {
             Ok(loaded) => loaded,
             // An error in the agent's files must not keep anybody from disabling a guard.
             Err(error) => Self {
@@ -44,16 +46,17 @@ impl LoadedHooks {
     pub fn load_hookbox_layers(host: &Host, dir: &Path) -> Result<Self, ConfigError> {
         let mut search = host.search().clone();
         search.agents_layers = false;
-        Self::read(search, dir)
+        Self::read(host, search, dir)
     }
 
-    pub(super) fn read(mut search: Search, dir: &Path) -> Result<Self, ConfigError> {
+    pub(super) fn read(host: &Host, mut search: Search, dir: &Path) -> Result<Self, ConfigError> {
         search.for_review = true;
         let dir = path::absolute(dir).map_err(|error| ConfigError::unreadable(dir, error))?;
         let mut config = config::load(&search, &dir)?;
         Ok(Self {
             review: Review::new(&mut config, &search),
             config,
+            host: host.clone(),
             #[cfg(feature = "cli")]
             source: (search, dir),
             agent_error: None,
@@ -64,7 +67,7 @@ impl LoadedHooks {
     #[cfg(feature = "cli")]
     pub(super) fn reload(&self) -> Result<Self, ConfigError> {
         let (search, dir) = &self.source;
-        Self::read(search.clone(), dir)
+        Self::read(&self.host, search.clone(), dir)
     }
 
     /// Fails if a file of the trust store cannot be read.
@@ -111,12 +114,19 @@ impl LoadedHooks {
         Ok(())
     }
 
-    pub(super) fn commit(&self, changes: &[(&ReviewedHook, Change)]) -> Result<(), TrustError> {
+    /// Stores `changes`, and logs them as `action`.
+    pub(super) fn commit(
+        &self,
+        action: ActionName,
+        changes: &[(&ReviewedHook, Change)],
+    ) -> Result<(), TrustError> {
         if changes.is_empty() {
             return Ok(());
         }
         let lock = self.review.lock().map_err(store_error)?;
-        self.review.commit(changes, &lock).map_err(store_error)
+        self.review.commit(changes, &lock).map_err(store_error)?;
+        self.log_changes(action, changes);
+        Ok(())
     }
 
     /// The hooks that `key` means, of which there is at least one. It may be a whole key, a name,

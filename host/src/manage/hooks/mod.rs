@@ -13,6 +13,7 @@ mod library;
 #[cfg(feature = "cli")]
 pub(crate) mod list;
 mod loaded;
+mod log;
 #[cfg(feature = "cli")]
 mod nested;
 pub(crate) mod pause;

@@ -53,7 +53,7 @@ fn is_waiting(host: &Host, dir: &Path) -> bool {
     let mut search = host.search().clone();
     search.agents_layers = false;
     search.project = Some(folder.to_owned());
-    let Ok(nested) = LoadedHooks::read(search, folder) else {
+    let Ok(nested) = LoadedHooks::read(host, search, folder) else {
         return true;
     };
     let mut hooks = nested.review.hooks.iter();

@@ -4,6 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use super::error::{TrustError, TrustErrorKind};
 use super::loaded::LoadedHooks;
+use crate::audit::ActionName;
 use crate::config::Trust;
 use crate::trust::{Change, ReviewedHook, TrustState};
 
@@ -32,7 +33,7 @@ pub(crate) fn disable<'a>(
         .iter()
         .map(|hook| (*hook, Change::Disable(end)))
         .collect();
-    loaded.commit(&changes)?;
+    loaded.commit(ActionName::Disable, &changes)?;
     Ok(selected)
 }
 
@@ -44,7 +45,7 @@ pub(crate) fn enable<'a>(
     let selected = loaded.select(key)?;
     let paused = selected.iter().filter(|hook| hook.pause.is_some());
     let changes: Vec<_> = paused.map(|hook| (*hook, Change::Enable)).collect();
-    loaded.commit(&changes)?;
+    loaded.commit(ActionName::Enable, &changes)?;
 
     if let Some(still_off) = selected.iter().find(|reviewed| !reviewed.hook.enabled) {
         return Err(not_allowed(format!(

@@ -3,6 +3,7 @@
 use anyhow::bail;
 
 use super::LoadedHooks;
+use crate::audit::ActionName;
 use crate::config::{Hook, LayerFiles};
 use crate::text::shell_word;
 use crate::trust::{Change, ReviewedHook};
@@ -56,6 +57,8 @@ pub(crate) fn remove<'a>(
     } else {
         retire()?;
     }
+    let removed: Vec<_> = selected.iter().map(|it| (*it, Change::Retire)).collect();
+    loaded.log_changes(ActionName::Remove, &removed);
     Ok(selected)
 }
 

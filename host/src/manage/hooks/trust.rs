@@ -8,6 +8,7 @@ use anyhow::{bail, ensure};
 
 use super::component::{self, Component};
 use super::{Confirm, LoadedHooks, PendingHook, nested};
+use crate::audit::ActionName;
 use crate::config::ComponentSource;
 use crate::digest::Digest;
 use crate::host::Host;
@@ -151,7 +152,11 @@ fn commit_what_still_applies(
         }
         applies
     });
-    Ok(loaded.review.commit(changes, &lock)?)
+    loaded.review.commit(changes, &lock)?;
+    let mut decided = changes.clone();
+    decided.retain(|(hook, _)| hook.is_pending());
+    loaded.log_changes(ActionName::Trust, &decided);
+    Ok(())
 }
 
 struct Reviewer<'a, U, T> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context as _, bail, ensure};
 
 use crate::agents::import::Entry;
+use crate::audit::ActionName;
 use crate::config::{Allowed, Hook, HookboxLayer, LayerFiles, Source};
 use crate::diagnostic::Effect;
 use crate::document::EditableFile;
@@ -108,7 +109,9 @@ impl UserLayer {
             // A removed hook that had this position may have left its pause in the store.
             changes.extend([(saved, Change::Approve(None)), (saved, Change::Enable)]);
         }
-        Ok(self.loaded.review.commit(&changes, lock)?)
+        self.loaded.review.commit(&changes, lock)?;
+        self.loaded.log_changes(ActionName::Import, &changes);
+        Ok(())
     }
 
     fn find(&self, entry: &Entry) -> Option<&ReviewedHook> {

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use anyhow::Context as _;
 
-use crate::audit::{HookRun, Reader, Record};
+use crate::audit::{Action, AffectedHook, HookRun, Reader, Record};
 use crate::protocol::Agent;
 
 /// Which records to read. A record must meet every condition that is set.
@@ -25,6 +25,8 @@ pub(crate) struct Filter {
     pub since: Option<SystemTime>,
     /// Of the records that meet the other conditions, keep only this many, the newest.
     pub last: Option<usize>,
+    /// Read what people did too, and not only the agents' events.
+    pub with_actions: bool,
 }
 
 impl Filter {
@@ -45,9 +47,21 @@ impl Filter {
         }
     }
 
+    /// An action has no decision and no agent, whatever its line says for the sake of old readers.
+    fn matches_action(&self, action: &Action) -> bool {
+        let names = |wanted: &String| {
+            let has_key = |hook: &AffectedHook| hook.key.iter().any(|key| key.contains(wanted));
+            let mut hooks = action.hooks.iter();
+            hooks.any(|hook| hook.name == *wanted || has_key(hook))
+        };
+        self.decision.is_none() && self.agent.is_none() && self.hook.as_ref().is_none_or(names)
+    }
+
     /// Checks every condition except `project` and `last`.
     fn matches(&self, record: &Record) -> bool {
-        let has_decision = if self.hook.is_some() {
+        let is_about_it = if let Some(action) = &record.action {
+            self.matches_action(action)
+        } else if self.hook.is_some() {
             let mut runs = record.runs.iter().filter(|run| self.matches_hook(run));
             runs.any(|run| self.matches_decision(&run.verdict))
         } else {
@@ -56,7 +70,7 @@ impl Filter {
         let is_event = |name: &str| record.event.eq_ignore_ascii_case(name);
         let session = record.session.as_deref().unwrap_or_default();
         let is_session = |start: &str| session.starts_with(start);
-        has_decision
+        is_about_it
             && self.event.as_deref().is_none_or(is_event)
             && self.session.as_deref().is_none_or(is_session)
             && self.agent.is_none_or(|agent| record.agent == agent)
@@ -126,9 +140,13 @@ impl Selection {
 
     /// The log's next record, and whether it is selected.
     pub fn next_of_all(&mut self) -> anyhow::Result<Option<(Record, bool)>> {
-        let next = self.reader.next_record();
-        let Some(record) = next.with_context(|| cannot_read(&self.path))? else {
-            return Ok(None);
+        let record = loop {
+            let next = self.reader.next_record();
+            match next.with_context(|| cannot_read(&self.path))? {
+                Some(record) if record.action.is_some() && !self.filter.with_actions => {}
+                Some(record) => break record,
+                None => return Ok(None),
+            }
         };
         let matches = self.filter.matches(&record) && self.is_in_project(&record);
         if matches {

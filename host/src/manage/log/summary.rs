@@ -14,6 +14,9 @@ pub(crate) type Counts = BTreeMap<String, u64>;
 pub(crate) struct Summary {
     pub events: u64,
     pub decisions: Counts,
+    /// What people did. These are not among the events.
+    #[serde(skip_serializing_if = "Counts::is_empty")]
+    pub actions: Counts,
     /// By the hook's key and whether it was in observe mode. The two modes are counted apart,
     /// because a verdict that was only observed had no effect.
     #[serde(serialize_with = "serialize_values")]
@@ -38,6 +41,10 @@ impl Summary {
     pub fn of(selection: &mut Selection) -> anyhow::Result<Self> {
         let mut summary = Self::default();
         while let Some(record) = selection.next_record()? {
+            if record.action.is_some() {
+                *summary.actions.entry(record.event).or_default() += 1;
+                continue;
+            }
             summary.events += 1;
             *summary.decisions.entry(record.decision).or_default() += 1;
             for run in &record.runs {

@@ -76,7 +76,9 @@ pub(super) async fn judge(
         exit_code: None,
     };
     // Omit as much as the logged record did, so that the two rewrites can be compared.
-    let detail = if record.incomplete {
+    let detail = if record.arguments_kept {
+        Detail::Arguments
+    } else if record.incomplete {
         Detail::Usual
     } else {
         Detail::Full

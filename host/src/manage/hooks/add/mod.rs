@@ -17,6 +17,7 @@ use self::source::ResolvedSource;
 pub(crate) use self::triggers::triggers;
 pub(crate) use self::write::{Action, WrittenEntry};
 use super::{Confirm, LoadedHooks};
+use crate::audit::ActionName;
 use crate::config::{HookboxLayer, LayerFiles, Matcher, Mode, Source};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::files;
@@ -235,7 +236,7 @@ fn approve(
 ) -> anyhow::Result<()> {
     let loaded = LoadedHooks::load_hookbox_layers(host, dir)?;
     loaded.check_layer(layer)?;
-    let mut changes = Vec::new();
+    let (mut changes, mut to_log) = (Vec::new(), Vec::new());
     for entry in entries {
         let definition = Some(entry.definition());
         let saved = loaded.review.hooks.iter().find(|saved| {
@@ -244,11 +245,17 @@ fn approve(
                 && saved.hook.definition == definition
         });
         let saved = saved.context("another program changed the layer's files: try again")?;
-        changes.push((saved, Change::Approve(entry.source.component.bytes.clone())));
+        let approval = (saved, Change::Approve(entry.source.component.bytes.clone()));
+        if entry.existing.is_none() || saved.is_pending() {
+            to_log.push(approval.clone());
+        }
+        changes.push(approval);
         // A hook that was disabled and then removed is enabled when it is added again.
         if entry.existing.is_none() {
             changes.push((saved, Change::Enable));
         }
     }
-    Ok(loaded.review.commit(&changes, lock)?)
+    loaded.review.commit(&changes, lock)?;
+    loaded.log_changes(ActionName::Add, &to_log);
+    Ok(())
 }
