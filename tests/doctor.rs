@@ -10,6 +10,7 @@ use crate::install::{AX, CLAUDE, CLAUDE_MANAGED, CODEX, CODEX_TOML, edit, instal
 use crate::support::{Finished, HOOKBOX, Scratch, assert_has, bash, feed, hooks};
 
 mod guards;
+mod required;
 
 const LAYER: &str = "project/.hookbox/hooks.json";
 

@@ -28,6 +28,7 @@ mod load;
 mod machine;
 mod mcp;
 mod pack_entries;
+mod package;
 mod packs;
 mod policy_cases;
 mod project_tests;

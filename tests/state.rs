@@ -75,7 +75,12 @@ fn assert_blocked(outcome: &Value, message: &str) {
 
 fn log(scratch: &Scratch) -> Vec<Value> {
     let text = scratch.read(&format!("{STATE_DIR}/audit.jsonl"));
-    text.lines().map(|line| line.parse().unwrap()).collect()
+    let records = text
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
+    records
+        .filter(|record| record["action"].is_null())
+        .collect()
 }
 
 fn state_files(scratch: &Scratch) -> Vec<PathBuf> {

@@ -7,6 +7,7 @@ mod guards;
 mod moves;
 mod native;
 mod prompts;
+mod provenance;
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt as _, symlink};

@@ -1,4 +1,4 @@
-# Pushing a tag such as v0.1.0 drafts a release. Run by hand, this only builds the archives.
+# Pushing a tag such as v0.2.0 drafts a release. Run by hand, this only builds the archives.
 name: Release
 
 on:

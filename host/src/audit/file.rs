@@ -1,16 +1,24 @@
 //! Appending to the log, and rotating it.
 //!
 //! A line is one `write` to a file in append mode, which the system keeps apart from every other.
-//! So writers take no lock, and a stopped process cannot hold up a decision. One that has the file
-//! open while it is rotated adds its line to the end of `.1`.
+//! So writers never wait for each other.
+//!
+//! A collector stops reading a file once it is renamed, and would miss a line that came later. So
+//! when a rotation may be near, writers share the lock that a rotation needs for itself. Nobody
+//! waits long for that lock, so a stopped process cannot hold up a decision.
 
 #[cfg(feature = "cli")]
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read as _, Seek as _, SeekFrom, Write as _};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
 use crate::platform;
+
+/// How many milliseconds a writer waits for a rotation to end.
+const MAX_WAIT_MS: u32 = 100;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LogFile<'a> {
@@ -29,6 +37,10 @@ impl LogFile<'_> {
         if self.is_full(size, &line) {
             // A log that cannot be rotated still gets its line.
             rotated = self.rotate(&line);
+        }
+        let is_rotation_near = size > 0 && size + line.len() as u64 > self.max_bytes / 2;
+        let _lock = is_rotation_near.then(|| self.put_off_rotation());
+        if is_rotation_near {
             (file, size) = self.open()?;
         }
         if size > 0 && !ends_with_newline(&mut file)? {
@@ -59,6 +71,19 @@ impl LogFile<'_> {
 
     fn is_full(&self, size: u64, line: &[u8]) -> bool {
         size > 0 && size + line.len() as u64 > self.max_bytes
+    }
+
+    /// No rotation starts while the result is held. Without the lock the line is still written.
+    fn put_off_rotation(&self) -> Option<File> {
+        let (lock, _) = platform::open_private_log(&sibling(self.path, "lock")).ok()?;
+        for _ in 0..MAX_WAIT_MS {
+            match lock.try_lock_shared() {
+                Ok(()) => return Some(lock),
+                Err(fs::TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(1)),
+                Err(fs::TryLockError::Error(_)) => break,
+            }
+        }
+        None
     }
 
     fn rotate(&self, line: &[u8]) -> io::Result<()> {
@@ -164,6 +189,28 @@ mod tests {
             log.append(format!("{number}\n").into()).unwrap();
         }
         assert_eq!(contents(path), ["3\n4\n", "5\n6\n", "7\n"]);
+    }
+
+    #[test]
+    fn a_file_is_not_rotated_under_another_writer_and_nobody_waits_for_a_stopped_rotation() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = &dir.path().join("audit.jsonl");
+        let log = LogFile {
+            path,
+            shared_dir: None,
+            max_bytes: 2,
+            keep: 1,
+        };
+        let other_writer = log.put_off_rotation().unwrap();
+        log.append("1\n".into()).unwrap();
+        log.append("2\n".into()).unwrap();
+        drop(other_writer);
+        let stopped_rotation = File::open(sibling(path, "lock")).unwrap();
+        stopped_rotation.lock().unwrap();
+        log.append("3\n".into()).unwrap();
+        drop(stopped_rotation);
+        log.append("4\n".into()).unwrap();
+        assert_eq!(contents(path), ["1\n2\n3\n", "4\n"]);
     }
 
     #[test]

@@ -16,6 +16,9 @@ pub(super) struct Args {
     /// Check only this agent, and fail if hookbox is not installed in it [default: every agent]
     #[arg(long, value_enum)]
     agent: Option<Agent>,
+    /// Fail unless these guards are enforced here. Write managed:NAME to insist on that layer
+    #[arg(long, value_name = "NAME", num_args = 1..)]
+    require: Vec<String>,
     /// Print the report as one JSON object
     #[arg(long)]
     json: bool,
@@ -24,7 +27,8 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
     let own = own_hooks(args.agent.unwrap_or_default(), global)?;
     let agents = args.agent.map_or(Agent::ALL.to_vec(), |agent| vec![agent]);
-    let report = runtime::block_on(async { Ok(doctor::check(&own, &agents).await) })?;
+    let report =
+        runtime::block_on(async { Ok(doctor::check(&own, &agents, &args.require).await) })?;
     if args.json {
         terminal::print_json(&report)?;
     } else {

@@ -1,5 +1,6 @@
 //! `hookbox install` and `hookbox uninstall`
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::options::GlobalArgs;
@@ -8,6 +9,7 @@ use super::{doctor, import, runtime};
 use crate::agents::settings::{ChangeKind, Scope, Settings};
 use crate::manage::import::stopped_by_uninstall;
 use crate::manage::install::{self, FileReport, Options, Report};
+use crate::manage::package::Package;
 use crate::protocol::Agent;
 
 #[derive(Debug, clap::Args)]
@@ -23,6 +25,15 @@ pub(super) struct Args {
     dry_run: bool,
 }
 
+#[derive(Debug, clap::Args)]
+pub(super) struct InstallArgs {
+    #[command(flatten)]
+    common: Args,
+    /// For a package: write only below DIR, as if it were the root of the machine
+    #[arg(long, value_name = "DIR", requires = "managed")]
+    destdir: Option<PathBuf>,
+}
+
 impl Args {
     fn options(&self) -> Options {
         Options {
@@ -32,7 +43,25 @@ impl Args {
     }
 }
 
-pub(super) fn install(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+pub(super) fn install(args: &InstallArgs, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    match &args.destdir {
+        Some(dir) => install_into_package(&args.common, dir, global),
+        None => install_here(&args.common, global),
+    }
+}
+
+fn install_into_package(args: &Args, dir: &Path, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    let package = Package::new(dir, global.system_dir.as_deref())?;
+    let (report, program) = package.install(args.agent, args.options())?;
+    print_report(&report, args.dry_run)?;
+    say!(
+        "Once the package is installed, {} calls {program}.",
+        args.agent
+    )?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn install_here(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
     let agent = args.agent;
     let hooks = doctor::own_hooks(agent, global)?;
     let invocation = install::this_program(agent, global.system_dir.as_deref())?;

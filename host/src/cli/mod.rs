@@ -57,7 +57,7 @@ enum Command {
     /// Guard the agents on this machine with the recommended packs. Start here
     Init(init::Args),
     /// Add hookbox to an agent's settings, so that the agent calls it
-    Install(install::Args),
+    Install(install::InstallArgs),
     /// Remove hookbox from an agent's settings
     Uninstall(install::Args),
     /// Move an agent's own hooks into hookbox, so that they serve every agent

@@ -156,7 +156,7 @@ pub(crate) fn install_for_user(
 
 /// Runs `doctor` on the agents that hookbox is `installed_in`.
 pub(crate) async fn check_up(own: &Hooks, installed_in: &[Agent]) -> Checkup {
-    let report = doctor::check(own, installed_in).await;
+    let report = doctor::check(own, installed_in, &[]).await;
     let mut events = report.sections.iter().flat_map(|section| &section.events);
     let is_connected = events.all(|event| event.probe != ProbeStatus::Failed);
     let mut steps_left = Vec::new();

@@ -58,16 +58,7 @@ pub(crate) fn install(
     invocation: &Invocation,
     options: Options,
 ) -> anyhow::Result<Report> {
-    let mut report = Report::new(settings, options)?;
-    let events = settings.agent.adapter().events();
-    report.covered_by_managed =
-        report.scope == Scope::User && events.iter().all(|event| settings.is_managed(*event));
-    let changes = if report.covered_by_managed {
-        settings.plan_uninstall(report.scope)
-    } else {
-        settings.plan_install(report.scope, invocation)
-    };
-    report.apply(settings, changes.context(NOTHING_CHANGED)?, options)?;
+    let mut report = write_entries(settings, invocation, options)?;
     if !options.managed {
         return Ok(report);
     }
@@ -89,6 +80,25 @@ pub(crate) fn install(
         let fix = "copy it to /usr/local/bin, and run this command from there";
         report.warnings.push(advisory(message).with_fix(fix));
     }
+    Ok(report)
+}
+
+/// Edits the settings that `options` choose, and no others.
+pub(super) fn write_entries(
+    settings: &Settings<'_>,
+    invocation: &Invocation,
+    options: Options,
+) -> anyhow::Result<Report> {
+    let mut report = Report::new(settings, options)?;
+    let events = settings.agent.adapter().events();
+    report.covered_by_managed =
+        report.scope == Scope::User && events.iter().all(|event| settings.is_managed(*event));
+    let changes = if report.covered_by_managed {
+        settings.plan_uninstall(report.scope)
+    } else {
+        settings.plan_install(report.scope, invocation)
+    };
+    report.apply(settings, changes.context(NOTHING_CHANGED)?, options)?;
     Ok(report)
 }
 
@@ -154,7 +164,8 @@ impl Report {
                     .and_then(|()| change.apply())
             {
                 let mut message = format!("cannot write {}: {error}", change.file.path.display());
-                if options.managed && error.kind() == io::ErrorKind::PermissionDenied {
+                let needs_root = options.managed && settings.destdir.is_none();
+                if needs_root && error.kind() == io::ErrorKind::PermissionDenied {
                     message += ": use sudo";
                 }
                 for file in self
@@ -177,14 +188,27 @@ impl Report {
     }
 }
 
-fn advisory(message: String) -> Diagnostic {
+pub(super) fn advisory(message: String) -> Diagnostic {
     Diagnostic::new(DiagnosticCode::Installation, Effect::Advisory, message)
 }
 
 /// How `agent` is to call the program that is running now.
 pub(crate) fn this_program(agent: Agent, system_dir: Option<&Path>) -> anyhow::Result<Invocation> {
-    let name = format!("hookbox{}", env::consts::EXE_SUFFIX);
-    let program = program_path(&name).context("cannot tell where this program is")?;
+    let program = program_path(&program_name()).context("cannot tell where this program is")?;
+    invocation(agent, program, system_dir)
+}
+
+pub(super) fn program_name() -> String {
+    format!("hookbox{}", env::consts::EXE_SUFFIX)
+}
+
+/// How `agent` is to call `program`.
+pub(super) fn invocation(
+    agent: Agent,
+    program: PathBuf,
+    system_dir: Option<&Path>,
+) -> anyhow::Result<Invocation> {
+    let name = program_name();
     ensure!(
         program.ends_with(&name) || !agent.adapter().uses_absolute_path(),
         "hookbox recognises its entries by the program's name: rename {} to {name}",
@@ -202,7 +226,7 @@ pub(crate) fn this_program(agent: Agent, system_dir: Option<&Path>) -> anyhow::R
 
 /// Prefers the program's name on `PATH`, or the link that it was started through: a package
 /// manager's link outlives the versioned file behind it.
-fn program_path(name: &str) -> io::Result<PathBuf> {
+pub(super) fn program_path(name: &str) -> io::Result<PathBuf> {
     let real = dunce::canonicalize(env::current_exe()?)?;
     let search_path = env::var_os("PATH").unwrap_or_default();
     let on_path = env::split_paths(&search_path).map(|dir| dir.join(name));

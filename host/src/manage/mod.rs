@@ -26,6 +26,8 @@ pub(crate) mod log;
 #[cfg(feature = "cli")]
 pub(crate) mod new;
 #[cfg(feature = "cli")]
+pub(crate) mod package;
+#[cfg(feature = "cli")]
 pub(crate) mod policy_test;
 #[cfg(feature = "cli")]
 pub(crate) mod push;

@@ -13,6 +13,7 @@ mod policy_state;
 #[cfg(feature = "cli")]
 mod preview;
 mod project_path;
+mod provenance;
 #[cfg(feature = "cli")]
 mod replay;
 mod report;
@@ -144,7 +145,8 @@ impl Session {
             overrides.finish(&mut outcome);
         }
         hooks.limit_stop_blocks(event, &mut outcome).await;
-        let diagnostics = self.configuration_diagnostics(event);
+        let mut diagnostics = self.configuration_diagnostics(event);
+        hooks.explain_provenance(&mut outcome, &mut diagnostics);
         let warnings = diagnostics.iter().map(ToString::to_string);
         outcome.warnings.splice(0..0, warnings);
         outcome.diagnostics.splice(0..0, diagnostics);

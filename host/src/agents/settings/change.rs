@@ -97,8 +97,11 @@ impl Settings<'_> {
     }
 
     /// The record is in the state directory. Where that is another user's, the record of a managed
-    /// file is kept beside the managed layer.
+    /// file is kept beside the managed layer. A package has none: its manager removes its files.
     fn record_path(&self, scope: Scope, file: &Path) -> Option<PathBuf> {
+        if self.destdir.is_some() {
+            return None;
+        }
         let in_system_dir = InstallRecord::path(&self.dirs.system.join("hookbox-installs"), file);
         let in_state = self
             .dirs

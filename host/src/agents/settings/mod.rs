@@ -8,7 +8,7 @@ mod presence;
 mod record;
 
 use std::fmt;
-use std::path::{self, Path, PathBuf};
+use std::path::{self, Component, Path, PathBuf};
 
 use serde_json::Value;
 
@@ -94,6 +94,8 @@ pub(crate) struct Settings<'a> {
     pub agent: Agent,
     pub dirs: &'a Dirs,
     pub project: &'a Path,
+    /// The root of a package that is being built, below which all the files are.
+    pub destdir: Option<&'a Path>,
 }
 
 impl<'a> Settings<'a> {
@@ -103,12 +105,17 @@ impl<'a> Settings<'a> {
             agent,
             dirs: &hooks.host.search().dirs,
             project: &hooks.config.project,
+            destdir: None,
         }
     }
 
     /// The files of `scope` that can hold hookbox's entries.
     pub fn files(&self, scope: Scope) -> Vec<PathBuf> {
-        self.agent.adapter().files(self, scope)
+        let files = self.agent.adapter().files(self, scope);
+        match self.destdir {
+            Some(root) => files.iter().map(|file| below(root, file)).collect(),
+            None => files,
+        }
     }
 
     /// hookbox's entries in `file`, in the order of events.
@@ -148,6 +155,12 @@ impl<'a> Settings<'a> {
             .flat_map(|file| layout.find(&file, event))
             .any(|hook| self.weakness(&hook).is_none())
     }
+}
+
+/// The absolute `path` with `root` in place of its own root.
+fn below(root: &Path, path: &Path) -> PathBuf {
+    let is_root = |part: &Component<'_>| matches!(part, Component::Prefix(_) | Component::RootDir);
+    root.join(path.components().skip_while(is_root).collect::<PathBuf>())
 }
 
 /// For a file that cannot be parsed.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::config::{Handler, Hook};
+use crate::config::{ComponentSource, Handler, Hook, PACKS};
 
 impl Hook {
     /// The matcher as it is written. `None` if there is none, or if the event ignores matchers.
@@ -32,6 +32,14 @@ impl Hook {
         match &self.handler {
             Handler::Command(handler) => Some(&handler.command),
             Handler::Mcp(_) | Handler::Wasm(_) => None,
+        }
+    }
+
+    /// The built-in pack that it runs, if it is one of those that an entry can name.
+    pub(crate) fn pack(&self) -> Option<&str> {
+        match &self.wasm()?.source {
+            ComponentSource::Pack(name) if PACKS.contains(&name.as_str()) => Some(name),
+            _ => None,
         }
     }
 

@@ -5,18 +5,19 @@ use std::collections::HashMap;
 use super::failures::{self, Failures};
 use super::program::CannotRun;
 use super::report::{Finding, Level, Section};
+use super::required::never_objects;
 use super::{commands, limits, matcher, rules};
-use crate::config::{ComponentSource, Handler, Hook, WasmHandler};
+use crate::config::{Handler, Hook, WasmHandler};
 use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::handlers::wasm;
-use crate::manage::catalog;
 use crate::protocol::{Agent, EventKind, OnFailure, SkipReason};
 use crate::sandbox::{self, Contents};
 use crate::session::Hooks;
 use crate::text::shell_word;
 
-/// `installed_in` lists the agents that would call hookbox.
-pub(super) async fn check(own: &Hooks, installed_in: &[Agent]) -> Section {
+/// `installed_in` lists the agents that would call hookbox. Beside the section, this gives the
+/// finding about each hook, in their order.
+pub(super) async fn check(own: &Hooks, installed_in: &[Agent]) -> (Section, Vec<Finding>) {
     let mut section = Section::new("hooks");
     for error in own.config.errors() {
         section.add(Finding::new(Level::Problem, error));
@@ -26,13 +27,20 @@ pub(super) async fn check(own: &Hooks, installed_in: &[Agent]) -> Section {
         section.add(Finding::new(Level::Warning, message));
         HashMap::new()
     });
+    let mut about_hooks = Vec::new();
     for hook in own.iter() {
-        section.add(match hook.held_back() {
+        about_hooks.push(match hook.held_back() {
             Some(reason) => explain_skipped(hook, reason, own),
             None => check_hook(hook, own, installed_in, failures.get(hook.key())).await,
         });
     }
-    for finding in rules::check(own).await {
+    for finding in &about_hooks {
+        section.add(finding.clone());
+    }
+    for (position, finding) in rules::check(own).await {
+        if let Some(position) = position {
+            about_hooks[position] = finding.clone();
+        }
         section.add(finding);
     }
     for diagnostic in own.diagnostics() {
@@ -47,22 +55,15 @@ pub(super) async fn check(own: &Hooks, installed_in: &[Agent]) -> Section {
     if !has_guard(own) && !has_problem {
         section.add(no_guard(own));
     }
-    section
+    (section, about_hooks)
 }
 
 /// Whether any hook could refuse a call or a prompt here.
 pub(super) fn has_guard(own: &Hooks) -> bool {
     own.iter().any(|hook| {
-        let only_records = match (hook.rule(), hook.wasm().map(|wasm| &wasm.source)) {
-            (Some(rule), _) => !rule.action.guards(),
-            (None, Some(ComponentSource::Pack(name))) => {
-                catalog::find(name).is_some_and(|pack| pack.rules.is_empty())
-            }
-            _ => false,
-        };
         hook.event.rules().guards
             && hook.held_back().is_none()
-            && !(only_records || hook.runs_in_background() || hook.is_observed())
+            && !(never_objects(hook) || hook.runs_in_background() || hook.is_observed())
     })
 }
 
@@ -213,7 +214,7 @@ mod tests {
         let layer = Layer::text("will not run.json", json!({"hooks": hooks}).to_string());
         let builder = Host::builder().discover(false).state_dir(&dir).layer(layer);
         let own = builder.build().load(&dir).unwrap();
-        check(&own, &[]).await.findings
+        check(&own, &[]).await.0.findings
     }
 
     async fn levels(hooks: Value) -> Vec<Level> {

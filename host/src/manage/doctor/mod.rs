@@ -10,12 +10,14 @@ mod matcher;
 mod probe;
 mod program;
 mod report;
+mod required;
 mod rules;
 
 use std::path::Path;
 
 pub(crate) use self::program::ProgramFinder;
 pub(crate) use self::report::{Finding, Level, ProbeStatus, Report, Section};
+use self::required::Evidence;
 use crate::agents::inspection::Inspection;
 use crate::diagnostic::ConfigError;
 use crate::host::HostBuilder;
@@ -29,8 +31,9 @@ pub(crate) fn own_hooks(builder: HostBuilder, dir: &Path) -> Result<Hooks, Confi
 
 /// Checks each of `agents`, and then the hooks in `own`, which comes from [`own_hooks`].
 ///
-/// It is a problem if hookbox is installed in none of `agents`.
-pub(crate) async fn check(own: &Hooks, agents: &[Agent]) -> Report {
+/// It is a problem if hookbox is installed in none of `agents`, or if one of the guards named in
+/// `required` is not enforced.
+pub(crate) async fn check(own: &Hooks, agents: &[Agent], required: &[String]) -> Report {
     let inspections: Vec<_> = agents
         .iter()
         .map(|&agent| Inspection::read(agent, own))
@@ -55,8 +58,20 @@ pub(crate) async fn check(own: &Hooks, agents: &[Agent]) -> Report {
         }
         sections.push(section);
     }
-    sections.push(hooks::check(own, &installed_in).await);
-    Report::new(sections, hooks::has_guard(own), !installed_in.is_empty())
+    let (about_hooks, findings) = hooks::check(own, &installed_in).await;
+    let evidence = Evidence {
+        own,
+        findings: &findings,
+        agents: inspections.iter().zip(&sections).collect(),
+    };
+    let required = required.iter().map(|name| evidence.check(name)).collect();
+    sections.push(about_hooks);
+    Report::new(
+        sections,
+        required,
+        hooks::has_guard(own),
+        !installed_in.is_empty(),
+    )
 }
 
 /// Checks only that the agent's calls reach hookbox.

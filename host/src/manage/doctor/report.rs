@@ -4,6 +4,7 @@ use std::time::SystemTime;
 
 use serde::{Serialize, Serializer};
 
+use super::required::Requirement;
 use crate::diagnostic::{Diagnostic, Effect};
 use crate::protocol::EventKind;
 
@@ -17,6 +18,9 @@ pub(crate) struct Report {
     #[serde(skip)]
     pub is_installed: bool,
     pub sections: Vec<Section>,
+    /// One for each name that was required.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub required: Vec<Requirement>,
 }
 
 /// The findings about one agent, or about hookbox's own hooks.
@@ -27,7 +31,7 @@ pub(crate) struct Section {
     pub events: Vec<EventStatus>,
 }
 
-#[derive(Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Finding {
     pub level: Level,
     pub message: String,
@@ -65,12 +69,24 @@ pub(crate) enum ProbeStatus {
 }
 
 impl Report {
-    pub(super) fn new(sections: Vec<Section>, has_guard: bool, is_installed: bool) -> Self {
+    pub(super) fn new(
+        mut sections: Vec<Section>,
+        required: Vec<Requirement>,
+        has_guard: bool,
+        is_installed: bool,
+    ) -> Self {
+        if !required.is_empty() {
+            sections.push(Section {
+                findings: required.iter().map(Requirement::finding).collect(),
+                ..Section::new("required")
+            });
+        }
         let mut report = Self {
             ok: true,
             has_guard,
             is_installed,
             sections,
+            required,
         };
         report.ok = report.count(Level::Problem) == 0;
         report

@@ -5,22 +5,30 @@ use crate::config::{self, Hook};
 use crate::manage::rule_examples;
 use crate::session::Hooks;
 
-pub(super) async fn check(own: &Hooks) -> Vec<Finding> {
+/// Each finding comes with the position in `own` of the rule that it is about, if that one runs.
+pub(super) async fn check(own: &Hooks) -> Vec<(Option<usize>, Finding)> {
     if own.iter().all(|hook| hook.rule().is_none()) {
         return Vec::new();
     }
-    let mut findings: Vec<_> = own.iter().filter_map(|it| waits_in_vain(it, own)).collect();
+    let mut findings: Vec<_> = own
+        .iter()
+        .enumerate()
+        .filter_map(|(position, hook)| Some((Some(position), waits_in_vain(hook, own)?)))
+        .collect();
     // `own` has approved copies in place of changed rules, and those passed when they were approved.
     let written = match config::load(own.host.search(), &own.dir) {
         Ok(config) => config.hooks,
-        Err(error) => return vec![Finding::new(Level::Problem, error)],
+        Err(error) => return vec![(None, Finding::new(Level::Problem, error))],
     };
     let written: Vec<_> = written.iter().collect();
     for hook in &written {
         if let Err(cause) = rule_examples::verify(own.host.sandbox(), hook, &written).await {
             let message = format!("{}: {cause}", title(hook));
             let fix = "correct the rule or its examples";
-            findings.push(Finding::new(Level::Problem, message).with_fix(fix));
+            let runs_as_written =
+                |it: &Hook| it.key == hook.key && it.held_back().is_none() && !it.is_approved_copy;
+            let finding = Finding::new(Level::Problem, message).with_fix(fix);
+            findings.push((own.iter().position(runs_as_written), finding));
         }
     }
     findings
