@@ -14,6 +14,7 @@ mod codex_outputs;
 mod command_hooks;
 mod commands;
 mod configuration;
+mod cursor;
 mod discovery;
 mod dispatch;
 mod doctor;

@@ -8,6 +8,8 @@ pub(crate) mod ax_code;
 mod claude_code;
 mod codex;
 #[cfg(feature = "cli")]
+mod cursor;
+#[cfg(feature = "cli")]
 pub(crate) mod import;
 #[cfg(feature = "cli")]
 pub(crate) mod inspection;
@@ -18,6 +20,8 @@ pub(crate) mod wire;
 
 use std::path::Path;
 
+#[cfg(feature = "cli")]
+pub(crate) use self::cursor::unguarded_agent_warning;
 use crate::config::AgentDiscovery;
 use crate::facts::ExitCodes;
 use crate::protocol::{Agent, Event, EventError, JsonObject};

@@ -4,15 +4,16 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal as _, Read as _, Write as _};
 use std::path::PathBuf;
 use std::process::{self, Command, ExitCode, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::Duration;
-use std::{env, panic};
+use std::{env, panic, thread};
 
 use anyhow::bail;
 use clap::Parser;
 
 use super::options::{GlobalArgs, LoadArgs};
 use super::{runtime, terminal};
+use crate::agents::unguarded_agent_warning;
 use crate::agents::wire::Stdout;
 use crate::hook::{self, Delivery, DetachedTask, Process, Request};
 use crate::host::HostBuilder;
@@ -59,9 +60,23 @@ pub(super) fn main(args: impl Iterator<Item = OsString>) -> anyhow::Result<ExitC
             let stdin = read_stdin().unwrap_or_default();
             // The exit code has to block even if stderr is closed.
             let _ = usage.print();
+            if let Some(warning) = unguarded_agent_warning(&stdin) {
+                terminal::print_to_stderr(warning);
+                return Ok(ExitCode::SUCCESS);
+            }
             Ok(hook::exit_code_for_usage_error(&stdin).into())
         }
     }
+}
+
+/// The warning for an agent that has started hookbox without its entry's arguments.
+pub(super) fn warning_without_arguments() -> Option<&'static str> {
+    // A script may have left stdin open, and is only waiting for the help.
+    const PATIENCE: Duration = Duration::from_secs(2);
+    let (sender, receiver) = mpsc::channel();
+    let read = move || drop(sender.send(read_stdin()));
+    thread::Builder::new().spawn(read).ok()?;
+    unguarded_agent_warning(&receiver.recv_timeout(PATIENCE).ok()?.ok()?)
 }
 
 pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {

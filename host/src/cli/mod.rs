@@ -151,7 +151,14 @@ pub fn main() -> ExitCode {
     let mut args = std::env::args_os().skip(1).peekable();
     let result = match args.peek() {
         Some(command) if command == "hook" => hook::main(args),
-        _ => parse_and_run(),
+        None => match hook::warning_without_arguments() {
+            Some(warning) => {
+                terminal::print_to_stderr(warning);
+                Ok(ExitCode::FAILURE)
+            }
+            None => parse_and_run(),
+        },
+        Some(_) => parse_and_run(),
     };
     result.unwrap_or_else(|error| {
         terminal::error(format_args!("{error:#}"));

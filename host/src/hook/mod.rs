@@ -19,6 +19,7 @@ pub(crate) use fail_safe::{Delivery, exit_code_for_usage_error};
 
 use self::fail_safe::FailSafe;
 use crate::agents::settings::Settings;
+use crate::agents::unguarded_agent_warning;
 use crate::agents::wire::{PROBE_ANSWER, PROBE_SESSION, Response, Stdout};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::host::HostBuilder;
@@ -70,6 +71,12 @@ pub(crate) fn respond(
     fail_safe.start_watchdog(request.time_limit(registered), on_timeout);
     fail_safe.run(|| {
         let stdin = process.read_stdin().context("cannot read the event")?;
+        if let Some(warning) = unguarded_agent_warning(&stdin) {
+            return Ok(Response {
+                stderr: Some(warning.to_owned()),
+                ..Response::default()
+            });
+        }
         fail_safe.learn_event_from(&stdin);
         let (event, hooks) = request.load(stdin, process)?;
         if let Some(refusal) = refuse_other_event(registered, &event)? {
