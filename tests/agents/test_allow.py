@@ -1,14 +1,23 @@
-"""`hookbox allow` in the real Codex and the real Claude Code. Run through `.ci/agents`."""
+"""`hookbox allow` in the real agents. Run through `.ci/agents`."""
 
 from __future__ import annotations
 
 import unittest
 
-from harness import Scene, Shell, in_claude_code, in_codex, pack
+from harness import (
+    NO_FORCE_PUSH,
+    Scene,
+    Shell,
+    in_claude_code,
+    in_codex,
+    in_copilot_cli,
+    in_gemini_cli,
+    in_opencode_1,
+    in_opencode_2,
+)
 
 # Outside a repository the push fails at once, so `count` shows how often the line ran.
 FORCE_PUSH = Shell("echo >> count; git push --force origin main")
-NO_FORCE_PUSH = [("PreToolUse", pack("block-force-push"))]
 REFUSE = {"type": "command", "command": "echo 'not today' >&2; exit 2"}
 ADVICE = "run `hookbox allow "
 
@@ -23,7 +32,21 @@ USER = (
 PLEASE = Shell("touch please")
 
 
-class Both:
+class EveryAgent:
+    def test_the_agent_cannot_run_it(self):
+        played = self.play(Scene([Shell("touch made; hookbox allow --yes")]))
+        self.assertNotIn("made", played.files)
+        self.assertIn("Only a person may do that", played.told)
+
+    def test_it_knows_the_agents_shell(self):
+        files = {"script.sh": "hookbox allow --yes 2> error"}
+        calls = [FORCE_PUSH, Shell("sh script.sh"), FORCE_PUSH]
+        played = self.play(Scene(calls, NO_FORCE_PUSH, files=files))
+        self.assertIn(self.variable, played.files["error"])
+        self.assertNotIn("count", played.files)
+
+
+class WithWarnings(EveryAgent):
     def test_an_allowed_call_runs_once_and_only_the_user_is_told(self):
         calls = [FORCE_PUSH, PLEASE, FORCE_PUSH, FORCE_PUSH]
         played = self.play(Scene(calls, [*NO_FORCE_PUSH, USER]))
@@ -45,20 +68,8 @@ class Both:
         self.assertIn("not today", played.told)
         self.assertNotIn("hookbox allow", played.told)
 
-    def test_the_agent_cannot_run_it(self):
-        played = self.play(Scene([Shell("touch made; hookbox allow --yes")]))
-        self.assertNotIn("made", played.files)
-        self.assertIn("Only a person may do that", played.told)
 
-    def test_it_knows_the_agents_shell(self):
-        files = {"script.sh": "hookbox allow --yes 2> error"}
-        calls = [FORCE_PUSH, Shell("sh script.sh"), FORCE_PUSH]
-        played = self.play(Scene(calls, NO_FORCE_PUSH, files=files))
-        self.assertIn(self.variable, played.files["error"])
-        self.assertNotIn("count", played.files)
-
-
-class Codex(Both, unittest.TestCase):
+class Codex(WithWarnings, unittest.TestCase):
     play = staticmethod(in_codex)
     variable = "CODEX_THREAD_ID"
 
@@ -67,6 +78,26 @@ class Codex(Both, unittest.TestCase):
         self.assertIn(ADVICE, self.play(scene).shown)
 
 
-class ClaudeCode(Both, unittest.TestCase):
+class ClaudeCode(WithWarnings, unittest.TestCase):
     play = staticmethod(in_claude_code)
     variable = "CLAUDE_CODE_SESSION_ID"
+
+
+class CopilotCli(EveryAgent, unittest.TestCase):
+    play = staticmethod(in_copilot_cli)
+    variable = "COPILOT_"
+
+
+class GeminiCli(EveryAgent, unittest.TestCase):
+    play = staticmethod(in_gemini_cli)
+    variable = "GEMINI_CLI"
+
+
+class OpenCode1(EveryAgent, unittest.TestCase):
+    play = staticmethod(in_opencode_1)
+    variable = "OPENCODE"
+
+
+class OpenCode2(EveryAgent, unittest.TestCase):
+    play = staticmethod(in_opencode_2)
+    variable = "OPENCODE"

@@ -2,50 +2,42 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shlex
 import tempfile
 import unittest
 
-import claude_code
-import codex
-from harness import Json, Scene, Shell, environment, in_claude_code, in_codex
+from drivers import claude_code, codex
+from harness import (
+    TOUCH,
+    Json,
+    Scene,
+    Shell,
+    Tool,
+    answers,
+    command,
+    environment,
+    if_input_has,
+    in_claude_code,
+    in_codex,
+    in_copilot_cli,
+    in_gemini_cli,
+    in_opencode_1,
+    in_opencode_2,
+    prints,
+    write,
+)
 
-TOUCH = Shell("touch made")
 GUARD = "echo not today >&2; exit 2"
 INSTALL = 'hookbox install "$AGENT"'
 IMPORT = 'hookbox import "$AGENT" --yes'
 
 
-def command(line: str) -> Json:
-    return {"type": "command", "command": line}
+class ImportFromClaudeCode(unittest.TestCase):
+    play = staticmethod(in_claude_code)
 
-
-def prints(answer: Json) -> str:
-    return f"printf %s {shlex.quote(json.dumps(answer))}"
-
-
-def answers(event: str, **fields: object) -> str:
-    return prints({"hookSpecificOutput": {"hookEventName": event, **fields}})
-
-
-def if_input_has(word: str, line: str) -> Json:
-    return command(f"if grep -q {word}; then {line}; fi")
-
-
-def write(path: str, contents: Json) -> str:
-    return f'mkdir -p "$(dirname {path})"; printf %s {shlex.quote(json.dumps(contents))} > {path}'
-
-
-def assert_succeeded(test: unittest.TestCase, scripts: list[Json]) -> None:
-    for script in scripts:
-        test.assertEqual(script["code"], 0, script["output"])
-
-
-class Import(unittest.TestCase):
     def effects_in_claude_code(self, *setup: str) -> tuple[Json, list[Json]]:
-        """What a set of hooks of every kind does, and the results of the scripts."""
+        """What a set of hooks of every kind does, and the results of the scripts afterwards."""
 
         def decides(decision: str) -> str:
             reason = f"the hook says {decision}"
@@ -72,28 +64,23 @@ class Import(unittest.TestCase):
         # Only a hook's `allow` lets `cp` run.
         lines = ["touch denied", "touch asked", "cp diary allowed", "cp diary prompted"]
         lines += ["touch original", "cat diary"]
-        scenario = claude_code.Scenario(
-            steps=[{"tool": "Bash", "input": {"command": line}} for line in lines],
-            files={"diary": "xyzzy"},
-            args=["--permission-mode", "default", "--allowedTools", "Bash(touch *),Bash(cat *)"],
-            env=environment("claude-code"),
-            witness=False,
-            setup=[write("~/.claude/settings.json", {"hooks": hooks}), *setup],
-            afterwards=["cat ~/.claude/settings.json"],
-            timeout=180,
-        )
-        outcome = claude_code.run(os.environ["CLAUDE_CODE"], scenario)
-        assert_succeeded(self, outcome.scripts)
+        scene = Scene([Shell(line) for line in lines], files={"diary": "xyzzy"}, prompts=True)
+        scene.args = ["--allowedTools", "Bash(touch *),Bash(cat *)"]
+        scene.install = [write("~/.claude/settings.json", {"hooks": hooks}), *setup]
+        scene.afterwards = ["cat ~/imported", "cat ~/.claude/settings.json"]
+        outcome = claude_code.run(scene)
+        messages = [it["message"] for it in outcome.stream() if it["type"] == "user"]
+        results = [it for message in messages for it in message["content"] if "tool_use_id" in it]
         told = "\n".join(outcome.told)
         texts = ["says deny", "says ask", "xyzzy", "Mind the gap.", "Run the tests first."]
         effects = {
             "files": sorted(outcome.files),
-            "refused": [call.is_error for call in outcome.calls],
-            "diary": outcome.calls[-1].result,
+            "refused": [bool(result.get("is_error")) for result in results],
+            "diary": outcome.results[-1],
             "told": [text for text in texts if text in told],
             "requests": len(outcome.told),
         }
-        return effects, outcome.scripts
+        return effects, outcome.afterwards
 
     def test_claude_codes_hooks_have_the_same_effect_before_and_after(self):
         before, _ = self.effects_in_claude_code()
@@ -106,10 +93,15 @@ class Import(unittest.TestCase):
         }
         self.assertEqual(before, expected)
 
-        after, scripts = self.effects_in_claude_code(INSTALL, IMPORT)
-        self.assertIn("Moved 7 hooks", scripts[-2]["output"])
-        self.assertNotRegex(scripts[-1]["output"], "grep|echo")
+        after, scripts = self.effects_in_claude_code(INSTALL, IMPORT + " > ~/imported 2>&1")
+        self.assertIn("Moved 7 hooks", scripts[0]["output"])
+        self.assertIn("hookbox", scripts[1]["output"])
+        self.assertNotRegex(scripts[1]["output"], "grep|echo")
         self.assertEqual(after, before)
+
+
+class ImportFromCodex(unittest.TestCase):
+    play = staticmethod(in_codex)
 
     def test_codex_still_approves_hookbox_and_the_hooks_that_stay(self):
         guard = if_input_has("made", GUARD)
@@ -125,31 +117,26 @@ class Import(unittest.TestCase):
             [[hooks.PreToolUse]]
             hooks = [{{ type = "command", command = "touch stayed", additionalContextLimit = 0 }}]
         """
-        for file, keys in (
-            ("hooks.json", {"hooks": in_json}),
-            ("config.toml", {"config": in_toml}),
+        for file, own_hooks in (
+            ("hooks.json", write("~/.codex/hooks.json", {"hooks": in_json})),
+            ("config.toml", f"echo {shlex.quote(in_toml)} >> ~/.codex/config.toml"),
         ):
             with self.subTest(file):
-                scenario = codex.Scenario(
-                    replies=[codex.bash("touch made"), codex.bash("touch harmless")],
-                    env=environment("codex"),
-                    setup=[INSTALL],
-                    trust="approve",
-                    after_approval=[IMPORT],
-                    timeout=180,
-                    **keys,
-                )
-                result = codex.run(os.environ["CODEX"], scenario)
-                assert_succeeded(self, result.scripts)
-                self.assertIn("Moved 1 hook", result.scripts[-1]["output"])
-                self.assertEqual(len(result.listed_again), len(result.listed) - 1)
-                self.assertEqual({hook["trustStatus"] for hook in result.listed_again}, {"trusted"})
-                self.assertEqual(sorted(result.files), ["harmless", "stayed"])
-                self.assertIn("not today", result.tool_outputs[0])
-                self.assertEqual(result.warnings, [])
+                scene = Scene([TOUCH, Shell("touch harmless")], install=[own_hooks, INSTALL])
+                scene.after_approval = [IMPORT]
+                outcome = codex.run(scene)
+                report = codex.report_of(outcome)
+                [imported], listed_again = report["after_approval"], report["listed_again"]
+                self.assertEqual(imported["code"], 0, imported["output"])
+                self.assertIn("Moved 1 hook", imported["output"])
+                self.assertEqual(len(listed_again), len(report["listed"]) - 1)
+                self.assertEqual({hook["trustStatus"] for hook in listed_again}, {"trusted"})
+                self.assertEqual(sorted(outcome.files), ["harmless", "stayed"])
+                self.assertIn("not today", outcome.results[0])
+                self.assertEqual(report["warnings"], [])
 
 
-class Both:
+class EveryAgent:
     def test_an_ask_from_a_command_hook_stops_the_call(self):
         ask = answers("PreToolUse", permissionDecision="ask", permissionDecisionReason="Wise?")
         played = self.play(Scene([TOUCH], [("PreToolUse", command(ask))]))
@@ -175,16 +162,39 @@ class Both:
         self.assertIn("not today", played.told)
 
 
-class Codex(Both, unittest.TestCase):
-    play = staticmethod(in_codex)
-
+class WithUncappedStop(EveryAgent):
     def test_a_stop_hook_that_always_blocks_is_ended_after_eight_times(self):
         played = self.play(Scene(policies=[("Stop", command(GUARD))]))
         self.assertEqual(played.requests, 1 + 8)
 
 
-class ClaudeCode(Both, unittest.TestCase):
+class Codex(WithUncappedStop, unittest.TestCase):
+    play = staticmethod(in_codex)
+
+
+class ClaudeCode(EveryAgent, unittest.TestCase):
     play = staticmethod(in_claude_code)
+
+
+class CopilotCli(EveryAgent, unittest.TestCase):
+    play = staticmethod(in_copilot_cli)
+
+
+class GeminiCli(WithUncappedStop, unittest.TestCase):
+    play = staticmethod(in_gemini_cli)
+
+
+class OpenCode1(EveryAgent, unittest.TestCase):
+    play = staticmethod(in_opencode_1)
+
+
+class OpenCode2(EveryAgent, unittest.TestCase):
+    play = staticmethod(in_opencode_2)
+
+
+class PowerShell(unittest.TestCase):
+    play = staticmethod(in_claude_code)
+    needs = ("powershell",)
 
     def test_a_pack_that_was_added_for_bash_guards_powershell(self):
         # Outside a repository the push fails at once, so `made` shows whether the line ran.
@@ -196,14 +206,9 @@ class ClaudeCode(Both, unittest.TestCase):
         env |= {"CLAUDE_CODE_USE_POWERSHELL_TOOL": "1", "POWERSHELL_TELEMETRY_OPTOUT": "1"}
         # The private /etc and the scrubbed environment leave .NET without its ICU library.
         env["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = "1"
-        scenario = claude_code.Scenario(
-            steps=[{"tool": "PowerShell", "input": {"command": line}} for line in lines],
-            args=["--permission-mode", "default", "--allowedTools", "PowerShell"],
-            env=env,
-            setup=[INSTALL, layer, "hookbox trust --all"],
-            timeout=180,
-        )
-        outcome = claude_code.run(os.environ["CLAUDE_CODE"], scenario)
-        assert_succeeded(self, outcome.scripts)
-        self.assertIn("policy block-force-push", outcome.calls[0].result)
-        self.assertEqual({"made", "harmless"} & set(outcome.files), {"harmless"}, outcome.calls)
+        scene = Scene([Tool("PowerShell", {"command": line}) for line in lines], env=env)
+        scene.prompts, scene.args = True, ["--allowedTools", "PowerShell"]
+        scene.setup = [layer, "hookbox trust --all"]
+        played = self.play(scene)
+        self.assertIn("policy block-force-push", played.results[0])
+        self.assertEqual({"made", "harmless"} & set(played.files), {"harmless"}, played.results)

@@ -5,7 +5,18 @@ from __future__ import annotations
 import json
 import unittest
 
-from harness import Played, Scene, Shell, Write, in_claude_code, in_codex
+from harness import (
+    Played,
+    Scene,
+    Shell,
+    Write,
+    in_claude_code,
+    in_codex,
+    in_copilot_cli,
+    in_gemini_cli,
+    in_opencode_1,
+    in_opencode_2,
+)
 
 REPLAYABLE = ["protect-branches", "require-tests", "stop-loops"]
 PACKS = [*REPLAYABLE, "redact-secrets"]
@@ -41,7 +52,7 @@ def commit(message: str, options: str = "") -> str:
     return f"git {options} commit -q --allow-empty -m {message}"
 
 
-class Both:
+class EveryAgent:
     def session(self, calls, files=None, setup=(), afterwards=()) -> Played:
         """Plays `calls` with all four packs on, and checks a replay from the default log."""
         scene = Scene(calls, files=files or {})
@@ -81,25 +92,6 @@ class Both:
         self.assertIn("policy protect-branches, rule push", played.told)
         self.assertNotIn("pushed.log", played.files)
 
-    def test_require_tests_sends_the_agent_back_once_after_an_untested_edit(self):
-        played = self.session([EDIT])
-        self.assertIn("policy require-tests, rule untested", played.told)
-        self.assertEqual(played.requests, 3)
-
-    def test_require_tests_sees_tests_fail_with_or_without_a_pipe(self):
-        for tests in (RUN_TESTS, PIPED_TESTS):
-            with self.subTest(tests.command):
-                played = self.session([EDIT, tests], TESTS)
-                self.assertIn("policy require-tests, rule failing", played.told)
-                self.assertEqual(played.requests, 4)
-
-    def test_require_tests_lets_a_turn_end_after_passing_tests_and_documents(self):
-        for tests in (RUN_TESTS, PIPED_TESTS):
-            with self.subTest(tests.command):
-                played = self.session([EDIT, tests, Write("NOTES.md", "Done.")], FIXED_TESTS)
-                self.assertNotIn("policy require-tests", played.told)
-                self.assertEqual(played.requests, 4)
-
     def test_stop_loops_blocks_the_fourth_try_until_something_changes(self):
         played = self.session([FAIL, FAIL, FAIL, FAIL, Write("NOTES.md", "An idea."), FAIL])
         self.assertIn("has just failed 3 times in a row", played.told)
@@ -119,7 +111,28 @@ class Both:
         self.assertIn("policy redact-secrets, rule write-key", played.told)
 
 
-class Codex(Both, unittest.TestCase):
+class WithStop(EveryAgent):
+    def test_require_tests_sends_the_agent_back_once_after_an_untested_edit(self):
+        played = self.session([EDIT])
+        self.assertIn("policy require-tests, rule untested", played.told)
+        self.assertEqual(played.requests, 3)
+
+    def test_require_tests_sees_tests_fail_with_or_without_a_pipe(self):
+        for tests in (RUN_TESTS, PIPED_TESTS):
+            with self.subTest(tests.command):
+                played = self.session([EDIT, tests], TESTS)
+                self.assertIn("policy require-tests, rule failing", played.told)
+                self.assertEqual(played.requests, 4)
+
+    def test_require_tests_lets_a_turn_end_after_passing_tests_and_documents(self):
+        for tests in (RUN_TESTS, PIPED_TESTS):
+            with self.subTest(tests.command):
+                played = self.session([EDIT, tests, Write("NOTES.md", "Done.")], FIXED_TESTS)
+                self.assertNotIn("policy require-tests", played.told)
+                self.assertEqual(played.requests, 4)
+
+
+class Codex(WithStop, unittest.TestCase):
     play = staticmethod(in_codex)
 
     def test_a_failing_commands_output_is_masked_and_keeps_its_exit_code(self):
@@ -128,9 +141,25 @@ class Codex(Both, unittest.TestCase):
         self.assertIn("Exit code: 3", played.told)
 
 
-class ClaudeCode(Both, unittest.TestCase):
+class ClaudeCode(WithStop, unittest.TestCase):
     play = staticmethod(in_claude_code)
 
     def test_the_user_is_warned_of_a_key_that_a_failing_command_printed(self):
         played = self.session([Shell("cat token.txt; exit 3")], {"token.txt": KEY})
         self.assertIn("no way to mask", played.shown)
+
+
+class CopilotCli(WithStop, unittest.TestCase):
+    play = staticmethod(in_copilot_cli)
+
+
+class GeminiCli(WithStop, unittest.TestCase):
+    play = staticmethod(in_gemini_cli)
+
+
+class OpenCode1(EveryAgent, unittest.TestCase):
+    play = staticmethod(in_opencode_1)
+
+
+class OpenCode2(EveryAgent, unittest.TestCase):
+    play = staticmethod(in_opencode_2)

@@ -1,4 +1,4 @@
-"""What both drivers share: private namespaces, and commands that run before the agent starts."""
+"""Private namespaces for a session: only loopback, a throwaway /etc, and no process left over."""
 
 from __future__ import annotations
 
@@ -10,22 +10,23 @@ import socket
 import struct
 import subprocess
 from pathlib import Path
-from typing import Any
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 # All that a shell and the agents need of the machine's /etc.
 _ETC_FILES = ("passwd", "group", "nsswitch.conf", "hosts", "ld.so.cache")
+# Copilot CLI makes no request without root certificates, not even over plain HTTP.
+_ETC_FILES += ("ssl/certs/ca-certificates.crt",)
 
 
 @functools.cache
 def unshare_prefix() -> tuple[str, ...]:
-    """Starts a command in network and mount namespaces of its own. Empty where none is allowed."""
+    """Starts a command in namespaces of its own. Empty where the kernel allows none."""
     if shutil.which("unshare"):
-        for flags in ("-nm", "-rnm"):
-            probe = subprocess.run(["unshare", flags, "true"], capture_output=True, check=False)
-            if probe.returncode == 0:
-                return ("unshare", flags)
+        for flags in ("-nmp", "-rnmp"):
+            prefix = ("unshare", flags, "--kill-child", "--mount-proc")
+            if subprocess.run([*prefix, "true"], capture_output=True).returncode == 0:
+                return prefix
     return ()
 
 
@@ -44,18 +45,6 @@ def enter(base: Path, callers_namespace: str) -> None:
     etc.mkdir()
     for name in _ETC_FILES:
         if Path("/etc", name).exists():
-            shutil.copy(Path("/etc", name), etc)
+            (etc / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(Path("/etc", name), etc / name)
     subprocess.run(["mount", "--no-mtab", "--bind", str(etc), "/etc"], check=True)
-
-
-def run_scripts(scripts: list[str], root: Path, env: dict[str, str]) -> list[dict[str, Any]]:
-    """Runs each through `sh -e` in the project. Gives its exit `code` and its `output`."""
-    results = []
-    for script in scripts:
-        done = subprocess.run(
-            ["sh", "-ec", script],
-            cwd=root, env=env, text=True, timeout=300, check=False,
-            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-        )  # fmt: skip
-        results.append({"code": done.returncode, "output": done.stdout})
-    return results
