@@ -41,6 +41,7 @@ def seeds(target: str) -> set[str]:
         "powershell": commands,
         "rule": commands | rules,
         "shell": calls | commands,
+        "signature": in_files("tests/signing/fixtures/*"),
         "template": {template} | {f"{template}\n{it}" for it in in_files("examples/events/*")},
     }[target]
 

@@ -39,6 +39,7 @@ mod rules;
 mod sandbox;
 mod serve;
 mod shipping;
+mod signing;
 mod snapshots;
 mod spill;
 mod state;

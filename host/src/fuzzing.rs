@@ -13,6 +13,7 @@ use crate::host::Host;
 use crate::protocol::process::{self, Exit, Finished};
 use crate::protocol::{Event, EventKind};
 use crate::trust::StoredDefinition;
+use crate::signature::{Signature, Signer};
 
 const TOOL_CALL: &str = r#"{"hook_event_name": "PreToolUse", "tool_name": "Bash", "turn_id": null,
     "tool_input": {"command": "ls é ${cwd}", "list": [1, {"a": 2.5}]}, "cwd": "/repo"}"#;
@@ -86,6 +87,22 @@ pub fn template(input: &[u8]) {
     }
 }
 
+/// Reads `input` as a layer's signature and as a signer's public key, and verifies the signature.
+pub fn signature(input: &[u8]) {
+    if let Ok(signature) = Signature::parse(input.into()) {
+        let _ = (signature.verify(), signature.statement.time.to_string());
+        if let Ok(text) = str::from_utf8(input) {
+            let converted = Signature::parse(text.replace('\n', "\r\n").into());
+            let fits = input.len() < 500_000;
+            assert!(!fits || converted.is_ok_and(|it| it.digest == signature.digest));
+        }
+    }
+    if let Ok(signer) = String::from_utf8_lossy(input).parse::<Signer>() {
+        let stored = String::from(signer.clone()).parse::<Signer>();
+        assert!(stored.is_ok_and(|it| it.fingerprint() == signer.fingerprint()));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -98,6 +115,7 @@ mod tests {
             configuration(input);
             hook_output(input);
             rule(input);
+            signature(input);
             template(input);
         }
         rule(b"name = 'a'\ntool = '[]a]{a,b}'\nwhen.input.a.b = ''\naction = 'log'");

@@ -72,6 +72,7 @@ mod sandbox;
 mod serve;
 mod session;
 mod session_store;
+mod signature;
 mod text;
 mod trust;
 mod view;

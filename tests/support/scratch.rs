@@ -72,6 +72,14 @@ impl Scratch {
         command
     }
 
+    /// Runs git in the project.
+    #[track_caller]
+    pub fn git(&self, args: &[&str]) {
+        let mut git = self.program("git");
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
+        feed(git.args(args), "").ok();
+    }
+
     /// `hookbox` with `args`, to adjust before it runs.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.program(HOOKBOX);

@@ -10,9 +10,7 @@ use crate::support::{Scratch, assert_has, feed};
 const GUARD: &str = "project/.hookbox/guard.wasm";
 
 pub(super) fn git(scratch: &Scratch, line: &str) {
-    let mut git = scratch.program("git");
-    git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
-    feed(git.args(line.split(' ')), "").ok();
+    scratch.git(&line.split(' ').collect::<Vec<_>>());
 }
 
 #[track_caller]

@@ -59,6 +59,14 @@ fn print_for_people(hooks: &Hooks) -> anyhow::Result<()> {
         let line = format!("{}{matcher}: {}", hook.event, what_it_runs(hook));
         say!("  {:9}  {}", state(hook), hanging(&line, 15))?;
         say!("{:13}key {}", "", hanging(hook.key(), 17))?;
+        if let Some(signer) = hooks.config.signed_by.get(hook.key()) {
+            let what = if hook.is_approved_copy {
+                "the copy that runs was "
+            } else {
+                ""
+            };
+            say!("{:13}{what}signed by {signer}", "")?;
+        }
     }
     if file.is_none() && !has_unlisted_hooks(hooks) {
         say!("No hooks. To add one: hookbox add recommended")?;

@@ -29,6 +29,8 @@ mod remove;
 mod replay;
 mod runtime;
 mod serve;
+mod sign;
+mod signers;
 mod terminal;
 mod test;
 mod transfer;
@@ -78,13 +80,15 @@ enum Command {
     Remove(remove::Args),
     /// Review new, changed and deleted hooks, and approve them
     Trust(trust::Args),
+    /// Sign the project's policies with an SSH key, for everyone who trusts that key
+    Sign(sign::Args),
     /// Let a refused call or prompt past the guards that refused it
     Allow(allow::Args),
     /// Turn a hook off, for a set time or until you enable it
     Disable(disable::Args),
     /// Turn a disabled hook back on
     Enable(enable::Args),
-    /// Download the components of an administrator's hooks, for all users
+    /// Download the components that managed and signed hooks name
     Fetch(fetch::Args),
     /// Create a Rust crate for a new policy
     New(new::Args),
@@ -125,6 +129,7 @@ impl Command {
             Self::Add(args) => add::run(&args, global),
             Self::Remove(args) => remove::run(&args, global),
             Self::Trust(args) => trust::run(&args, global),
+            Self::Sign(args) => sign::run(&args, global),
             Self::Allow(args) => allow::run(&args, global),
             Self::Disable(args) => disable::run(&args, global),
             Self::Enable(args) => enable::run(&args, global),

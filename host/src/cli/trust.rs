@@ -6,6 +6,7 @@ use anyhow::bail;
 
 use super::confirm::Answers;
 use super::options::{AgentArg, GlobalArgs};
+use super::signers::{self, SignerArgs};
 use super::terminal::{self, say};
 use super::transfer::TransferArgs;
 use super::{exit_code, runtime};
@@ -26,13 +27,21 @@ pub(super) struct Args {
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
+    signers: SignerArgs,
+    #[command(flatten)]
     agent: AgentArg,
     #[command(flatten)]
     transfer: TransferArgs,
 }
 
 pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
+    if args.signers.is_given() {
+        return signers::run(&args.signers, global);
+    }
     let loaded = args.agent.load(global)?;
+    signers::print_accepted(&loaded.accepted)?;
+    let signature_warnings = loaded.review.signature_warnings();
+    signature_warnings.iter().for_each(terminal::warn);
     let host = args.agent.host(global);
     let named_hooks = args.all || !args.keys.is_empty();
     let answers = if terminal::is_interactive() && !(args.yes && named_hooks) {

@@ -40,6 +40,9 @@ struct File {
     allow_managed_hooks_only: Option<bool>,
     /// Run no hook but an administrator's and components. Only the managed layer may set it.
     allow_managed_hooks_and_components_only: Option<bool>,
+    /// OpenSSH public keys, one line each, whose signatures approve a project's sandboxed policies.
+    /// Only the managed layer may set it.
+    trusted_signers: Option<Vec<String>>,
     /// Where editors find this schema.
     #[schemars(rename = "$schema")]
     schema: Option<String>,

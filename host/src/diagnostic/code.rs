@@ -57,6 +57,8 @@ pub enum DiagnosticCode {
     Installation,
     /// `hookbox allow` has let this call past a guard, or cannot use its file.
     Exception,
+    /// A project's signature does not approve its layer, or a signed component is not downloaded.
+    Signature,
 }
 
 /// What a [`Diagnostic`](crate::Diagnostic) means for the hooks that run.

@@ -36,3 +36,5 @@ pub(crate) mod replay;
 pub(crate) mod rule_examples;
 #[cfg(feature = "cli")]
 pub(crate) mod sdk_copy;
+#[cfg(feature = "cli")]
+pub(crate) mod sign;

@@ -1,15 +1,25 @@
 //! From a review to the hooks that run.
 
+use std::path::PathBuf;
+
 use super::restore::{mark_unsupported, restore, restore_guard};
 use super::review::{Review, ReviewedHook, TrustState};
-use super::store::component_file;
+use super::signed::Accepted;
+use super::store::{Store, component_file};
 use super::{summary, warning};
 use crate::config::{Approved, ComponentSource, Config, Handler, Hook, Search, Trust};
 use crate::digest::Digest;
+use crate::dirs::Dirs;
 
 /// Sets each hook's `trust` and `enabled`, and puts approved copies in place of components.
-pub(crate) fn apply(config: &mut Config, search: &Search) {
+/// Returns the signatures that this has accepted.
+pub(crate) fn apply(config: &mut Config, search: &Search) -> Vec<Accepted> {
     let mut review = Review::new(config, search);
+    let mut accepted = Vec::new();
+    if !search.bypass_trust {
+        accepted = review.save_signatures(search);
+        config.diagnostics.extend(review.signature_warnings());
+    }
     config.hooks.reserve(review.hooks.len());
     for mut reviewed in std::mem::take(&mut review.hooks) {
         if search.bypass_trust && can_bypass(&review, &reviewed, search) {
@@ -19,6 +29,10 @@ pub(crate) fn apply(config: &mut Config, search: &Search) {
         tracing::debug!(key = ?reviewed.hook.key, state = ?reviewed.state, disabled = reviewed.pause.is_some(), "checked trust");
         use_approved_guard(&review, &mut reviewed, config);
         let about_state = warning::about_state(&review, &reviewed);
+        if let Some(signer) = review.signer_of(&reviewed) {
+            let key = reviewed.hook.key.clone();
+            config.signed_by.insert(key, signer.clone());
+        }
         let hook = hook_to_run(&review, reviewed, search);
         config
             .diagnostics
@@ -29,6 +43,7 @@ pub(crate) fn apply(config: &mut Config, search: &Search) {
         config.lockdown = review.store_error;
     }
     summary::shorten(config, search);
+    accepted
 }
 
 /// Puts the last approved entry in place of a command or MCP guard that has changed.
@@ -120,20 +135,23 @@ fn hook_to_run(review: &Review, reviewed: ReviewedHook, search: &Search) -> Hook
     hook
 }
 
-/// What `hookbox fetch` downloaded, for a hook that needs no approval.
+/// What `hookbox fetch` downloaded, for a hook that is signed or needs no approval.
 pub(crate) fn fetched(review: &Review, hook: &Hook, search: &Search) -> Option<Approved> {
-    let name = pinned_digest(hook)?;
-    let mut paths = vec![component_file(&search.dirs.system.join("hookbox"), name)];
     // The user must not be able to supply the bytes of a managed hook.
-    if let Ok(store) = &review.store
-        && hook.trust != Trust::Managed
-    {
-        paths.push(store.component_file(name));
-    }
-    let path = paths.into_iter().find(|path| path.exists())?;
+    let store = review.store.as_ref().ok();
+    let store = store.filter(|_| hook.trust != Trust::Managed);
+    let path = downloaded(pinned_digest(hook)?, store, &search.dirs)?;
     let digest = match hook.wasm()?.sha256 {
         Some(digest) => digest,
         None => Digest::of_component(&path, search.dirs.cache.as_deref()).ok()?,
     };
     Some(Approved { path, digest })
+}
+
+/// Where the download with this [`pinned_digest`] is, in the managed layer or in `store`.
+pub(super) fn downloaded(name: Digest, store: Option<&Store>, dirs: &Dirs) -> Option<PathBuf> {
+    let for_everyone = component_file(&dirs.system.join("hookbox"), name);
+    let own = store.map(|store| store.component_file(name));
+    let mut paths = [for_everyone].into_iter().chain(own);
+    paths.find(|path| path.exists())
 }

@@ -74,7 +74,7 @@ impl Review {
         lock: &Lock,
     ) -> Result<(), CommitError> {
         let store = self.store.clone()?;
-        let mut changed_files = Vec::new();
+        let (mut changed_files, mut overruled) = (Vec::new(), Vec::new());
         for (index, scope) in self.scopes.iter().enumerate() {
             let changes: Vec<_> = changes
                 .iter()
@@ -88,7 +88,16 @@ impl Review {
             }
             let before = store.read(&scope.file.layer)?;
             let mut file = before.clone();
-            let mut records = self.record_indexes(index, &before);
+            let mut records = match &scope.signed {
+                None => self.record_indexes(index, &file),
+                Some(signed) => {
+                    signed.overlay.make_room(&mut file);
+                    let mut with_signed = file.clone();
+                    signed.overlay.lay_over(&mut with_signed);
+                    self.record_indexes(index, &with_signed)
+                }
+            };
+            let mut decided = Vec::new();
             for (hook, change) in changes {
                 let record = *records.entry(ptr::from_ref(*hook)).or_insert_with(|| {
                     file.records.push(Record::default());
@@ -101,10 +110,16 @@ impl Review {
                 if hook.is_written() {
                     record.id = candidate.id;
                 }
+                if matches!(change, Change::Approve(_) | Change::Retire) {
+                    decided.push(record.id.clone());
+                }
                 // The bytes are stored first, so that no record ever names a missing copy.
                 if let Change::Approve(Some(component)) = change {
                     store.save_component(component.digest, &component.bytes)?;
                 }
+            }
+            if scope.signed.is_some() {
+                overruled.push((&scope.file.layer, decided));
             }
             if file != before {
                 changed_files.push(file);
@@ -112,6 +127,9 @@ impl Review {
         }
         for file in &changed_files {
             store.write(file, lock)?;
+        }
+        for (layer, ids) in overruled {
+            store.overrule_signatures(layer, &ids, lock)?;
         }
         let scopes: HashSet<_> = changes.iter().filter_map(|(hook, _)| hook.scope).collect();
         store.remember_folders(
@@ -163,14 +181,18 @@ impl Review {
                 records.insert(ptr::from_ref(hook), matched.record);
             }
         }
-        // A hook without an entry was restored from its record, and records never move. The file
-        // is shorter only if somebody has deleted it meanwhile.
+        // A hook without an entry was restored from its record. Stored records never move, but the
+        // record of a signed policy may only now have been given its place.
         for hook in missing {
-            if let Some(matched) = &hook.matched
-                && matched.record < file.records.len()
-            {
-                records.insert(ptr::from_ref(hook), matched.record);
-            }
+            let Some(matched) = &hook.matched else {
+                continue;
+            };
+            let id = &self.scopes[scope].file.records[matched.record].id;
+            let index = match file.records.get(matched.record) {
+                Some(record) if record.id == *id => Some(matched.record),
+                _ => file.records.iter().position(|record| record.id == *id),
+            };
+            records.extend(index.map(|index| (ptr::from_ref(hook), index)));
         }
         records
     }
@@ -187,6 +209,7 @@ impl Change {
                         hash: hook.hash(),
                         content: component.map(|bytes| bytes.digest).or(hook.plugin_digest()),
                         stamp: component.and_then(|bytes| bytes.stamp.clone()),
+                        signer: None,
                     });
                 }
             }

@@ -11,11 +11,13 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
+use super::signed::Signers;
 use super::store::{LAYERS_DIR, Store};
 use crate::config::{
     Config, HookboxLayer, KnownLayers, Owner, Search, Source, Trust, possible_ids,
 };
 use crate::dirs::Dirs;
+use crate::signature::{Signature, Signer};
 use crate::{files, platform};
 
 const FORMAT_VERSION: u64 = 1;
@@ -84,6 +86,15 @@ impl KnownLayers for LayersInStore {
 
     fn has_any_project(&self, dirs: &Dirs) -> bool {
         Store::of(dirs).is_ok_and(|store| store.dir.join(LAYERS_DIR).exists())
+    }
+
+    fn is_signed(&self, dirs: &Dirs, dir: &Path, managed: &[Signer]) -> bool {
+        let Some(Ok(signature)) = Signature::read(dir) else {
+            return false;
+        };
+        let signers = Signers::read(Store::of(dirs).ok().as_ref(), managed);
+        signers.is_ok_and(|signers| signers.has(signature.signer.fingerprint()))
+            && signature.verify().is_ok()
     }
 
     fn id_of_folder(&self, dirs: &Dirs, folder: &Path) -> Option<String> {

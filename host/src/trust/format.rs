@@ -4,10 +4,9 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use super::store::StoreFile;
 use super::stored::StoredDefinition;
 use crate::digest::Digest;
-
-pub(super) const FORMAT_VERSION: u64 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,6 +47,9 @@ pub(crate) struct ApprovedVersion {
     /// The metadata of the component's file. While it is the same, the file need not be hashed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) stamp: Option<String>,
+    /// The fingerprint of the key that approved it, if the person did not. A layer's file has none.
+    #[serde(skip)]
+    pub(super) signer: Option<String>,
 }
 
 /// The effect of `hookbox disable`.
@@ -62,10 +64,23 @@ pub(crate) struct Pause {
     pub(super) hash: Option<Digest>,
 }
 
+impl StoreFile for TrustFile {
+    const VERSION: u64 = 1;
+    const TO_REDO: &'static str = "run `hookbox trust` to approve its hooks again";
+
+    fn version(&self) -> u64 {
+        self.version
+    }
+
+    fn layer(&self) -> Option<&str> {
+        Some(&self.layer)
+    }
+}
+
 impl TrustFile {
     pub fn empty(layer: &str) -> Self {
         Self {
-            version: FORMAT_VERSION,
+            version: Self::VERSION,
             layer: layer.into(),
             records: Vec::new(),
         }

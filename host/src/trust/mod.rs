@@ -3,7 +3,7 @@
 //! A [`Review`] compares the configured hooks with the trust `store`, whose files are described in
 //! `format` and `stored`. `matching` decides which record belongs to which hook. From a review,
 //! [`apply`] works out what runs, and `change` records a person's decisions. `folders`
-//! recognizes an approved project that has moved.
+//! recognizes an approved project that has moved. `signed` adds what trusted signers have approved.
 
 mod apply;
 mod change;
@@ -14,6 +14,7 @@ mod matching;
 mod missing;
 mod restore;
 mod review;
+mod signed;
 mod store;
 mod stored;
 mod stored_rule;
@@ -29,6 +30,10 @@ pub(crate) use change::{Change, CommitError, ComponentBytes};
 pub(crate) use folders::{LayersInStore, remember_folders};
 pub(crate) use format::ApprovedVersion;
 pub(crate) use review::{Review, ReviewedHook, TrustState};
+pub(crate) use signed::Accepted;
+pub(crate) use signed::needs_person;
+#[cfg(feature = "cli")]
+pub(crate) use signed::{Edition, PolicyChange, SignedLayer, Signers};
 pub(crate) use store::Store;
 #[cfg(feature = "cli")]
 pub(crate) use store::{Lock, component_file};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::format::{ApprovedVersion, Pause, TrustFile};
 use super::matching::{Match, match_records};
+use super::signed::{SignedLayer, Signers};
 use super::store::{NoStore, Store};
 use crate::config::{Approved, Config, Hook, HookboxLayer, Owner, Search, Source, Trust};
 use crate::diagnostic::ConfigError;
@@ -41,7 +42,7 @@ pub(crate) enum TrustState {
     /// The store does not decide: the hook is an administrator's or the caller's, or its agent
     /// trusts the whole file.
     NotRequired,
-    /// Approved exactly as it is, in hookbox or in its agent.
+    /// Approved exactly as it is, in hookbox, by a signature or in its agent.
     Approved,
     /// Never approved.
     New,
@@ -58,7 +59,11 @@ pub(crate) enum TrustState {
 /// The hooks that share one file of the store: those of a layer or of a plugin.
 #[derive(Debug)]
 pub(super) struct Scope {
+    /// The person's approvals, with those of signatures laid over them.
     pub file: TrustFile,
+    pub signed: Option<SignedLayer>,
+    /// Read only if the layer is signed.
+    pub signers: Signers,
     /// Only hookbox's own layers can hold components, whose approved copies outlive their entries.
     pub layer: Option<Arc<HookboxLayer>>,
     /// The records of command and MCP guards whose entries were deleted.
@@ -88,7 +93,8 @@ impl ReviewedHook {
 }
 
 impl Review {
-    /// Takes the hooks out of `config`.
+    /// Takes the hooks out of `config`. A new signature applies at once, but is stored only by
+    /// [`Self::save_signatures`].
     pub fn new(config: &mut Config, search: &Search) -> Self {
         let mut review = Self {
             hooks: Vec::with_capacity(config.hooks.len()),
@@ -114,6 +120,9 @@ impl Review {
             review.add_configured(hook);
         }
         for scope in 0..review.scopes.len() {
+            if review.store_error.is_none() {
+                review.store_error = review.open_signed(scope, config, search).err();
+            }
             if !review.scopes[scope].file.records.is_empty() {
                 review.compare_with_records(scope);
                 review.add_missing(scope, config);
@@ -136,7 +145,11 @@ impl Review {
     pub fn approved_copy(&self, hook: &ReviewedHook) -> Option<Approved> {
         hook.hook.wasm()?;
         let digest = self.approved_version(hook)?.content?;
-        let path = self.store.as_ref().ok()?.component_file(digest);
+        let signed = self.signed_layer(hook);
+        let path = match signed.and_then(|signed| signed.uncopied.get(&digest)) {
+            Some(projects_file) => projects_file.clone(),
+            None => self.store.as_ref().ok()?.component_file(digest),
+        };
         Some(Approved { path, digest })
     }
 
@@ -204,6 +217,8 @@ impl Review {
         }
         let mut scope = Scope {
             file: TrustFile::empty(id),
+            signed: None,
+            signers: Signers::default(),
             layer: None,
             deleted: Vec::new(),
             no_store: None,

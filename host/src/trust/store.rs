@@ -1,12 +1,15 @@
 //! The trust store's files. Each layer has its own file, so a call reads only those of its project.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use super::format::{FORMAT_VERSION, TrustFile};
+use super::format::TrustFile;
 use crate::config::{Config, Search, Source};
 use crate::diagnostic::{ConfigError, ConfigErrorKind};
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
@@ -17,6 +20,20 @@ use crate::{files, platform};
 const STORE_DIR: &str = "trust";
 pub(super) const LAYERS_DIR: &str = "layers";
 const MAX_FILE_BYTES: usize = 64 * MIB;
+const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(2);
+
+/// One kind of JSON file in the store.
+pub(super) trait StoreFile: Serialize + DeserializeOwned {
+    /// The version of its format that this release reads and writes.
+    const VERSION: u64;
+    /// How to get back what a lost file held, as the end of a sentence.
+    const TO_REDO: &'static str;
+
+    fn version(&self) -> u64;
+
+    /// The id of the layer that it is about, if it is about one.
+    fn layer(&self) -> Option<&str>;
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Store {
@@ -141,49 +158,78 @@ impl Store {
     }
 
     pub(super) fn read(&self, layer: &str) -> Result<TrustFile, ConfigError> {
+        let file = self.read_file(&self.layer_file(layer), Some(layer))?;
+        Ok(file.unwrap_or_else(|| TrustFile::empty(layer)))
+    }
+
+    /// `None` if there is no such file. `layer` is the one that it must belong to.
+    pub(super) fn read_file<T: StoreFile>(
+        &self,
+        file: &Path,
+        layer: Option<&str>,
+    ) -> Result<Option<T>, ConfigError> {
         #[derive(Deserialize)]
         struct Header {
             version: u64,
         }
-        let file = self.layer_file(layer);
-        let bytes = match files::read(&file, MAX_FILE_BYTES) {
+        let (known_version, to_redo) = (T::VERSION, T::TO_REDO);
+        let bytes = match files::read(file, MAX_FILE_BYTES) {
             Ok(bytes) => bytes,
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                return Ok(TrustFile::empty(layer));
-            }
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             // A home such as /dev/null never had a store.
             Err(error) if error.kind() == ErrorKind::NotADirectory && !self.dir.exists() => {
-                return Ok(TrustFile::empty(layer));
+                return Ok(None);
             }
             Err(error) => {
                 let message = format!(
                     "the trust store cannot be read ({error}): make it readable, or move it away \
-                     and run `hookbox trust` to approve its hooks again"
+                     and {to_redo}"
                 );
-                return Err(store_error(&file, message));
+                return Err(store_error(file, message));
             }
         };
-        let cause = match serde_json::from_slice::<TrustFile>(&bytes) {
-            Ok(parsed) if parsed.version != FORMAT_VERSION => "its version is unknown".into(),
-            Ok(parsed) if parsed.layer != layer => "it belongs to another layer".into(),
-            Ok(parsed) => return Ok(parsed),
+        let cause = match serde_json::from_slice::<T>(&bytes) {
+            Ok(parsed) if parsed.version() != known_version => "its version is unknown".into(),
+            Ok(parsed) if parsed.layer() != layer => "it belongs to another layer".into(),
+            Ok(parsed) => return Ok(Some(parsed)),
             Err(error) => error.to_string(),
         };
         let message = match serde_json::from_slice(&bytes) {
-            Ok(Header { version }) if version > FORMAT_VERSION => format!(
+            Ok(Header { version }) if version > known_version => format!(
                 "the trust store has format version {version}, from a newer hookbox, and this one \
-                 reads version {FORMAT_VERSION}: upgrade hookbox"
+                 reads version {known_version}: upgrade hookbox"
             ),
             _ => format!(
                 "the trust store is damaged ({cause}): restore this file from a backup, or move it \
-                 away and run `hookbox trust` to approve its hooks again"
+                 away and {to_redo}"
             ),
         };
-        Err(store_error(&file, message))
+        Err(store_error(file, message))
     }
 
     /// Waits for other writers. The system releases the lock when a process dies.
     pub fn lock(&self) -> Result<Lock, ConfigError> {
+        self.lock_with(File::lock)
+    }
+
+    /// As [`Self::lock`], but gives up after about `patience`.
+    pub(super) fn lock_within(&self, patience: Duration) -> Result<Lock, ConfigError> {
+        let deadline = Instant::now() + patience;
+        self.lock_with(|file| {
+            loop {
+                match file.try_lock() {
+                    Ok(()) => return Ok(()),
+                    Err(TryLockError::Error(error)) => return Err(error),
+                    Err(TryLockError::WouldBlock) if Instant::now() > deadline => {
+                        return Err(io::Error::other("another process holds its lock"));
+                    }
+                    Err(TryLockError::WouldBlock) => thread::sleep(LOCK_POLL_INTERVAL),
+                }
+            }
+        })
+    }
+
+    fn lock_with(&self, wait: impl FnOnce(&File) -> io::Result<()>) -> Result<Lock, ConfigError> {
         let path = self.dir.join("lock");
         let lock = || {
             platform::create_private_dir(&self.dir)?;
@@ -192,24 +238,32 @@ impl Store {
                 .append(true)
                 .read(true)
                 .open(&path)?;
-            file.lock()?;
+            wait(&file)?;
             Ok(Lock { _file: file })
         };
         lock().map_err(|error| unwritable(&self.dir, &error))
     }
 
-    pub(super) fn write(&self, contents: &TrustFile, _: &Lock) -> Result<(), ConfigError> {
-        let file = self.layer_file(&contents.layer);
+    pub(super) fn write(&self, contents: &TrustFile, lock: &Lock) -> Result<(), ConfigError> {
+        self.write_file(&self.layer_file(&contents.layer), contents, lock)
+    }
+
+    pub(super) fn write_file<T: StoreFile>(
+        &self,
+        file: &Path,
+        contents: &T,
+        _: &Lock,
+    ) -> Result<(), ConfigError> {
         let write = || {
             let mut bytes = serde_json::to_vec(contents)?;
             bytes.push(b'\n');
             // Never write what could not be read again: a file that is too large, or settings that
             // are nested more deeply than the JSON parser allows.
             let within_limit = files::read_to_limit(&*bytes, MAX_FILE_BYTES, 0)?;
-            serde_json::from_slice::<TrustFile>(&within_limit)?;
-            files::write_private(&file, &bytes)
+            serde_json::from_slice::<T>(&within_limit)?;
+            write_within_size_limit(file, &bytes)
         };
-        write().map_err(|error| unwritable(&file, &error))
+        write().map_err(|error| unwritable(file, &error))
     }
 
     pub fn component_file(&self, name: Digest) -> PathBuf {
@@ -222,8 +276,16 @@ impl Store {
         if files::read(&file, MAX_COMPONENT_BYTES).is_ok_and(|kept| kept == bytes) {
             return Ok(());
         }
-        files::write_private(&file, bytes).map_err(|error| unwritable(&file, &error))
+        write_within_size_limit(&file, bytes).map_err(|error| unwritable(&file, &error))
     }
+}
+
+/// A write past `ulimit -f` would end an embedder's process with a signal.
+fn write_within_size_limit(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    if platform::file_size_limit() < bytes.len() as u64 {
+        return Err(ErrorKind::FileTooLarge.into());
+    }
+    files::write_private(file, bytes)
 }
 
 fn layer_file_name(layer: &str) -> PathBuf {

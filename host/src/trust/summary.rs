@@ -30,7 +30,11 @@ pub(super) fn shorten(config: &mut Config, search: &Search) {
     }
     for (dir, counts) in count_and_drop_surplus(config) {
         let is_in_dir = |file: &Path| file.parent() == Some(&dir);
-        let is_about_dir = |diagnostic: &Diagnostic| diagnostic.file().is_some_and(is_in_dir);
+        // What is wrong with a signature explains all the rest, so it is never left out.
+        let is_about_dir = |diagnostic: &Diagnostic| {
+            diagnostic.file().is_some_and(is_in_dir)
+                && diagnostic.code() != DiagnosticCode::Signature
+        };
         let (mut about_dir, others): (Vec<_>, _) = std::mem::take(&mut config.diagnostics)
             .into_iter()
             .partition(is_about_dir);

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 use super::format::Pause;
 use super::restore;
 use super::review::{Review, ReviewedHook, TrustState};
+use super::signed::needs_person;
 use super::stored::StoredDefinition;
 use crate::config::{Hook, HookboxLayer, Owner};
 use crate::diagnostic::{Diagnostic, DiagnosticCode as Code, Effect};
@@ -27,14 +28,34 @@ pub(super) fn about_state(review: &Review, reviewed: &ReviewedHook) -> Option<Di
     }
 
     let key = || shell_word(&hook.key);
-    let review_it = || match review.no_store(reviewed) {
-        Some(no_store) => no_store.to_string(),
-        None => format!("review it with `hookbox trust {}`", key()),
+    let review_it = || {
+        let unsignable = needs_person(hook).filter(|_| review.is_in_signed_layer(reviewed));
+        match (review.no_store(reviewed), unsignable) {
+            (Some(no_store), _) => no_store.to_string(),
+            (None, Some(cause)) => format!(
+                "{cause}, which no signature can approve, so review it with `hookbox trust {}`",
+                key()
+            ),
+            (None, None) => format!("review it with `hookbox trust {}`", key()),
+        }
     };
+    let fetch_it = || "run `hookbox fetch`".to_owned();
     let (code, effect, problem, fix) = match &reviewed.state {
         TrustState::NotRequired | TrustState::Approved => return None,
         // The store's own error explains why nothing is approved.
         TrustState::New if review.store_error.is_some() => return None,
+        TrustState::New if review.awaits_download(reviewed) => (
+            Code::Signature,
+            Effect::HooksSkipped,
+            "is signed, but has not been downloaded, so it will not run".into(),
+            fetch_it(),
+        ),
+        TrustState::Changed if review.awaits_download(reviewed) => (
+            Code::Signature,
+            Effect::ApprovedCopyRuns,
+            format!("has a signed update that has not been downloaded, {COPY_RUNS}"),
+            fetch_it(),
+        ),
         TrustState::New => (
             Code::Untrusted,
             Effect::HooksSkipped,

@@ -9,16 +9,18 @@ use crate::config::model::settings::LogEntry;
 use crate::config::parse::parsed_hooks::MAX_ERRORS;
 use crate::config::parse::requires;
 use crate::config::parse::rules::{self, LayerRules};
+use crate::config::parse::signers;
 use crate::config::{
     Allowed, Config, Definition, Handler, HandlerEntry, Hook, HookboxLayer, HooksReader, McpServer,
     Owner, ParsedHooks, Search, ServerEntries, Source, Strictness, is_too_large_unapproved,
     too_large_unapproved, top_level,
 };
-use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
+use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect, Origin};
 use crate::document::decode::strict;
 use crate::document::{Document, Field, Format, Node, SpannedError, UnknownKey, is_absent};
 use crate::files::MIB;
 use crate::platform;
+use crate::signature::Signer;
 
 const ONLY_MANAGED: &str = "allow_managed_hooks_only";
 const ONLY_COMPONENTS: &str = "allow_managed_hooks_and_components_only";
@@ -26,7 +28,7 @@ const ONLY_COMPONENTS: &str = "allow_managed_hooks_and_components_only";
 /// Each MCP hook of a project holds a copy of its server. This limits all of those together.
 const MAX_SERVER_COPY_BYTES: usize = MIB;
 
-pub(crate) const KEYS: [&str; 9] = [
+pub(crate) const KEYS: [&str; 10] = [
     "hooks",
     rules::KEY,
     "description",
@@ -35,6 +37,7 @@ pub(crate) const KEYS: [&str; 9] = [
     "log",
     ONLY_MANAGED,
     ONLY_COMPONENTS,
+    signers::KEY,
     "$schema",
 ];
 
@@ -58,6 +61,8 @@ pub(crate) fn load(
             errors: Vec::new(),
             too_old: None,
             unread: Vec::new(),
+            files: Vec::new(),
+            trusted_signers: std::mem::take(&mut config.trusted_signers),
         };
         loader.read_files();
         log = log.merged_over(loader.log.clone());
@@ -67,6 +72,8 @@ pub(crate) fn load(
             continue;
         }
         config.allowed = loader.allowed;
+        config.trusted_signers = std::mem::take(&mut loader.trusted_signers);
+        config.layer_files.append(&mut loader.files);
         let managed = layer.source == Source::Managed;
         if managed || config.allowed < Allowed::Managed {
             config.layers.push(Arc::clone(&layer));
@@ -110,8 +117,10 @@ struct Loader<'a> {
     errors: Vec<ConfigError>,
     /// The layer needs a newer hookbox. This is reported in place of its other errors.
     too_old: Option<ConfigError>,
-    /// Warnings about files that are not read.
+    /// Warnings about files and keys that are not read.
     unread: Vec<Diagnostic>,
+    files: Vec<Origin>,
+    trusted_signers: Vec<Signer>,
 }
 
 impl Loader<'_> {
@@ -180,9 +189,13 @@ impl Loader<'_> {
             && !(search.for_review || search.bypass_trust)
             && is_too_large_unapproved(document.origin.text())
             && !search.known_layers.has(&search.dirs, &self.layer.id)
+            && !search
+                .known_layers
+                .is_signed(&search.dirs, &self.layer.dir, &self.trusted_signers)
     }
 
     fn read_file(&mut self, document: &Document) -> Result<(), ConfigError> {
+        self.files.push(document.origin.clone());
         let root = document.parse()?;
         if let Some(error) = requires::unmet(document, &root) {
             self.too_old = Some(error);
@@ -191,7 +204,7 @@ impl Loader<'_> {
         let invalid = root
             .fields()
             .iter()
-            .filter_map(|field| self.read_setting(field).err());
+            .filter_map(|field| self.read_setting(document, field).err());
         let errors: Vec<_> = repeated
             .into_iter()
             .chain(invalid)
@@ -222,7 +235,7 @@ impl Loader<'_> {
     }
 
     /// Reads one top-level key.
-    fn read_setting(&mut self, field: &Field<'_>) -> Result<(), SpannedError> {
+    fn read_setting(&mut self, document: &Document, field: &Field<'_>) -> Result<(), SpannedError> {
         let (name, node, source) = (&*field.name, &field.node, self.layer.source);
         let refuse =
             |message: &str| Err(SpannedError::new(field.at, format!("`{name}` {message}")));
@@ -250,6 +263,10 @@ impl Loader<'_> {
                 self.allowed = self.allowed.max(Allowed::ManagedAndComponents);
             }
             ONLY_MANAGED | ONLY_COMPONENTS => {}
+            signers::KEY if source == Source::Managed => {
+                self.trusted_signers.extend(signers::read(field)?);
+            }
+            signers::KEY => self.unread.push(signers::misplaced(document, field)),
             "features" => {
                 return refuse("is a setting of Codex's: to pause a hook, use `hookbox disable`");
             }

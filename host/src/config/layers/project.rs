@@ -12,6 +12,7 @@ use super::git::{self, Worktree};
 use super::locations::{PROJECT_DIR, without_dots};
 use crate::config::{HookboxLayer, Search, Source};
 use crate::dirs::Dirs;
+use crate::signature::Signer;
 
 /// What the trust store can say about a layer without reading its approvals.
 pub(crate) trait KnownLayers: fmt::Debug + Sync + RefUnwindSafe {
@@ -20,6 +21,9 @@ pub(crate) trait KnownLayers: fmt::Debug + Sync + RefUnwindSafe {
 
     /// Whether that is so for any project's layer.
     fn has_any_project(&self, dirs: &Dirs) -> bool;
+
+    /// Whether the layer in `dir` has a genuine signature, by one of the user's signers or of `managed`.
+    fn is_signed(&self, dirs: &Dirs, dir: &Path, managed: &[Signer]) -> bool;
 
     /// The id under which the hooks of this very folder were approved, wherever it was then.
     fn id_of_folder(&self, dirs: &Dirs, folder: &Path) -> Option<String>;

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use crate::config::{Allowed, Hook, HookboxLayer, LogSettings, McpServer, Owner, ParsedHooks};
 #[cfg(feature = "cli")]
 use crate::config::{Source, layers::project::Project};
-use crate::diagnostic::{ConfigError, Diagnostic, Effect};
+use crate::diagnostic::{ConfigError, Diagnostic, Effect, Origin};
+use crate::signature::Signer;
 
 /// Everything that the layers say.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +33,12 @@ pub(crate) struct Config {
     pub log: LogSettings,
     /// The lines that `install` wrote into the agent's layers. They are never run from here.
     pub calls_to_hookbox: Vec<Hook>,
+    /// The files of hookbox's own layers, with the very texts that their hooks were read from.
+    pub layer_files: Vec<Origin>,
+    /// The managed layer's `trusted_signers`.
+    pub trusted_signers: Vec<Signer>,
+    /// Who signed each policy that runs because of a signature, by its hook's key.
+    pub signed_by: BTreeMap<String, Signer>,
 }
 
 impl Config {
@@ -49,6 +56,12 @@ impl Config {
             Owner::Hookbox(layer) => layer.outer_project.as_deref().unwrap_or(&self.project),
             _ => &self.project,
         }
+    }
+
+    /// The files that were read from the layer in `dir`, except those that are blank.
+    pub fn files_in(&self, dir: &Path) -> Vec<&Origin> {
+        let files = self.layer_files.iter();
+        files.filter(|it| it.file().parent() == Some(dir)).collect()
     }
 
     /// What is wrong with hookbox's own files and its store, the worst first.

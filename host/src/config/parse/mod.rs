@@ -10,4 +10,5 @@ pub(super) mod parsed_hooks;
 pub(super) mod requires;
 pub(super) mod resolve;
 pub(super) mod rules;
+pub(super) mod signers;
 pub(crate) mod top_level;

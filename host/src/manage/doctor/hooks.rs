@@ -6,7 +6,7 @@ use super::failures::{self, Failures};
 use super::program::CannotRun;
 use super::report::{Finding, Level, Section};
 use super::required::never_objects;
-use super::{commands, limits, matcher, rules};
+use super::{commands, limits, matcher, rules, signatures};
 use crate::config::{Handler, Hook, WasmHandler};
 use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::handlers::wasm;
@@ -47,6 +47,7 @@ pub(super) async fn check(own: &Hooks, installed_in: &[Agent]) -> (Section, Vec<
         let level = Level::of(diagnostic.effect());
         section.add(Finding::from_diagnostic(level, diagnostic));
     }
+    signatures::check(own, &mut section);
     if let Some(warning) = own.host.sandbox().cache_warning() {
         section.add(Finding::from_diagnostic(Level::Warning, warning));
     }
@@ -84,12 +85,15 @@ fn explain_skipped(hook: &Hook, reason: SkipReason, own: &Hooks) -> Finding {
     // The user has chosen to disable a hook, so that is only a problem for a guard.
     let level = Level::problem_if(reason != SkipReason::Disabled || hook.event.rules().guards);
     let explains_it = |diagnostic: &&Diagnostic| {
-        use DiagnosticCode::{Disabled, Modified, Untrusted};
+        use DiagnosticCode::{Disabled, Modified, Signature, Untrusted};
         // Many untrusted hooks share one diagnostic, which names their directory.
         let is_summary =
             reason == SkipReason::Untrusted && diagnostic.file() == hook.origin.file().parent();
         (is_summary || diagnostic.hook() == Some(hook.key()))
-            && matches!(diagnostic.code(), Untrusted | Modified | Disabled)
+            && matches!(
+                diagnostic.code(),
+                Untrusted | Modified | Disabled | Signature
+            )
     };
     match own.diagnostics().find(explains_it) {
         Some(diagnostic) => Finding::from_diagnostic(level, diagnostic),

@@ -12,6 +12,7 @@ mod program;
 mod report;
 mod required;
 mod rules;
+mod signatures;
 
 use std::path::Path;
 

@@ -13,7 +13,7 @@ use crate::sandbox::{Code, Guest};
 use crate::trust::{ComponentBytes, ReviewedHook, TrustState};
 
 /// A component that is known to load.
-pub(super) struct Component {
+pub(in crate::manage) struct Component {
     /// `None` for the built-in packs.
     pub bytes: Option<ComponentBytes>,
     /// What it says about itself.
@@ -76,7 +76,7 @@ impl LoadedHooks {
     }
 
     /// The digest that the component of an entry for a registry must have, if that is known.
-    pub(super) fn expected_digest(&self, hook: &ReviewedHook) -> Option<Digest> {
+    pub(in crate::manage) fn expected_digest(&self, hook: &ReviewedHook) -> Option<Digest> {
         let approved = self
             .review
             .approved_copy(hook)
@@ -88,7 +88,7 @@ impl LoadedHooks {
     }
 
     /// The component with that digest, if the trust store has an intact copy.
-    pub(super) fn stored_component(&self, digest: Digest) -> Option<ComponentBytes> {
+    pub(in crate::manage) fn stored_component(&self, digest: Digest) -> Option<ComponentBytes> {
         let path = self.review.store.as_ref().ok()?.component_file(digest);
         // A copy that is missing or damaged is downloaded again.
         let mut component = ComponentBytes::read(&path).ok()?;
@@ -97,7 +97,7 @@ impl LoadedHooks {
     }
 }
 
-pub(super) fn read(path: &Path) -> Result<ComponentBytes, TrustError> {
+pub(in crate::manage) fn read(path: &Path) -> Result<ComponentBytes, TrustError> {
     ComponentBytes::read(path)
         .map_err(|cause| error(format!("cannot read {}: {cause}", path.display())))
 }

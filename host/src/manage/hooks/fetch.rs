@@ -54,7 +54,9 @@ pub(crate) async fn fetch(
         else {
             continue;
         };
-        if matches!(reviewed.state, TrustState::New | TrustState::Changed) && !untrusted {
+        let is_unapproved = matches!(reviewed.state, TrustState::New | TrustState::Changed)
+            && !loaded.review.awaits_download(reviewed);
+        if is_unapproved && !untrusted {
             results.push(Fetched::NotTrusted {
                 key: hook.key.clone(),
             });

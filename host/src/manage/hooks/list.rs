@@ -8,6 +8,7 @@ use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::digest::Digest;
 use crate::protocol::{EventKind, Grants, HandlerKind, OnFailure};
 use crate::session::Hooks;
+use crate::signature::Signer;
 use crate::trust::hash;
 
 #[derive(Serialize)]
@@ -48,6 +49,9 @@ struct Listed<'a> {
     enabled: bool,
     trust: Trust,
     hash: Option<String>,
+    /// The fingerprint of the key whose signature approves what runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signer: Option<&'a str>,
     #[serde(flatten)]
     component: Option<Component<'a>>,
 }
@@ -67,7 +71,7 @@ struct Component<'a> {
 
 pub(crate) fn listing(hooks: &Hooks) -> impl Serialize {
     Listing {
-        hooks: hooks.iter().map(Listed::new).collect(),
+        hooks: hooks.iter().map(|hook| Listed::new(hook, hooks)).collect(),
         warnings: hooks.warnings().collect(),
         diagnostics: hooks.diagnostics().map(ListedDiagnostic::new).collect(),
     }
@@ -88,7 +92,7 @@ impl<'a> ListedDiagnostic<'a> {
 }
 
 impl<'a> Listed<'a> {
-    fn new(hook: &'a Hook) -> Self {
+    fn new(hook: &'a Hook, hooks: &'a Hooks) -> Self {
         let component = hook.wasm().map(|wasm| Component {
             component: match &wasm.source {
                 ComponentSource::Pack(_) => None,
@@ -120,6 +124,11 @@ impl<'a> Listed<'a> {
             enabled: hook.enabled,
             trust: hook.trust(),
             hash: hash::of(hook),
+            signer: hooks
+                .config
+                .signed_by
+                .get(hook.key())
+                .map(Signer::fingerprint),
             component,
         }
     }

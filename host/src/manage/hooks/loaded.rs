@@ -9,7 +9,9 @@ use crate::config::{self, Config, HookboxLayer, Search};
 use crate::diagnostic::{ConfigError, Diagnostic, Effect};
 use crate::host::Host;
 use crate::text::{self, shell_word};
-use crate::trust::{Change, Review, ReviewedHook, TrustState};
+#[cfg(feature = "cli")]
+use crate::trust::Signers;
+use crate::trust::{Accepted, Change, Review, ReviewedHook, TrustState};
 
 /// How many hooks are named when a KEY fits several.
 const MAX_CHOICES: usize = 50;
@@ -18,10 +20,12 @@ const MAX_CHOICES: usize = 50;
 pub(crate) struct LoadedHooks {
     /// Without its hooks, which are in `review`.
     pub(in crate::manage) config: Config,
-    pub(in crate::manage) review: Review,
+    pub review: Review,
     /// The error in the agent's own files, if its hooks were left out because of one.
     pub agent_error: Option<Diagnostic>,
     pub(super) host: Host,
+    /// The signatures that took effect when this was loaded.
+    pub accepted: Vec<Accepted>,
     /// Where it was loaded from, to load it again.
     #[cfg(feature = "cli")]
     source: (Search, path::PathBuf),
@@ -49,7 +53,13 @@ impl LoadedHooks {
         Self::read(host, search, dir)
     }
 
-    pub(super) fn read(host: &Host, mut search: Search, dir: &Path) -> Result<Self, ConfigError> {
+    pub(in crate::manage) fn read(host: &Host, search: Search, dir: &Path) -> Result<Self, ConfigError> {
+        let mut loaded = Self::read_only(host, search.clone(), dir)?;
+        loaded.accepted = loaded.review.save_signatures(&search);
+        Ok(loaded)
+    }
+
+    fn read_only(host: &Host, mut search: Search, dir: &Path) -> Result<Self, ConfigError> {
         search.for_review = true;
         let dir = path::absolute(dir).map_err(|error| ConfigError::unreadable(dir, error))?;
         let mut config = config::load(&search, &dir)?;
@@ -60,18 +70,37 @@ impl LoadedHooks {
             #[cfg(feature = "cli")]
             source: (search, dir),
             agent_error: None,
+            accepted: Vec::new(),
         })
     }
 
-    /// The same hooks as they are now.
+    /// The same hooks as they are now, for a caller that holds the store's lock.
     #[cfg(feature = "cli")]
     pub(super) fn reload(&self) -> Result<Self, ConfigError> {
+        let (search, dir) = &self.source;
+        Self::read_only(&self.host, search.clone(), dir)
+    }
+
+    /// As [`Self::reload`], but this may write to the store, to accept a signature.
+    #[cfg(feature = "cli")]
+    pub fn load_again(&self) -> Result<Self, ConfigError> {
         let (search, dir) = &self.source;
         Self::read(&self.host, search.clone(), dir)
     }
 
+    #[cfg(feature = "cli")]
+    pub(in crate::manage) fn search(&self) -> &Search {
+        &self.source.0
+    }
+
+    #[cfg(feature = "cli")]
+    pub(in crate::manage) fn signers(&self) -> Result<Signers, ConfigError> {
+        let store = self.review.store.as_ref().ok();
+        Signers::read(store, &self.config.trusted_signers)
+    }
+
     /// Fails if a file of the trust store cannot be read.
-    pub(super) fn check_store(&self) -> Result<(), ConfigError> {
+    pub(in crate::manage) fn check_store(&self) -> Result<(), ConfigError> {
         match &self.review.store_error {
             Some(error) => Err(error.clone()),
             None => Ok(()),
@@ -79,7 +108,7 @@ impl LoadedHooks {
     }
 
     /// Fails if a file of `layer` has an error.
-    pub(super) fn check_layer(&self, layer: &HookboxLayer) -> Result<(), ConfigError> {
+    pub(in crate::manage) fn check_layer(&self, layer: &HookboxLayer) -> Result<(), ConfigError> {
         match self
             .config
             .errors()

@@ -5,7 +5,7 @@
 
 #[cfg(feature = "cli")]
 pub(crate) mod add;
-mod component;
+pub(super) mod component;
 mod error;
 #[cfg(feature = "cli")]
 pub(crate) mod fetch;
@@ -21,6 +21,8 @@ mod pending;
 #[cfg(feature = "cli")]
 pub(crate) mod remove;
 mod rule_words;
+#[cfg(feature = "cli")]
+pub(crate) mod signers;
 #[cfg(test)]
 #[cfg(feature = "cli")]
 mod tests;

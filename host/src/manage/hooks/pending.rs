@@ -10,7 +10,9 @@ use crate::config::{Handler, Hook, Mode, Owner};
 use crate::digest::Digest;
 use crate::sandbox::Description;
 use crate::text::excerpt;
-use crate::trust::{ApprovedVersion, Review, ReviewedHook, StoredDefinition, TrustState, hash};
+use crate::trust::{
+    ApprovedVersion, Review, ReviewedHook, StoredDefinition, TrustState, hash, needs_person,
+};
 
 /// A hook that waits for a person's decision, as [`Host::pending`](crate::Host::pending) lists it.
 ///
@@ -57,7 +59,8 @@ impl PendingHook {
             key: hook.key.clone(),
             name: hook.name(),
             status: match reviewed.state {
-                TrustState::New => PendingStatus::New,
+                // A signed policy that a person names is new to that person.
+                TrustState::New | TrustState::Approved => PendingStatus::New,
                 TrustState::Removed | TrustState::InBrokenFile => PendingStatus::Removed,
                 _ => PendingStatus::Changed,
             },
@@ -95,6 +98,13 @@ impl PendingHook {
             TrustState::ComponentUnreadable(cause) => pending.add("problem", cause),
             TrustState::InBrokenFile => pending.add("problem", "a file of its layer has an error"),
             _ => {}
+        }
+        if review.awaits_download(reviewed) {
+            pending.add("signed", "yes, so `hookbox fetch` is all that it needs");
+        } else if let Some(cause) = needs_person(hook)
+            && review.is_in_signed_layer(reviewed)
+        {
+            pending.add("signed", format!("no signature can approve it: {cause}"));
         }
         if reviewed.pause.is_some() || !hook.enabled {
             pending.add("disabled", "it stays off, even if you trust it");

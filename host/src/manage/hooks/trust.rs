@@ -63,7 +63,10 @@ pub(crate) async fn trust(
         }
         selected.retain(|hook| named.iter().any(|other| ptr::eq(*hook, *other)));
     }
-    report.any_was_pending = selected.iter().any(|hook| hook.is_pending());
+    let is_only_signed = |hook: &ReviewedHook| loaded.review.signer_of(hook).is_some();
+    let needs_answer =
+        |hook: &ReviewedHook| hook.is_pending() || (!keys.is_empty() && is_only_signed(hook));
+    report.any_was_pending = selected.iter().any(|hook| needs_answer(hook));
     // Approved hooks come first. Removed entries come last, when it is known whether whatever
     // replaces them could be approved.
     selected.sort_by_key(|hook| (hook.is_pending(), !hook.is_written()));
@@ -79,7 +82,11 @@ pub(crate) async fn trust(
     for hook in selected {
         let change = match hook.state {
             TrustState::NotRequired => Ok(None),
-            TrustState::Approved => reviewer.refresh(hook).await,
+            // Only a hook that is named becomes the person's own, and so outlasts its signer.
+            TrustState::Approved if is_only_signed(hook) && keys.is_empty() => {
+                reviewer.repair_copy(hook).map(|()| None)
+            }
+            TrustState::Approved if !is_only_signed(hook) => reviewer.refresh(hook).await,
             _ => reviewer.decide(hook, !report.errors.is_empty()).await,
         };
         match change {
@@ -103,14 +110,15 @@ pub(crate) async fn trust(
         report.other_layers = nested::waiting_layers(host, loaded);
     }
 
-    for (hook, change) in changes.iter().filter(|(hook, _)| hook.is_pending()) {
+    for (hook, change) in changes.iter().filter(|(hook, _)| needs_answer(hook)) {
         match change {
             Change::Retire => report.retired.push(hook.hook.key.clone()),
             _ => report.trusted.push(hook.hook.key.clone()),
         }
     }
     let pending = loaded.review.hooks.iter().filter(|hook| hook.is_pending());
-    report.still_pending = pending.count() - report.trusted.len() - report.retired.len();
+    let decided = changes.iter().filter(|(hook, _)| hook.is_pending());
+    report.still_pending = pending.count() - decided.count();
     Ok(report)
 }
 
@@ -186,6 +194,17 @@ impl<U: Confirm, T: Transport> Reviewer<'_, U, T> {
             "its component changed while it was being read: try again"
         );
         Ok(Some(Change::Approve(component.bytes)))
+    }
+
+    /// Puts a signed component's copy back into the store, if it is damaged or gone.
+    fn repair_copy(&self, hook: &ReviewedHook) -> anyhow::Result<()> {
+        let source = hook.hook.wasm().map(|wasm| &wasm.source);
+        if let (Some(ComponentSource::File(path)), Ok(store)) = (source, &self.loaded.review.store)
+        {
+            let component = component::read(path)?;
+            store.save_component(component.digest, &component.bytes)?;
+        }
+        Ok(())
     }
 
     /// `None` if the person says no.
