@@ -7,7 +7,9 @@ use std::process::{Child, Stdio};
 use sha2::{Digest as _, Sha256};
 use ssh_key::private::Ed25519Keypair;
 use ssh_key::public::{KeyData, SkEd25519};
-use ssh_key::{Algorithm, HashAlg, LineEnding, PublicKey, Signature, SigningKey, SshSig};
+use ssh_key::{
+    Algorithm, HashAlg, LineEnding, PrivateKey, PublicKey, Signature, SigningKey, SshSig,
+};
 
 use super::{ARMOR, SIGNATURE, Team, guards};
 use crate::support::layers::{PROJECT, STORE};
@@ -105,7 +107,7 @@ fn a_hardware_keys_signature_is_verified() {
     let data = SshSig::signed_data("hookbox", HashAlg::Sha512, statement.as_bytes()).unwrap();
     let (application, data) = (Sha256::digest("ssh:"), Sha256::digest(data));
     let signed = sign(
-        &device,
+        &PrivateKey::from(device),
         &[&application[..], &TOUCHED_AND_COUNTER, &data[..]].concat(),
     );
     let bytes = [signed.as_bytes(), &TOUCHED_AND_COUNTER].concat();

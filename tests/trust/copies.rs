@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::support::layers::{PROJECT, STORE, blocker, component, native, passer};
-use crate::support::{Scratch, assert_has, feed};
+use crate::support::{Scratch, assert_has};
 
 const GUARD: &str = "project/.hookbox/guard.wasm";
 
