@@ -44,4 +44,5 @@ mod snapshots;
 mod spill;
 mod state;
 mod support;
+mod team;
 mod trust;

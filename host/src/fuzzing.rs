@@ -12,8 +12,8 @@ use crate::handlers::mcp::template;
 use crate::host::Host;
 use crate::protocol::process::{self, Exit, Finished};
 use crate::protocol::{Event, EventKind};
-use crate::trust::StoredDefinition;
 use crate::signature::{Signature, Signer};
+use crate::trust::StoredDefinition;
 
 const TOOL_CALL: &str = r#"{"hook_event_name": "PreToolUse", "tool_name": "Bash", "turn_id": null,
     "tool_input": {"command": "ls é ${cwd}", "list": [1, {"a": 2.5}]}, "cwd": "/repo"}"#;

@@ -40,6 +40,8 @@ fn first_calls_at_once_are_all_guarded() {
             });
         }
     });
+    let log = team.mate.read("home/.local/state/hookbox/audit.jsonl");
+    assert_eq!(log.matches(r#""event":"accept-signature""#).count(), 1);
     fs::remove_dir_all(team.mate.path("project/.hookbox")).unwrap();
     assert_eq!(team.mate.blockers(), ["a", "b"]);
 }

@@ -3,6 +3,7 @@
 mod clones;
 mod keys;
 mod limits;
+mod rules;
 mod signers;
 mod tampering;
 mod updates;

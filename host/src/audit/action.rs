@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::redact;
 use crate::config::Hook;
 use crate::digest::Digest;
-use crate::trust::hash;
+use crate::signature::Signer;
+use crate::trust::{Accepted, ChangedPolicy, PolicyChange, hash};
 
 /// More hooks than this go on further lines, so that a collector never gets a huge one.
 const HOOKS_PER_LINE: usize = 100;
@@ -31,6 +32,7 @@ pub(crate) struct Action {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum ActionName {
+    AcceptSignature,
     Add,
     Allow,
     Disable,
@@ -99,10 +101,8 @@ impl Action {
         self
     }
 
-    #[cfg(feature = "cli")]
-    #[allow(dead_code, reason = "signers are about to use it")]
-    pub fn with_signer(mut self, signer: impl ToString) -> Self {
-        self.signer = Some(redact::text(&signer.to_string()));
+    pub fn with_signer(mut self, signer: &Signer) -> Self {
+        self.signer = Some(signer.fingerprint().into());
         self
     }
 
@@ -120,9 +120,29 @@ impl Action {
     }
 }
 
+impl From<&Accepted> for Action {
+    fn from(accepted: &Accepted) -> Self {
+        let affected = |policy: &ChangedPolicy| AffectedHook {
+            name: redact::text(&policy.name),
+            change: match policy.change {
+                PolicyChange::Added | PolicyChange::Changed => HookChange::Approved,
+                PolicyChange::Removed => HookChange::Removed,
+            },
+            key: Some(policy.key.clone()),
+            hash: None,
+            digest: policy.digest,
+        };
+        Self {
+            hooks: accepted.changes.iter().map(affected).collect(),
+            ..Self::new(ActionName::AcceptSignature).with_signer(&accepted.signer)
+        }
+    }
+}
+
 impl ActionName {
     pub fn as_str(self) -> &'static str {
         match self {
+            Self::AcceptSignature => "accept-signature",
             Self::Add => "add",
             Self::Allow => "allow",
             Self::Disable => "disable",

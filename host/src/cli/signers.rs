@@ -8,7 +8,7 @@ use super::options::GlobalArgs;
 use super::terminal::{self, say};
 use crate::manage::hooks::LoadedHooks;
 use crate::manage::hooks::signers::{self, SignerChange};
-use crate::trust::{Accepted, PolicyChange};
+use crate::trust::{Accepted, ChangedPolicy, PolicyChange};
 
 #[derive(Debug, clap::Args)]
 #[group(id = "signers", multiple = false, conflicts_with_all = ["keys", "all"])]
@@ -97,7 +97,7 @@ fn print_change(change: &SignerChange) -> anyhow::Result<bool> {
 pub(super) fn print_accepted(signatures: &[Accepted]) -> anyhow::Result<()> {
     for Accepted { signer, changes } in signatures {
         say!("Accepted a signature of {signer}.")?;
-        for (key, _, change) in changes {
+        for ChangedPolicy { key, change, .. } in changes {
             let verb = match change {
                 PolicyChange::Added => "approves",
                 PolicyChange::Changed => "changes",

@@ -50,6 +50,12 @@ impl Host {
         self.load_with(&search, project)
     }
 
+    /// The host that loaded `hooks`.
+    #[cfg(feature = "cli")]
+    pub(crate) fn of(hooks: &Hooks) -> Self {
+        Self(Arc::clone(&hooks.host))
+    }
+
     /// The hooks of `config` as they are, with no look at the trust store.
     #[cfg(feature = "cli")]
     pub(crate) fn with_config(&self, config: config::Config, dir: PathBuf) -> Hooks {
@@ -58,8 +64,10 @@ impl Host {
 
     fn load_with(&self, search: &Search, dir: PathBuf) -> Result<Hooks, ConfigError> {
         let mut config = config::load(search, &dir)?;
-        trust::apply(&mut config, search);
-        // A host that keeps no log writes nothing else either.
+        for accepted in trust::apply(&mut config, search) {
+            self.log_action(&config, Action::from(&accepted));
+        }
+        // A host that keeps no log writes only what a guard depends on.
         if self.0.audit_log && !search.bypass_trust {
             trust::remember_folders(&config, search);
         }

@@ -30,10 +30,9 @@ pub(crate) use change::{Change, CommitError, ComponentBytes};
 pub(crate) use folders::{LayersInStore, remember_folders};
 pub(crate) use format::ApprovedVersion;
 pub(crate) use review::{Review, ReviewedHook, TrustState};
-pub(crate) use signed::Accepted;
-pub(crate) use signed::needs_person;
+pub(crate) use signed::{Accepted, ChangedPolicy, PolicyChange, needs_person};
 #[cfg(feature = "cli")]
-pub(crate) use signed::{Edition, PolicyChange, SignedLayer, Signers};
+pub(crate) use signed::{Edition, SignedLayer, Signers};
 pub(crate) use store::Store;
 #[cfg(feature = "cli")]
 pub(crate) use store::{Lock, component_file};

@@ -2,13 +2,14 @@
 
 use super::report::{Finding, Level, Section};
 use crate::diagnostic::Effect;
+use crate::host::Host;
 use crate::manage::hooks::LoadedHooks;
 use crate::session::Hooks;
 use crate::trust::{SignedLayer, Signers};
 
 /// Adds to `section`, which already has the warnings and errors of loading `own`.
 pub(super) fn check(own: &Hooks, section: &mut Section) {
-    let Ok(loaded) = LoadedHooks::read(own.host.search().clone(), &own.dir) else {
+    let Ok(loaded) = LoadedHooks::load_hookbox_layers(&Host::of(own), &own.dir) else {
         return;
     };
     let signers = match loaded.signers() {

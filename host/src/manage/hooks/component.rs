@@ -64,7 +64,7 @@ impl Component {
 
 impl LoadedHooks {
     /// Fails if `hook` is a rule that fails its own examples.
-    pub(super) async fn check_examples(
+    pub(in crate::manage) async fn check_examples(
         &self,
         host: &Host,
         hook: &ReviewedHook,

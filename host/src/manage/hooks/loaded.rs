@@ -53,9 +53,12 @@ impl LoadedHooks {
         Self::read(host, search, dir)
     }
 
-    pub(in crate::manage) fn read(host: &Host, search: Search, dir: &Path) -> Result<Self, ConfigError> {
+    pub(super) fn read(host: &Host, search: Search, dir: &Path) -> Result<Self, ConfigError> {
         let mut loaded = Self::read_only(host, search.clone(), dir)?;
         loaded.accepted = loaded.review.save_signatures(&search);
+        for accepted in &loaded.accepted {
+            loaded.log(accepted.into());
+        }
         Ok(loaded)
     }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context as _, bail, ensure};
 
 use super::LoadedHooks;
+use crate::audit::{Action, ActionName};
 use crate::files::{self, MIB};
 use crate::signature::Signer;
 use crate::text;
@@ -36,6 +37,7 @@ pub(crate) fn add(loaded: &LoadedHooks, file: &Path) -> anyhow::Result<Vec<Signe
         };
         keys.into_iter().map(add).collect::<Vec<_>>()
     })?;
+    log(loaded, &changes);
     Ok(changes)
 }
 
@@ -62,6 +64,7 @@ pub(crate) fn remove(loaded: &LoadedHooks, file: &Path) -> anyhow::Result<Vec<Si
         }
         changes
     })?;
+    log(loaded, &changes);
     Ok(changes)
 }
 
@@ -74,7 +77,21 @@ pub(crate) fn accept_refused(loaded: &LoadedHooks) -> anyhow::Result<Vec<Accepte
         "no trusted signer's signature here is refused for its id or its time: `hookbox doctor` \
          shows what each counts for"
     );
+    for signature in &accepted {
+        loaded.log(signature.into());
+    }
     Ok(accepted)
+}
+
+fn log(loaded: &LoadedHooks, changes: &[SignerChange]) {
+    for change in changes {
+        let (name, signer) = match change {
+            SignerChange::Trusted(signer) => (ActionName::Trust, signer),
+            SignerChange::Removed(signer) => (ActionName::RemoveSigner, signer),
+            _ => continue,
+        };
+        loaded.log(Action::new(name).with_signer(signer));
+    }
 }
 
 /// The keys in a `.pub` file, of which there is at least one.

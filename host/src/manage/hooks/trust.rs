@@ -162,7 +162,7 @@ fn commit_what_still_applies(
     });
     loaded.review.commit(changes, &lock)?;
     let mut decided = changes.clone();
-    decided.retain(|(hook, _)| hook.is_pending());
+    decided.retain(|(hook, _)| hook.is_pending() || loaded.review.signer_of(hook).is_some());
     loaded.log_changes(ActionName::Trust, &decided);
     Ok(())
 }

@@ -75,6 +75,7 @@ async fn check_hook(
         }
     };
     Component::load(host, bytes).await?.check(wasm).await?;
+    loaded.check_examples(host, reviewed).await?;
     Ok(file_digest)
 }
 

@@ -10,6 +10,7 @@ use anyhow::{Context as _, anyhow, bail};
 
 use super::allow::require_person;
 use super::hooks::LoadedHooks;
+use crate::audit::{Action, ActionName};
 use crate::config::{HookboxLayer, Source, check_inside_project};
 use crate::files;
 use crate::host::Host;
@@ -77,6 +78,7 @@ pub(crate) async fn sign(host: &Host, dir: &Path, request: &Request<'_>) -> anyh
     let texts = loaded.config.files_in(&layer.dir);
     let statement = Statement::new(edition.id.clone(), edition.time, &texts, components);
     let signer = write_signature(&statement, request.key, &file)?;
+    loaded.log(Action::new(ActionName::Sign).with_signer(&signer));
     if let Err(error) = loaded.review.remember_signing(layer, edition) {
         warnings.push(format!(
             "the layer's id is only in its signature, so do not delete that: {error}"

@@ -44,8 +44,16 @@ struct Waiting {
 #[derive(Debug)]
 pub(crate) struct Accepted {
     pub signer: Signer,
-    /// Each policy's key and name, and what became of it.
-    pub changes: Vec<(String, String, PolicyChange)>,
+    pub changes: Vec<ChangedPolicy>,
+}
+
+#[derive(Debug)]
+pub(crate) struct ChangedPolicy {
+    pub key: String,
+    pub name: String,
+    /// Of its component's file.
+    pub digest: Option<Digest>,
+    pub change: PolicyChange,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -231,7 +239,7 @@ impl History {
     }
 }
 
-fn changes(before: &[SignedPolicy], after: &[SignedPolicy]) -> Vec<(String, String, PolicyChange)> {
+fn changes(before: &[SignedPolicy], after: &[SignedPolicy]) -> Vec<ChangedPolicy> {
     let mut old_versions = HashMap::<&str, Vec<&ApprovedVersion>>::new();
     for old in before {
         old_versions.entry(&old.id).or_default().push(&old.approved);
@@ -247,6 +255,11 @@ fn changes(before: &[SignedPolicy], after: &[SignedPolicy]) -> Vec<(String, Stri
     let gone = before.iter().filter(|old| !new_ids.contains(&old.id));
     added_or_changed
         .chain(gone.map(|old| (old, PolicyChange::Removed)))
-        .map(|(policy, change)| (policy.key.clone(), policy.name.clone(), change))
+        .map(|(policy, change)| ChangedPolicy {
+            key: policy.key.clone(),
+            name: policy.name.clone(),
+            digest: policy.approved.content,
+            change,
+        })
         .collect()
 }

@@ -17,7 +17,7 @@ mod warning;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-pub(crate) use accept::{Accepted, PolicyChange};
+pub(crate) use accept::{Accepted, ChangedPolicy, PolicyChange};
 #[cfg(feature = "cli")]
 pub(crate) use history::Edition;
 pub(crate) use scope::needs_person;

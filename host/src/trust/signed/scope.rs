@@ -1,6 +1,6 @@
 //! Which hooks a signature can approve: those that can do no more than refuse and advise.
 
-use crate::config::Hook;
+use crate::config::{Action, Hook};
 use crate::protocol::Grants;
 use crate::trust::format::ApprovedVersion;
 
@@ -9,12 +9,19 @@ pub(crate) fn needs_person(hook: &Hook) -> Option<String> {
     let Some(wasm) = hook.wasm() else {
         return Some("it has no sandbox".into());
     };
+    if hook.is_allow_rule() {
+        return Some("it is an `allow` rule".into());
+    }
     let grant = beyond_signatures(&wasm.grants).iter().next()?;
     Some(format!("it has the grant `{}`", grant.to_flag()))
 }
 
-/// As [`needs_person`], for an entry in the store. A grant that this release does not know counts.
+/// As [`needs_person`], for an entry in the store. What this release does not know counts.
 pub(super) fn needed_person(version: &ApprovedVersion) -> bool {
+    if version.definition.is_rule() {
+        let rule = version.definition.rule();
+        return rule.is_none_or(|rule| rule.action == Action::Allow);
+    }
     let Some(grants) = version.definition.handler.get("grants") else {
         return !version.is_component();
     };
