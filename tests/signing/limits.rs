@@ -1,5 +1,7 @@
 //! What a signature does not approve, and what `sign` refuses.
 
+use std::io::Read as _;
+use std::net::TcpListener;
 use std::os::unix::fs::symlink;
 
 use serde_json::json;
@@ -88,6 +90,26 @@ fn a_signed_registry_entry_waits_for_its_bytes_and_its_update_too() {
     download(&passer());
     assert_eq!(team.mate.blockers(), NOBODY);
     assert_eq!(team.mate.warnings(), json!([]));
+}
+
+#[test]
+fn fetch_asks_the_registry_for_a_signed_entry_and_for_no_other() {
+    let registry = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (address, pin) = (registry.local_addr().unwrap(), "0".repeat(64));
+    let layer = |name: &str| {
+        entry(&format!(
+            "type = 'wasm'\ncomponent = 'oci://{address}/{name}@sha256:{pin}'"
+        ))
+    };
+    let team = Team::following(&layer("signed"));
+    team.mate
+        .write(PROJECT, layer("signed") + &layer("unsigned"));
+    // This registry hangs up after one request.
+    let asked = std::thread::spawn(move || registry.accept().unwrap().0.read(&mut [0]).unwrap());
+    let fetched = team.mate.run(&["fetch"]);
+    assert_has(&fetched.stdout, "Skipped project:pre_tool_use:unsigned:");
+    assert_has(fetched.error(), &address.to_string());
+    assert_eq!(asked.join().unwrap(), 1);
 }
 
 #[test]

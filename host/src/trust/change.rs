@@ -7,9 +7,10 @@ use std::time::SystemTime;
 use std::{io, ptr};
 
 use super::format::{ApprovedVersion, Pause, Record, TrustFile};
+use super::lock::Lock;
 use super::matching::{Candidate, match_records, stamp};
 use super::review::{Review, ReviewedHook};
-use super::store::{Lock, NoStore};
+use super::store::NoStore;
 use crate::diagnostic::ConfigError;
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
 use crate::files;

@@ -10,6 +10,7 @@ mod change;
 mod folders;
 mod format;
 pub(crate) mod hash;
+mod lock;
 mod matching;
 mod missing;
 mod restore;
@@ -29,11 +30,13 @@ pub(crate) use apply::{fetched, pinned_digest};
 pub(crate) use change::{Change, CommitError, ComponentBytes};
 pub(crate) use folders::{LayersInStore, remember_folders};
 pub(crate) use format::ApprovedVersion;
+#[cfg(feature = "cli")]
+pub(crate) use lock::Lock;
 pub(crate) use review::{Review, ReviewedHook, TrustState};
 pub(crate) use signed::{Accepted, ChangedPolicy, PolicyChange, needs_person};
 #[cfg(feature = "cli")]
 pub(crate) use signed::{Edition, SignedLayer, Signers};
 pub(crate) use store::Store;
 #[cfg(feature = "cli")]
-pub(crate) use store::{Lock, component_file};
+pub(crate) use store::component_file;
 pub(crate) use stored::StoredDefinition;

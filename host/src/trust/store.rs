@@ -1,15 +1,13 @@
 //! The trust store's files. Each layer has its own file, so a call reads only those of its project.
 
-use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::format::TrustFile;
+use super::lock::Lock;
 use crate::config::{Config, Search, Source};
 use crate::diagnostic::{ConfigError, ConfigErrorKind};
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
@@ -20,7 +18,6 @@ use crate::{files, platform};
 const STORE_DIR: &str = "trust";
 pub(super) const LAYERS_DIR: &str = "layers";
 const MAX_FILE_BYTES: usize = 64 * MIB;
-const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 /// One kind of JSON file in the store.
 pub(super) trait StoreFile: Serialize + DeserializeOwned {
@@ -55,12 +52,6 @@ pub(crate) enum NoStore {
          directory outside it"
     )]
     InsideProject { store: PathBuf, project: PathBuf },
-}
-
-/// Held while writing. Readers need no lock, because each file is replaced in one step.
-#[derive(Debug)]
-pub(crate) struct Lock {
-    _file: File,
 }
 
 impl Store {
@@ -207,43 +198,6 @@ impl Store {
         Err(store_error(file, message))
     }
 
-    /// Waits for other writers. The system releases the lock when a process dies.
-    pub fn lock(&self) -> Result<Lock, ConfigError> {
-        self.lock_with(File::lock)
-    }
-
-    /// As [`Self::lock`], but gives up after about `patience`.
-    pub(super) fn lock_within(&self, patience: Duration) -> Result<Lock, ConfigError> {
-        let deadline = Instant::now() + patience;
-        self.lock_with(|file| {
-            loop {
-                match file.try_lock() {
-                    Ok(()) => return Ok(()),
-                    Err(TryLockError::Error(error)) => return Err(error),
-                    Err(TryLockError::WouldBlock) if Instant::now() > deadline => {
-                        return Err(io::Error::other("another process holds its lock"));
-                    }
-                    Err(TryLockError::WouldBlock) => thread::sleep(LOCK_POLL_INTERVAL),
-                }
-            }
-        })
-    }
-
-    fn lock_with(&self, wait: impl FnOnce(&File) -> io::Result<()>) -> Result<Lock, ConfigError> {
-        let path = self.dir.join("lock");
-        let lock = || {
-            platform::create_private_dir(&self.dir)?;
-            let file = platform::private_file()
-                .create(true)
-                .append(true)
-                .read(true)
-                .open(&path)?;
-            wait(&file)?;
-            Ok(Lock { _file: file })
-        };
-        lock().map_err(|error| unwritable(&self.dir, &error))
-    }
-
     pub(super) fn write(&self, contents: &TrustFile, lock: &Lock) -> Result<(), ConfigError> {
         self.write_file(&self.layer_file(&contents.layer), contents, lock)
     }
@@ -300,7 +254,7 @@ pub(crate) fn component_file(dir: &Path, name: Digest) -> PathBuf {
     dir.join(format!("components/{}.wasm", name.hex()))
 }
 
-fn unwritable(path: &Path, error: &io::Error) -> ConfigError {
+pub(super) fn unwritable(path: &Path, error: &io::Error) -> ConfigError {
     let message = format!("the trust store cannot be written, so it was left unchanged: {error}");
     store_error(path, message)
 }

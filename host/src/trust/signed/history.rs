@@ -10,7 +10,8 @@ use crate::diagnostic::ConfigError;
 use crate::digest::Digest;
 use crate::signature::{Signature, Time};
 use crate::trust::format::ApprovedVersion;
-use crate::trust::store::{Lock, Store, StoreFile};
+use crate::trust::lock::Lock;
+use crate::trust::store::{Store, StoreFile};
 
 const SIGNED_DIR: &str = "signed";
 

@@ -62,7 +62,7 @@ impl Overlay {
                 free.entry(record.id.clone()).or_default().push(index);
             }
         }
-        let mut place = |policy: &SignedPolicy| {
+        let place = |policy: &SignedPolicy| {
             let Some(free) = free.get_mut(&policy.id).filter(|free| !free.is_empty()) else {
                 file.records.push(Record {
                     id: policy.id.clone(),
@@ -77,7 +77,7 @@ impl Overlay {
             let position = free.iter().position(has_same_entry);
             free.remove(position.unwrap_or(0))
         };
-        self.policies.iter().map(&mut place).collect()
+        self.policies.iter().map(place).collect()
     }
 
     pub fn lay_over(&self, file: &mut TrustFile) {

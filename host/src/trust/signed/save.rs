@@ -12,8 +12,9 @@ use crate::config::{Config, HookboxLayer};
 use crate::diagnostic::ConfigError;
 use crate::trust::change::{CommitError, ComponentBytes};
 use crate::trust::format::TrustFile;
+use crate::trust::lock::Lock;
 use crate::trust::review::Review;
-use crate::trust::store::{Lock, Store};
+use crate::trust::store::Store;
 
 /// A call waits no longer than this for another writer. The signature applies to it either way.
 const MAX_LOCK_WAIT: Duration = Duration::from_secs(5);
