@@ -237,7 +237,8 @@ impl Store {
 /// A write past `ulimit -f` would end an embedder's process with a signal.
 fn write_within_size_limit(file: &Path, bytes: &[u8]) -> io::Result<()> {
     if platform::file_size_limit() < bytes.len() as u64 {
-        return Err(ErrorKind::FileTooLarge.into());
+        let message = "File too large for `ulimit -f`";
+        return Err(io::Error::new(ErrorKind::FileTooLarge, message));
     }
     files::write_private(file, bytes)
 }
