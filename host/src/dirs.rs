@@ -42,7 +42,7 @@ impl Dirs {
     }
 
     pub fn from_env() -> Self {
-        let base = etcetera::choose_base_strategy().ok();
+        let base = Base::of_user();
         // A relative directory would put the trust store in the agent's working directory,
         // where a project could write to it.
         let absolute = |path: Option<PathBuf>| path.filter(|path| path.is_absolute());
@@ -50,18 +50,21 @@ impl Dirs {
             let dir = absolute(env::var_os(variable).map(PathBuf::from)).or(absolute(default))?;
             Some(dir.join("hookbox"))
         };
-        let home = absolute(base.as_ref().map(|base| base.home_dir().to_owned()));
-        let state = base
-            .as_ref()
-            .map(|base| base.state_dir().unwrap_or_else(|| base.data_dir()));
+        let home = absolute(base.as_ref().map(|base| base.home.clone()));
         Self {
             system: platform::system_dir(),
             config: ours(
                 "XDG_CONFIG_HOME",
-                base.as_ref().map(|base| base.config_dir()),
+                base.as_ref().map(|base| base.config.clone()),
             ),
-            state: ours("XDG_STATE_HOME", state),
-            cache: ours("XDG_CACHE_HOME", base.as_ref().map(|base| base.cache_dir())),
+            state: ours(
+                "XDG_STATE_HOME",
+                base.as_ref().map(|base| base.state.clone()),
+            ),
+            cache: ours(
+                "XDG_CACHE_HOME",
+                base.as_ref().map(|base| base.cache.clone()),
+            ),
             follows_variables: true,
             home,
         }
@@ -73,5 +76,33 @@ impl Dirs {
             Some(dir) if self.follows_variables && !dir.is_empty() => Some(dir.into()),
             _ => Some(self.home.as_ref()?.join(name)),
         }
+    }
+}
+
+/// A user's home, and where programs keep their files in it.
+struct Base {
+    home: PathBuf,
+    config: PathBuf,
+    state: PathBuf,
+    cache: PathBuf,
+}
+
+impl Base {
+    fn of_user() -> Option<Self> {
+        let Ok(base) = etcetera::choose_base_strategy() else {
+            // `HOME` is not set, and the C library does not know the account.
+            return platform::account_home().map(|home| Self {
+                config: home.join(".config"),
+                state: home.join(".local/state"),
+                cache: home.join(".cache"),
+                home,
+            });
+        };
+        Some(Self {
+            home: base.home_dir().to_owned(),
+            config: base.config_dir(),
+            state: base.state_dir().unwrap_or_else(|| base.data_dir()),
+            cache: base.cache_dir(),
+        })
     }
 }

@@ -6,10 +6,7 @@ use std::sync::LazyLock;
 
 /// The account's name, or its number if it has no name, as is common in a container.
 pub(crate) fn user_name() -> &'static str {
-    static NAME: LazyLock<String> = LazyLock::new(|| match whoami::username_os() {
-        Ok(name) => name.to_string_lossy().into_owned(),
-        Err(_) => super::user_number(),
-    });
+    static NAME: LazyLock<String> = LazyLock::new(super::account_name);
     &NAME
 }
 

@@ -4,6 +4,11 @@ mod identity;
 pub(crate) use identity::{host_name, user_name};
 
 #[cfg(unix)]
+mod unix_account;
+#[cfg(unix)]
+pub(crate) use unix_account::account_home;
+
+#[cfg(unix)]
 mod unix_log;
 #[cfg(unix)]
 pub(crate) use unix_log::{create_shared_dir, open_private_log};

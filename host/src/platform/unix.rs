@@ -9,7 +9,9 @@ use std::time::{Duration, SystemTime};
 
 use nix::fcntl::OFlag;
 use nix::sys::signal::{Signal, killpg};
-use nix::unistd::{Pid, User, geteuid};
+use nix::unistd::{Pid, geteuid};
+
+use super::unix_account::account;
 
 /// The environment variables that every MCP server inherits.
 #[cfg(feature = "mcp-client")]
@@ -33,13 +35,12 @@ pub(crate) fn system_dir() -> PathBuf {
 
 /// The account's own shell if it speaks POSIX, as in Codex, which ignores `$SHELL`.
 pub(crate) fn users_shell() -> (PathBuf, &'static [&'static str]) {
-    let account = User::from_uid(geteuid()).ok().flatten();
     let is_posix = |shell: &PathBuf| {
         ["bash", "zsh", "sh"]
             .iter()
             .any(|name| shell.ends_with(name))
     };
-    let own = account.map(|user| user.shell).filter(is_posix);
+    let own = account().map(|it| it.shell.clone()).filter(is_posix);
     let mut candidates = own.into_iter().chain(["/bin/bash".into()]);
     match candidates.find(|shell| shell.is_file()) {
         Some(shell) => (shell, &["-c"]),
@@ -47,8 +48,8 @@ pub(crate) fn users_shell() -> (PathBuf, &'static [&'static str]) {
     }
 }
 
-pub(super) fn user_number() -> String {
-    geteuid().to_string()
+pub(super) fn account_name() -> String {
+    account().map_or_else(|| geteuid().to_string(), |it| it.name.clone())
 }
 
 pub(crate) fn system_shell() -> (PathBuf, &'static [&'static str]) {

@@ -67,9 +67,13 @@ pub(crate) fn check_made_by_administrator(file: &Path) -> io::Result<()> {
     ))
 }
 
-/// Every account on Windows has a name, so this stands in only if that cannot be looked up.
-pub(super) fn user_number() -> String {
-    "unknown".into()
+pub(super) fn account_name() -> String {
+    whoami::username().unwrap_or_else(|_| "unknown".into())
+}
+
+/// Where the home is not known in the usual way, Windows has no other record of it.
+pub(crate) fn account_home() -> Option<PathBuf> {
+    None
 }
 
 pub(crate) fn system_shell() -> (PathBuf, &'static [&'static str]) {
