@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::parsed_call::ParsedCall;
 use crate::sample_facts::SampleFacts;
 use crate::tool_call::parse_lossy;
 use crate::{ToolCall, wit};
@@ -76,11 +77,24 @@ impl EventKind {
 ///
 /// An accessor gives `None` on the events that lack its field, and where the agent sends none.
 /// The constructors, such as [`Event::bash`], are for tests.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Event {
     pub(crate) input: wit::Input,
     /// What answers the policy's questions, unless hookbox does.
     pub(crate) sample_facts: Option<Box<SampleFacts>>,
+    /// Set where several policies judge the event in one instance.
+    pub(crate) parsed: Option<Box<ParsedCall>>,
+}
+
+impl Clone for Event {
+    fn clone(&self) -> Self {
+        Self {
+            input: self.input.clone(),
+            sample_facts: self.sample_facts.clone(),
+            // The clone may be changed, and the parse would then be of another call.
+            parsed: None,
+        }
+    }
 }
 
 impl Event {

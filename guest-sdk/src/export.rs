@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use crate::__private::bindings::exports::hookbox::hook::policies::Guest;
 use crate::argument_check::check_arguments;
+use crate::parsed_call::ParsedCall;
 use crate::{Description, Event, EventKind, Policy, SettingsError, Verdict, settings, wit};
 
 /// Makes these policies the crate's component: `hookbox_sdk::export!(NoProdDb, UsePnpm);`.
@@ -67,6 +68,25 @@ impl Entry {
             },
         }
     }
+
+    fn answer(&self, settings: &str, event: &Event) -> Result<wit::Output, String> {
+        let Judgement {
+            verdict,
+            reads_content,
+        } = (self.judge)(settings, event).map_err(|error| error.to_string())?;
+        let is_before_call = matches!(
+            event.kind(),
+            EventKind::PreToolUse | EventKind::PermissionRequest
+        );
+        // A policy that raises no objection may only have been unable to see the call.
+        if is_before_call && verdict.reason().is_none() {
+            match &event.parsed {
+                Some(parsed) => parsed.argument_check.clone()?,
+                None => check_arguments(event)?,
+            }
+        }
+        verdict.into_wit(event, reads_content)
+    }
 }
 
 /// The policies that a crate exports.
@@ -103,25 +123,42 @@ impl<E: Exports> Guest for Component<E> {
         settings: String,
         input: wit::Input,
     ) -> Result<wit::Output, String> {
-        let entry = select(E::ENTRIES, policy.as_deref())?;
-        let event = Event {
-            input,
-            // Outside the sandbox there is no hookbox to ask.
-            sample_facts: cfg!(not(target_arch = "wasm32")).then(Box::default),
-        };
-        let Judgement {
-            verdict,
-            reads_content,
-        } = (entry.judge)(&settings, &event).map_err(|error| error.to_string())?;
-        let is_before_call = matches!(
-            event.kind(),
-            EventKind::PreToolUse | EventKind::PermissionRequest
-        );
-        // A policy that raises no objection may only have been unable to see the call.
-        if is_before_call && verdict.reason().is_none() {
-            check_arguments(&event)?;
-        }
-        verdict.into_wit(&event, reads_content)
+        select(E::ENTRIES, policy.as_deref())?.answer(&settings, &event_of(input))
+    }
+}
+
+/// An event whose tool call is parsed once, for several policies.
+pub struct SharedCall(Event);
+
+impl SharedCall {
+    /// Parses the call.
+    pub fn read(input: wit::Input) -> Self {
+        let mut event = event_of(input);
+        event.parsed = Some(Box::new(ParsedCall::of(&event)));
+        Self(event)
+    }
+
+    /// Answers as the contract's `judge` would, with this `state` in the input.
+    pub fn judge<E: Exports>(
+        &mut self,
+        policy: Option<&str>,
+        settings: &str,
+        state: Option<String>,
+    ) -> Result<wit::Output, String> {
+        let entry = select(E::ENTRIES, policy)?;
+        self.0.input.state = state;
+        let answer = entry.answer(settings, &self.0);
+        self.0.input.state = None;
+        answer
+    }
+}
+
+fn event_of(input: wit::Input) -> Event {
+    Event {
+        input,
+        // Outside the sandbox there is no hookbox to ask.
+        sample_facts: cfg!(not(target_arch = "wasm32")).then(Box::default),
+        parsed: None,
     }
 }
 

@@ -8,6 +8,7 @@ mod export;
 pub mod facts;
 pub mod files;
 mod glob;
+mod parsed_call;
 mod path;
 mod policy;
 mod sample_events;
@@ -34,7 +35,7 @@ pub use verdict::{Decision, Verdict};
 /// What [`export!`] expands to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::export::{Component, Entry, Exports};
+    pub use crate::export::{Component, Entry, Exports, SharedCall};
 
     // The canonical ABI passes raw pointers.
     #[allow(missing_docs, unsafe_code, clippy::all, clippy::restriction)]

@@ -208,6 +208,7 @@ impl Event {
         Self {
             input,
             sample_facts: Some(Box::default()),
+            parsed: None,
         }
     }
 }

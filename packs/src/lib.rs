@@ -11,6 +11,8 @@ mod env_files;
 mod force_push;
 mod format_after_edit;
 mod guard;
+#[cfg(target_arch = "wasm32")]
+mod heap;
 mod hooks;
 mod infrastructure;
 mod log_commands;
@@ -20,6 +22,8 @@ mod pipe_to_shell;
 mod places;
 mod require_tests;
 mod secrets;
+#[cfg(target_arch = "wasm32")]
+mod shared_call;
 mod testing;
 mod view;
 mod work;

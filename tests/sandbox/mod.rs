@@ -7,6 +7,7 @@ mod determinism;
 mod grants;
 mod loading;
 mod resident;
+mod sharing;
 mod verdicts;
 
 use std::path::{Path, PathBuf};

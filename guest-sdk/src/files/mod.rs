@@ -140,6 +140,9 @@ impl Event {
         if let Some(script) = self.shell() {
             return script.files();
         }
+        if let Some(parsed) = &self.parsed {
+            return parsed.files.clone();
+        }
         let mut files = Vec::new();
         if let Some(call) = self.tool_call() {
             // `check_tool_call` reports the error once the policy has answered.

@@ -30,6 +30,7 @@
 
 mod cmd;
 mod command;
+mod copy_on_write;
 mod environment;
 pub(crate) mod find;
 mod git;
@@ -83,11 +84,16 @@ impl Event {
         if !call.is_shell() {
             return None;
         }
+        let wrappers: Vec<String> = wrappers.iter().map(|it| wrappers::program_of(it)).collect();
+        if let Some(parsed) = &self.parsed
+            && let Some(script) = parsed.script.as_ref()?.with_unused_wrappers(&wrappers)
+        {
+            return Some(script);
+        }
         let text = call.text("command")?;
         // Skipping a long command a second time would cost as much as reading it.
         let workdir = call.input().contains("\"workdir\"");
         let workdir = workdir.then(|| call.text("workdir")).flatten();
-        let wrappers: Vec<String> = wrappers.iter().map(|it| wrappers::program_of(it)).collect();
         let start = walk::Start {
             cwd: self.path(workdir.as_deref().unwrap_or(".")),
             project: self.project(),

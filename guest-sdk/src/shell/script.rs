@@ -1,7 +1,9 @@
 //! All that a call would run.
 
 use std::fmt;
+use std::sync::Arc;
 
+use super::copy_on_write::CopyOnWrite;
 use super::powershell::Dialect;
 use super::{Command, Word, walk};
 use crate::path::Path;
@@ -9,9 +11,9 @@ use crate::path::Path;
 /// The commands of one call. See the [module's documentation](super).
 #[derive(Clone, Debug)]
 pub struct Script {
-    pub(super) commands: Vec<Command>,
+    pub(super) commands: CopyOnWrite<Vec<Command>>,
     /// Each text that could not be followed to its end, without its quotes.
-    pub(super) unreadable: Vec<(Unreadable, String)>,
+    pub(super) unreadable: CopyOnWrite<Vec<(Unreadable, String)>>,
     pub(crate) home: Option<Path>,
     /// The text has no expansion, assignment or function, so its words are all that it does.
     pub(super) is_literal: bool,
@@ -23,7 +25,7 @@ pub struct Script {
 /// What it takes to read a script a second time.
 #[derive(Clone, Debug)]
 pub(super) struct Origin {
-    pub text: String,
+    pub text: Arc<str>,
     pub cwd: Path,
     pub project: String,
     pub wrappers: Vec<String>,
@@ -98,6 +100,19 @@ impl Script {
         walk::script(&origin.text, start)
     }
 
+    /// The script as it reads with these wrappers, if it runs none of them.
+    pub(super) fn with_unused_wrappers(&self, wrappers: &[String]) -> Option<Self> {
+        let is_used = |name| self.commands.iter().any(|it| it.program() == name);
+        if wrappers.iter().map(String::as_str).any(is_used) {
+            return None;
+        }
+        let mut script = self.clone();
+        if let Some(origin) = &mut script.origin {
+            origin.wrappers = wrappers.to_vec();
+        }
+        Some(script)
+    }
+
     /// Follows the output of the commands that `is_source` picks through pipes, substitutions and
     /// variables.
     ///
@@ -111,7 +126,7 @@ impl Script {
     /// ```
     pub fn trace(&self, is_source: impl Fn(&Command) -> bool) -> Trace {
         let mut trace = Trace(Vec::with_capacity(self.commands.len()));
-        for command in &self.commands {
+        for command in self.commands() {
             let is_reached = is_source(command) || trace.any(&command.inputs);
             trace.0.push(is_reached);
         }

@@ -35,7 +35,7 @@ impl Script {
     ) -> Option<&Command> {
         // For each command so far, the source whose output comes out of it.
         let mut carried: Vec<Option<&Command>> = Vec::with_capacity(self.commands.len());
-        for command in &self.commands {
+        for command in self.commands() {
             let source = if is_source(command) {
                 Some(command)
             } else {

@@ -159,6 +159,7 @@ async fn run(sandbox: &Sandbox, settings: &str, examples: usize) -> Result<Resul
             memory: None,
         },
         timeout: TIMEOUT,
+        shared: None,
     };
     match Box::pin(packs.judge(call)).await.answer {
         Ok(GuestReply::Typed(reply)) => {

@@ -1,16 +1,17 @@
-//! One call of a fresh instance, held to its fuel and its deadline.
+//! One call of an instance, held to its fuel and its deadline.
 //!
 //! Nearly every call ends within microseconds, so it starts on the caller's thread. One that uses
 //! up its first slice of fuel or time, or waits in a host call, moves to a thread of its own. There
 //! it holds up nobody, and the caller returns at the deadline even if the guest is in the middle of
 //! something that cannot be interrupted, such as filling all its memory.
 
+use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{BoxFuture, poll_immediate};
 use tokio::runtime::Handle;
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio::time::{Instant, timeout};
 use wasmtime::component::{
     ComponentExportIndex, ComponentNamedList, Instance, InstancePre, Lift, Lower,
@@ -21,7 +22,7 @@ use super::engine::Runtime;
 use super::limiter::MAX_HANDLES;
 use super::ticker::Ticking;
 use super::wasi::{State, World};
-use super::{Failure, Report};
+use super::{Call, Failure, Report};
 use crate::protocol::process::timed_out;
 use crate::protocol::{Limits, MAX_OUTPUT_BYTES};
 
@@ -60,6 +61,47 @@ impl Budget {
         event_bytes: 0,
         timeout: Duration::from_secs(5),
     };
+
+    pub fn of(call: &Call<'_>) -> Self {
+        Self {
+            limits: call.limits,
+            event_bytes: call.event.payload().len(),
+            timeout: call.timeout,
+        }
+    }
+}
+
+/// What some work took.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cost {
+    pub fuel: u64,
+    pub time: Duration,
+}
+
+/// An instance, with all that it holds.
+pub(super) struct Running {
+    pub store: Store<State>,
+    /// `None` until the first call, which pays for starting it.
+    instance: Option<Instance>,
+    started: Instant,
+    /// Last, and so given back only once the store has left the pool.
+    _slot: Option<OwnedSemaphorePermit>,
+}
+
+impl Running {
+    /// How long ago it got its slot.
+    pub fn age(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    async fn instantiate(&mut self, pre: &InstancePre<State>) -> Result<Instance> {
+        if let Some(instance) = self.instance {
+            return Ok(instance);
+        }
+        let instance = pre.instantiate_async(&mut self.store).await;
+        let instance = instance.map_err(explain_start_up_error)?;
+        Ok(*self.instance.insert(instance))
+    }
 }
 
 impl Callee {
@@ -86,32 +128,63 @@ impl Callee {
         W: for<'a> FnOnce(&'a mut Store<State>, Instance) -> BoxFuture<'a, Result<T>>,
         W: Send + 'static,
     {
+        let report = self.start(world, budget, work).await;
+        report.map(|(answer, _instance)| answer)
+    }
+
+    /// The same, but an instance whose work succeeds is kept.
+    pub async fn start<T, W>(&self, world: World, budget: Budget, work: W) -> Report<(T, Running)>
+    where
+        T: Send + 'static,
+        W: for<'a> FnOnce(&'a mut Store<State>, Instance) -> BoxFuture<'a, Result<T>>,
+        W: Send + 'static,
+    {
         // Time spent waiting for a slot does not count towards the guest's timeout.
         let slot = match &self.slots {
             Some(slots) => slots.clone().acquire_owned().await.ok(),
             None => None,
         };
-        let state = world.into_state(budget.limits);
+        let running = Running {
+            store: Store::new(self.pre.engine(), world.into_state(budget.limits)),
+            instance: None,
+            started: Instant::now(),
+            _slot: slot,
+        };
+        self.resume(running, budget, Cost::default(), work).await
+    }
+
+    /// Does `work` in an instance, with what is left of `budget` after `spent`.
+    pub async fn resume<T, W>(
+        &self,
+        mut running: Running,
+        budget: Budget,
+        spent: Cost,
+        work: W,
+    ) -> Report<(T, Running)>
+    where
+        T: Send + 'static,
+        W: for<'a> FnOnce(&'a mut Store<State>, Instance) -> BoxFuture<'a, Result<T>>,
+        W: Send + 'static,
+    {
+        let state = running.store.data_mut();
         let (stdout, stderr) = (state.stdout.clone(), state.stderr.clone());
         let pre = self.pre.clone();
         let fuel = budget.limits.fuel_for(budget.event_bytes);
         let run = Box::pin(async move {
-            // Declared first, and so given back only once the store has left the pool.
-            let _slot = slot;
-            let mut store = Store::new(pre.engine(), state);
             let result = async {
-                apply_limits(&mut store, fuel)?;
-                let instance = pre.instantiate_async(&mut store).await;
-                let instance = instance.map_err(explain_start_up_error)?;
-                work(&mut store, instance).await
+                apply_limits(&mut running.store, fuel.saturating_sub(spent.fuel))?;
+                let instance = running.instantiate(&pre).await?;
+                work(&mut running.store, instance).await
             };
+            let result = result.await.map_err(|error| Failure::of_call(&error, fuel));
+            let store = &mut running.store;
             Report {
-                answer: result.await.map_err(|error| Failure::of_call(&error, fuel)),
                 fuel: store.get_fuel().ok().map(|left| fuel.saturating_sub(left)),
-                details: store.into_data().questions.into_details(),
+                details: mem::take(&mut store.data_mut().questions).into_details(),
+                answer: result.map(|answer| (answer, running)),
             }
         });
-        let report = self.supervise(run, budget.timeout).await;
+        let report = self.supervise(run, budget.timeout, spent.time).await;
         let mut report = report.unwrap_or_else(Report::from);
         report.answer = report
             .answer
@@ -124,6 +197,7 @@ impl Callee {
         &self,
         mut run: BoxFuture<'static, T>,
         limit: Duration,
+        spent: Duration,
     ) -> Result<T, Failure> {
         let started = Instant::now();
         let ticking = if self.built_in {
@@ -151,7 +225,7 @@ impl Callee {
                 }
             })
         });
-        match timeout(limit.saturating_sub(started.elapsed()), moved).await {
+        match timeout(limit.saturating_sub(spent + started.elapsed()), moved).await {
             Ok(Ok(Some(ended))) => Ok(ended),
             Ok(Err(error)) => Err(Failure(format!("the sandbox failed: {error}"))),
             Ok(Ok(None)) | Err(_) => Err(Failure(timed_out(limit))),

@@ -10,11 +10,11 @@ use wasmtime_wasi::I32Exit;
 #[cfg(feature = "cli")]
 use super::Contents;
 use super::call::{Budget, Callee, invoke};
-use super::contract::{Policies, Version};
+use super::contract::{Policies, SharedCall, Version};
 use super::engine::Runtime;
 use super::questions::Questions;
 use super::wasi::{State, World};
-use super::{Call, Code, Failure, GuestReply, Report, imports};
+use super::{Call, Code, Failure, GuestReply, Report, imports, shared};
 use crate::protocol::process::{Exit, Finished};
 use crate::text::excerpt;
 
@@ -25,6 +25,8 @@ const COMMAND: &str = "wasi:cli/run@0.2.0";
 pub(crate) struct Guest {
     pub(super) callee: Callee,
     pub(super) exports: Exports,
+    /// Only the built-in component is trusted to keep its policies apart.
+    shared_call: Option<SharedCall>,
 }
 
 /// The two kinds of component that can be a hook.
@@ -41,13 +43,15 @@ impl Guest {
         component: &Component,
         slots: Option<Arc<Semaphore>>,
     ) -> Result<Self, Failure> {
+        let built_in = matches!(code, Code::Packs);
         Ok(Self {
             exports: Exports::of(component)?,
+            shared_call: built_in.then(|| SharedCall::of(component)).transpose()?,
             callee: Callee {
                 runtime,
                 pre: imports::link(component)?,
                 slots,
-                built_in: matches!(code, Code::Packs),
+                built_in,
             },
         })
     }
@@ -72,18 +76,19 @@ impl Guest {
         }
     }
 
-    /// Judges one event in a fresh instance.
+    /// Judges one event, in an instance that has seen no other.
     pub async fn judge(&self, call: Call<'_>) -> Report {
-        let mut world = World::empty();
-        world.questions = Questions::new(call.facts.clone(), call.grants.facts);
-        if let Err(failure) = world.grant(call.grants, call.project, call.home) {
-            return failure.into();
+        if let Some(functions) = self.shared_call
+            && shared::is_before_tool_call(call.event)
+        {
+            return shared::judge(&self.callee, functions, call).await;
         }
-        let budget = Budget {
-            limits: call.limits,
-            event_bytes: call.event.payload().len(),
-            timeout: call.timeout,
+        let mut world = match World::granted_to(&call) {
+            Ok(world) => world,
+            Err(failure) => return failure.into(),
         };
+        world.questions = Questions::of(&call);
+        let budget = Budget::of(&call);
         match self.exports {
             Exports::Policies(policies) => policies.judge(&self.callee, world, budget, &call).await,
             Exports::Command { run } => {

@@ -3,7 +3,8 @@
 //! A [`Sandbox`] turns [`Code`] into a [`Guest`], through the compile `cache` and an `engine`. Each
 //! call of a guest gets a fresh instance, which `call` holds to its budget and its deadline, and
 //! which sees the world only through `wasi` and `questions`. `contract` has each version of the
-//! guest interface.
+//! guest interface. Only the built-in policies may share an instance, for one tool call: see
+//! `shared`.
 
 mod cache;
 mod call;
@@ -20,6 +21,7 @@ mod loader;
 mod output;
 pub(crate) mod packs;
 mod questions;
+mod shared;
 #[cfg(feature = "cli")]
 mod snapshot;
 #[cfg(test)]
@@ -39,6 +41,7 @@ pub(crate) use description::Description;
 pub(crate) use failure::Failure;
 pub(crate) use guest::Guest;
 pub(crate) use loader::Sandbox;
+pub(crate) use shared::SharedInstance;
 #[cfg(feature = "cli")]
 pub(crate) use snapshot::snapshot;
 #[cfg(feature = "cli")]
@@ -86,6 +89,8 @@ pub(crate) struct Call<'a> {
     pub state: Option<&'a str>,
     pub limits: Limits,
     pub timeout: Duration,
+    /// Where a built-in policy finds the call parsed already, if another has judged this event.
+    pub shared: Option<&'a SharedInstance>,
 }
 
 #[derive(Debug)]
@@ -165,6 +170,16 @@ fn format_error(bytes: &[u8]) -> Option<String> {
         Some("is a Git LFS pointer, not the component itself: run `git lfs pull`".into())
     } else {
         Some(format!("is not a WebAssembly component: {FIX}"))
+    }
+}
+
+impl<T> Report<T> {
+    fn map<U>(self, change: impl FnOnce(T) -> U) -> Report<U> {
+        Report {
+            answer: self.answer.map(change),
+            fuel: self.fuel,
+            details: self.details,
+        }
     }
 }
 

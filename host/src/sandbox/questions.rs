@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Failure;
+use super::{Call, Failure};
 use crate::facts::FactSource;
 use crate::protocol::component::RunDetails;
 use crate::protocol::fact::{Answer, Fact, Question};
@@ -27,10 +27,10 @@ pub(super) struct Questions {
 }
 
 impl Questions {
-    pub fn new(source: Arc<dyn FactSource>, has_grant: bool) -> Self {
+    pub fn of(call: &Call<'_>) -> Self {
         Self {
-            source: Some(source),
-            has_grant,
+            source: Some(call.facts.clone()),
+            has_grant: call.grants.facts,
             ..Self::default()
         }
     }

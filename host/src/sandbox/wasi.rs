@@ -9,12 +9,12 @@ use wasmtime::component::ResourceTable;
 use wasmtime_wasi::p2::pipe::MemoryInputPipe;
 use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 
-use super::Failure;
 use super::clock::{FrozenWallClock, VirtualClock};
 use super::granted_file::GrantedFile;
 use super::limiter::{Limiter, MAX_HANDLES};
 use super::output::Output;
 use super::questions::Questions;
+use super::{Call, Failure};
 use crate::document::is_absent;
 use crate::platform;
 use crate::protocol::{Grants, Limits};
@@ -68,7 +68,13 @@ impl World {
         }
     }
 
-    pub fn grant(
+    pub fn granted_to(call: &Call<'_>) -> Result<Self, Failure> {
+        let mut world = Self::empty();
+        world.grant(call.grants, call.project, call.home)?;
+        Ok(world)
+    }
+
+    fn grant(
         &mut self,
         grants: &Grants,
         project: &Path,

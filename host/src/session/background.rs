@@ -136,6 +136,7 @@ impl Shared {
             rejudging: false,
             first_pass: &[],
             find_override: &|_, _| None,
+            shared: None,
         };
         let finished = runner.run(hook, context).await;
         let mut report = Report::new(runner, event);

@@ -1,5 +1,8 @@
 //! Running an event's hooks in the right order, and merging what they say.
 
+use std::future::poll_fn;
+use std::pin::pin;
+
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
@@ -9,6 +12,7 @@ use super::{AgentHooks, Plan, Report, person_only, skipped};
 use crate::config::Hook;
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::protocol::{Decision, Event, Outcome, SkipReason, merge};
+use crate::sandbox::SharedInstance;
 
 pub(super) async fn run(
     runner: &Runner,
@@ -33,6 +37,7 @@ pub(super) async fn run(
         rejudging: false,
         first_pass: &[],
         find_override,
+        shared: None,
     };
     // The rarer cases are boxed, so that the usual one has a small future.
     let mut outcome = match runner.hooks.host.agent_hooks {
@@ -174,9 +179,20 @@ async fn run_together<'h>(
     context: RunContext<'_>,
 ) -> Vec<FinishedRun<'h>> {
     let rules = RuleSets::among(hooks);
+    let shared = SharedInstance::new(context.deadline);
+    let context = RunContext {
+        shared: Some(&shared),
+        ..context
+    };
     let runs: Vec<_> = hooks
         .iter()
         .map(|hook| rules.run(runner, hook, context))
         .collect();
-    join_all(runs).await
+    let mut runs = pin!(join_all(runs));
+    poll_fn(|waker| {
+        let progress = runs.as_mut().poll(waker);
+        shared.release_if_idle();
+        progress
+    })
+    .await
 }

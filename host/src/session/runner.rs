@@ -13,7 +13,7 @@ use crate::protocol::process::judge_stdout;
 use crate::protocol::{
     Decision, Effects, Event, EventKind, OnFailure, Override, Run, Verdict, judge_tool_text,
 };
-use crate::sandbox::Call;
+use crate::sandbox::{Call, SharedInstance};
 use crate::text::shell_word;
 
 /// What a dispatch tells its caller while it runs. Background hooks are not reported.
@@ -57,6 +57,8 @@ pub(crate) struct RunContext<'a> {
     /// The runs that judged the input before it was rewritten.
     pub first_pass: &'a [Run],
     pub find_override: FindOverride<'a>,
+    /// For the built-in policies that run together on this very event.
+    pub shared: Option<&'a SharedInstance>,
 }
 
 /// Gives the exception, if there is one, that lets the call past a hook which has objected to it.
@@ -74,7 +76,11 @@ pub(crate) struct FinishedRun<'a> {
 
 impl<'a> RunContext<'a> {
     pub fn with_event(self, event: &'a Event) -> Self {
-        Self { event, ..self }
+        Self {
+            event,
+            shared: None,
+            ..self
+        }
     }
 
     /// The hook's own timeout, or the time until the deadline if that is shorter.
@@ -266,6 +272,7 @@ impl Runner {
                     state: None,
                     limits: handler.limits,
                     timeout: context.timeout_for(hook),
+                    shared: context.shared,
                 };
                 self.judge(hook, &guest, call, context).await
             }

@@ -105,6 +105,7 @@ impl Runner {
             state: None,
             limits: Limits::default(),
             timeout: TIMEOUT,
+            shared: None,
         };
         View::of(&packs, call).await
     }

@@ -25,6 +25,7 @@ use brush_parser::ast;
 use self::scope::Scope;
 use self::streams::Streams;
 use self::unset::UnsetVariables;
+use super::copy_on_write::CopyOnWrite;
 use super::powershell::Dialect;
 use super::script::{Origin, without_quotes};
 use super::syntax::{MAX_DEPTH, Tokens};
@@ -75,8 +76,8 @@ pub(super) fn script(text: &str, start: Start<'_>) -> Script {
         wrappers: start.wrappers,
         scope: Scope::new(start.cwd.clone()),
         script: Script {
-            commands: Vec::new(),
-            unreadable: Vec::new(),
+            commands: CopyOnWrite::default(),
+            unreadable: CopyOnWrite::default(),
             home,
             is_literal: super::plain::has_one_reading(text),
             unset_variables: Vec::new(),
@@ -101,7 +102,7 @@ pub(super) fn script(text: &str, start: Start<'_>) -> Script {
     script.unset_variables = walker.unset.unguarded.into_iter().collect();
     if !script.unset_variables.is_empty() {
         script.origin = Some(Origin {
-            text: text.to_owned(),
+            text: text.into(),
             cwd: start.cwd,
             project: start.project.to_owned(),
             wrappers: start.wrappers.to_vec(),

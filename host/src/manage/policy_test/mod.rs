@@ -205,6 +205,7 @@ impl<'a> TestRunner<'a> {
             state: None,
             limits: Limits::default(),
             timeout: case.kind.max_timeout().unwrap_or(DEFAULT_TIMEOUT),
+            shared: None,
         }
     }
 

@@ -3,11 +3,13 @@
 //! Each version has one file, which converts between that version's generated types and hookbox's
 //! own. To add a version, add its file and a variant of [`Version`].
 
+mod shared_call;
 mod v0_1;
 mod v0_2;
 
 use wasmtime::component::{Component, ComponentExportIndex, Linker};
 
+pub(super) use self::shared_call::SharedCall;
 #[cfg(feature = "cli")]
 use super::Description;
 use super::call::{Budget, Callee};

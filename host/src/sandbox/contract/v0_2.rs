@@ -6,7 +6,7 @@ use wasmtime::component::{ComponentExportIndex, HasSelf, Linker};
 
 use self::bindings::Input;
 use self::bindings::hookbox::hook::facts::{self, FactError};
-use self::bindings::hookbox::hook::types as wit;
+pub(super) use self::bindings::hookbox::hook::types as wit;
 use super::v0_1;
 use crate::protocol::component::ComponentReply;
 use crate::protocol::fact::{Answer, PathKind, Question};
@@ -36,7 +36,7 @@ mod bindings {
     /// types they need only one conversion.
     #[derive(ComponentType, Lower)]
     #[component(record)]
-    pub(super) struct Input {
+    pub struct Input {
         pub agent: String,
         pub project: String,
         pub home: Option<String>,
@@ -84,7 +84,7 @@ pub(super) async fn judge(
     report.await
 }
 
-fn input(call: &Call<'_>) -> Input {
+pub(super) fn input(call: &Call<'_>) -> Input {
     let input = v0_1::input(call);
     Input {
         agent: input.agent,
@@ -103,7 +103,7 @@ fn input(call: &Call<'_>) -> Input {
     }
 }
 
-fn output(answer: Result<wit::Output, String>) -> Result<ComponentReply, Failure> {
+pub(super) fn output(answer: Result<wit::Output, String>) -> Result<ComponentReply, Failure> {
     let output = answer.map_err(|error| Failure::reported(&error))?;
     let mut updated_output = None;
     let decision = match output.decision {

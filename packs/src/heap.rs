@@ -1,0 +1,146 @@
+//! A heap that starts afresh whenever it is empty.
+//!
+//! Allocating costs fuel, and how much depends on the gaps that earlier work has left. A policy
+//! frees all that it allocates, so the next one in the same instance finds the heap exactly as the
+//! first did, and uses the fuel that it would use alone. A policy must therefore keep nothing
+//! allocated in a `static`.
+
+#![allow(unsafe_code, reason = "an allocator hands out raw memory")]
+
+use std::alloc::{GlobalAlloc, Layout};
+use std::arch::wasm32::{memory_grow, memory_size};
+use std::cell::{Cell, RefCell};
+use std::ptr;
+
+use dlmalloc::Dlmalloc;
+
+const PAGE_BYTES: usize = 64 * 1024;
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
+
+thread_local! {
+    static HEAP: RefCell<Heap> = const { RefCell::new(Heap::new(0, 0)) };
+}
+
+/// Keeps all that is allocated now for good. What remains counts as an empty heap.
+pub(crate) fn keep_all() {
+    HEAP.with_borrow_mut(|heap| {
+        let pages = heap.blocks.allocator();
+        *heap = Heap::new(pages.next.get(), pages.end.get());
+    });
+}
+
+struct Allocator;
+
+struct Heap {
+    blocks: Dlmalloc<Pages>,
+    blocks_in_use: usize,
+    /// Blocks below this address are from before [`keep_all`], and are never freed.
+    floor: usize,
+}
+
+/// Hands out the instance's memory from `start` upwards, and grows it where it ends.
+struct Pages {
+    start: Cell<usize>,
+    next: Cell<usize>,
+    end: Cell<usize>,
+}
+
+impl Heap {
+    const fn new(start: usize, end: usize) -> Self {
+        Self {
+            blocks: Dlmalloc::new_with_allocator(Pages {
+                start: Cell::new(start),
+                next: Cell::new(start),
+                end: Cell::new(end),
+            }),
+            blocks_in_use: 0,
+            floor: start,
+        }
+    }
+}
+
+// SAFETY: dlmalloc manages the blocks, and is replaced only when it has none in use, or by one
+// whose memory lies above them all.
+unsafe impl GlobalAlloc for Allocator {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        HEAP.with_borrow_mut(|heap| {
+            heap.blocks_in_use += 1;
+            // SAFETY: the caller's layout is valid.
+            unsafe { heap.blocks.malloc(layout.size(), layout.align()) }
+        })
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        HEAP.with_borrow_mut(|heap| {
+            if block.addr() < heap.floor {
+                return;
+            }
+            // SAFETY: a block above the floor is from this dlmalloc.
+            unsafe { heap.blocks.free(block, layout.size(), layout.align()) };
+            heap.blocks_in_use -= 1;
+            if heap.blocks_in_use == 0 {
+                let pages = heap.blocks.allocator();
+                *heap = Heap::new(pages.start.get(), pages.end.get());
+            }
+        });
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
+        HEAP.with_borrow_mut(|heap| {
+            assert!(block.addr() >= heap.floor, "what is kept must not change");
+            // SAFETY: a block above the floor is from this dlmalloc.
+            unsafe { (heap.blocks).realloc(block, layout.size(), layout.align(), new_size) }
+        })
+    }
+}
+
+// SAFETY: each range is inside the memory, and is handed out once in the life of a `Heap`.
+unsafe impl dlmalloc::Allocator for Pages {
+    fn alloc(&self, size: usize) -> (*mut u8, usize, u32) {
+        const NONE: (*mut u8, usize, u32) = (ptr::null_mut(), 0, 0);
+        let end = memory_size::<0>() * PAGE_BYTES;
+        if end != self.end.get() {
+            // The pages up to here are the program's own, or the C library's.
+            self.start.set(end);
+            self.next.set(end);
+        }
+        let first = self.next.get();
+        let next = first.checked_add(size);
+        let Some(next) = next.and_then(|it| it.checked_next_multiple_of(PAGE_BYTES)) else {
+            return NONE;
+        };
+        // Growing by nothing costs the same fuel as growing, which skipping it would not.
+        if memory_grow::<0>(next.saturating_sub(end) / PAGE_BYTES) == usize::MAX {
+            return NONE;
+        }
+        self.next.set(next);
+        self.end.set(memory_size::<0>() * PAGE_BYTES);
+        (ptr::with_exposed_provenance_mut(first), next - first, 0)
+    }
+
+    fn remap(&self, _: *mut u8, _: usize, _: usize, _: bool) -> *mut u8 {
+        ptr::null_mut()
+    }
+
+    fn free_part(&self, _: *mut u8, _: usize, _: usize) -> bool {
+        false
+    }
+
+    fn free(&self, _: *mut u8, _: usize) -> bool {
+        false
+    }
+
+    fn can_release_part(&self, _: u32) -> bool {
+        false
+    }
+
+    fn allocates_zeros(&self) -> bool {
+        false
+    }
+
+    fn page_size(&self) -> usize {
+        PAGE_BYTES
+    }
+}
