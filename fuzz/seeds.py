@@ -23,6 +23,11 @@ def in_cases(name: str) -> set[str]:
     return {text for line in lines for text in strings(json.loads(line))}
 
 
+def recorded_events() -> set[str]:
+    lines = (line for text in in_files("tests/cases/*-events.jsonl") for line in text.splitlines())
+    return {json.dumps(json.loads(line)["event"]) for line in lines}
+
+
 def in_files(pattern: str) -> set[str]:
     return {path.read_text(encoding="utf-8") for path in ROOT.glob(pattern)}
 
@@ -36,6 +41,7 @@ def seeds(target: str) -> set[str]:
     template = "${tool_input.command} in ${cwd}"
     return {
         "configuration": in_cases("codex-discovery.jsonl") | in_files("examples/*/hooks.toml"),
+        "event": recorded_events(),
         "hook_output": in_cases("codex-outputs.jsonl") | in_cases("ax-code.jsonl"),
         "patch": {text for text in calls if "***" in text} | {"--- a/x\n+++ b/.env\n@@ -1 +1 @@"},
         "powershell": commands,

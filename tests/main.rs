@@ -3,6 +3,7 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail the test")]
 
+mod adapters;
 mod add;
 mod allow;
 mod architecture;

@@ -2,7 +2,7 @@
 //!
 //! The host's parsers are private, so their targets are in its hidden `fuzzing` module.
 
-pub use hookbox::fuzzing::{configuration, hook_output, rule, signature, template};
+pub use hookbox::fuzzing::{configuration, event, hook_output, rule, signature, template};
 use hookbox_packs::{
     BlockDestructive, BlockForcePush, BlockPipeToShell, FormatAfterEdit, ProtectEnvFiles,
     ProtectHooks,

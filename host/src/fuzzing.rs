@@ -11,7 +11,7 @@ use crate::config::{self, Definition, Layer, RuleEntry, Subject};
 use crate::handlers::mcp::template;
 use crate::host::Host;
 use crate::protocol::process::{self, Exit, Finished};
-use crate::protocol::{Event, EventKind};
+use crate::protocol::{Agent, Event, EventErrorKind, EventKind, parse_lossy};
 use crate::signature::{Signature, Signer};
 use crate::trust::StoredDefinition;
 
@@ -73,6 +73,25 @@ pub fn hook_output(input: &[u8]) {
     }
 }
 
+/// Reads `input` as an event of each agent, and translates its arguments back as a rewrite would.
+pub fn event(input: &[u8]) {
+    // A directory that does not exist, so that no path leads to a search of the disk.
+    let input = String::from_utf8_lossy(input).replace("\"cwd\"", "\"dir\"");
+    for agent in Agent::ALL {
+        let Ok(event) = Event::parse_from(agent, input.as_str(), "/none") else {
+            continue;
+        };
+        match Event::parse(event.payload()) {
+            Ok(reread) => assert_eq!(reread.kind(), event.kind()),
+            // A translation may nest a value one level deeper.
+            Err(error) => assert_eq!(error.kind(), EventErrorKind::TooDeep),
+        }
+        if let Some(Ok(arguments)) = event.json("tool_input").map(parse_lossy) {
+            event.to_native_input(arguments);
+        }
+    }
+}
+
 /// Fills an MCP hook's template. The first line of `input` is the template, and the rest the event.
 pub fn template(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
@@ -113,6 +132,7 @@ mod tests {
         let inputs: [&[u8]; 4] = [b"", b"\xff{", b"${a.b", b"[[hooks.Stop]]\nmatcher = '('"];
         for input in inputs {
             configuration(input);
+            event(input);
             hook_output(input);
             rule(input);
             signature(input);

@@ -7,14 +7,18 @@
 pub(crate) mod ax_code;
 mod claude_code;
 mod codex;
+mod copilot_cli;
+mod gemini_cli;
 #[cfg(feature = "cli")]
 mod cursor;
 #[cfg(feature = "cli")]
 pub(crate) mod import;
 #[cfg(feature = "cli")]
 pub(crate) mod inspection;
+mod opencode;
 #[cfg(feature = "cli")]
 pub(crate) mod settings;
+mod translate;
 #[cfg(feature = "cli")]
 pub(crate) mod wire;
 
@@ -33,6 +37,9 @@ impl Agent {
             Self::Codex => &codex::Codex,
             Self::ClaudeCode => &claude_code::ClaudeCode,
             Self::AxCode => &ax_code::AxCode,
+            Self::CopilotCli => &copilot_cli::CopilotCli,
+            Self::GeminiCli => &gemini_cli::GeminiCli,
+            Self::OpenCode => &opencode::OpenCode,
         }
     }
 }

@@ -111,6 +111,7 @@ fn deliver(delivery: Delivery) -> ! {
     let printed = match &response.stdout {
         Stdout::Nothing => Ok(()),
         Stdout::Json(json) => terminal::print_json(json),
+        Stdout::JsonLines(lines) => lines.iter().try_for_each(terminal::print_json),
         Stdout::Line(line) => terminal::print_line(line),
     };
     if let Err(error) = printed {

@@ -17,7 +17,7 @@ pub(super) struct Args {
     /// The agent whose settings to edit
     #[arg(value_enum, default_value_t)]
     agent: Agent,
-    /// For every user of this machine, in settings that a project cannot switch off
+    /// For every user of this machine, in the administrator's settings
     #[arg(long)]
     managed: bool,
     /// Say what would change, and write nothing
@@ -146,6 +146,7 @@ pub(super) fn print_report(report: &Report, dry_run: bool) -> anyhow::Result<()>
 fn print_done(file: &FileReport) -> anyhow::Result<()> {
     let path = file.path.display();
     match file.change {
+        ChangeKind::Added if file.entries.is_empty() => say!("Added hookbox to {path}."),
         ChangeKind::Added => say!(
             "Added hookbox to {path}, for {} events.",
             file.entries.len()
@@ -159,6 +160,7 @@ fn print_done(file: &FileReport) -> anyhow::Result<()> {
 fn print_planned(file: &FileReport) -> anyhow::Result<()> {
     let path = file.path.display();
     match file.change {
+        ChangeKind::Added if file.entries.is_empty() => say!("Would add hookbox to {path}.")?,
         ChangeKind::Added => say!("Would add hookbox to {path}:")?,
         ChangeKind::Updated => say!("Would update hookbox's entries in {path}:")?,
         ChangeKind::Removed => return say!("Would remove hookbox from {path}."),

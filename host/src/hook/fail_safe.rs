@@ -109,10 +109,11 @@ pub(super) fn block_reason(cause: &str) -> String {
 /// The exit code when the entry's arguments do not parse. That is a broken guard, so it blocks
 /// unless `stdin` names an event that is not guarded. Which agent is calling is not known.
 pub(crate) fn exit_code_for_usage_error(stdin: &[u8]) -> u8 {
-    let name = Agent::ALL
+    let names: Vec<_> = Agent::ALL
         .iter()
-        .find_map(|agent| agent.adapter().event_name(stdin));
-    failure_exit_code(name.as_deref().is_none_or(is_guarded))
+        .filter_map(|agent| agent.adapter().event_name(stdin))
+        .collect();
+    failure_exit_code(names.is_empty() || names.iter().any(|name| is_guarded(name)))
 }
 
 fn is_guarded(name: &str) -> bool {

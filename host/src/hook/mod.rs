@@ -163,6 +163,9 @@ fn dispatch(
         hooks
             .deliver_async_output(event, arrived, carries, &mut outcome)
             .await;
+        if context_has_to_wait(agent, event, &outcome) {
+            hooks.hold_context(event, &mut outcome).await;
+        }
         if starts_processes {
             // An MCP server that is slow to exit is killed when the session is dropped.
             let _ = tokio::time::timeout_at(deadline.into(), session.end()).await;
@@ -189,6 +192,13 @@ fn what_answer_carries(agent: Agent, event: &Event, outcome: &Outcome) -> Carrie
         }
         _ => Carries::default(),
     }
+}
+
+/// Whether the call is about to run, in an agent that takes context only with its result.
+fn context_has_to_wait(agent: Agent, event: &Event, outcome: &Outcome) -> bool {
+    event.kind() == Some(EventKind::PreToolUse)
+        && !outcome.decision.is_objection()
+        && agent.adapter().carries(EventKind::PostToolUse).held_context
 }
 
 /// Runs `work`, which starts no process, without the cost of watching for I/O and signals.
@@ -220,6 +230,10 @@ impl Request {
             .or_else(|| adapter.start_dir())
             .unwrap_or_else(|| process.working_dir());
         let event = adapter.decode(stdin, &dir)?;
+        let dir_in_payload = event.native().and_then(|native| native.start_dir.clone());
+        let dir = dir_in_payload
+            .filter(|dir| self.project.is_none() && dir.is_dir())
+            .unwrap_or(dir);
         let builder = process.host_builder().agent(self.agent).exceptions(true);
         let host = builder.one_shot().inside_agent().audit_log(true).build();
         Ok((event, host.load(dir)?))

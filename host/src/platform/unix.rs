@@ -181,6 +181,12 @@ pub(crate) fn only_user_writes(metadata: &Metadata) -> bool {
     metadata.uid() == geteuid().as_raw() && metadata.mode() & 0o022 == 0
 }
 
+/// Whether nobody but root can have written a file.
+#[cfg(feature = "cli")]
+pub(crate) fn only_root_writes(metadata: &Metadata) -> bool {
+    metadata.uid() == 0 && metadata.mode() & 0o022 == 0
+}
+
 /// Gives a new file the owner and the permissions of the one that it replaces.
 #[cfg(feature = "cli")]
 pub(crate) fn copy_access(old: &Metadata, new: &File) -> io::Result<()> {

@@ -147,6 +147,11 @@ pub(crate) fn only_user_writes(_: &Metadata) -> bool {
 }
 
 #[cfg(feature = "cli")]
+pub(crate) fn only_root_writes(_: &Metadata) -> bool {
+    true
+}
+
+#[cfg(feature = "cli")]
 pub(crate) fn copy_access(old: &Metadata, new: &File) -> io::Result<()> {
     new.set_permissions(old.permissions())
 }

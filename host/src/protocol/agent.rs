@@ -15,10 +15,25 @@ pub enum Agent {
     ClaudeCode,
     /// AX Code
     AxCode,
+    /// GitHub Copilot CLI
+    CopilotCli,
+    /// Gemini CLI
+    GeminiCli,
+    /// OpenCode
+    #[serde(rename = "opencode")]
+    #[cfg_attr(feature = "cli", value(name = "opencode"))]
+    OpenCode,
 }
 
 impl Agent {
-    pub(crate) const ALL: [Self; 3] = [Self::Codex, Self::ClaudeCode, Self::AxCode];
+    pub(crate) const ALL: [Self; 6] = [
+        Self::Codex,
+        Self::ClaudeCode,
+        Self::AxCode,
+        Self::CopilotCli,
+        Self::GeminiCli,
+        Self::OpenCode,
+    ];
 
     /// The name used on the command line and told to components, such as `claude-code`.
     pub fn name(self) -> &'static str {
@@ -26,6 +41,9 @@ impl Agent {
             Self::Codex => "codex",
             Self::ClaudeCode => "claude-code",
             Self::AxCode => "ax-code",
+            Self::CopilotCli => "copilot-cli",
+            Self::GeminiCli => "gemini-cli",
+            Self::OpenCode => "opencode",
         }
     }
 }

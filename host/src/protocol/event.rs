@@ -1,9 +1,12 @@
 //! An event's payload, kept as it came and indexed by its top-level fields.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
-use super::{EventKind, JsonObject};
+use serde_json::Value;
+
+use super::{EventKind, JsonObject, parse_lossy};
 use crate::files::MIB;
 
 pub(crate) const MAX_EVENT_BYTES: usize = 64 * MIB;
@@ -25,15 +28,27 @@ pub struct Event {
 }
 
 /// An event as its agent sent it, kept where hookbox had to translate it into Codex's shape.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct NativeEvent {
-    /// The agent's own name for the tool. It is empty unless the event is about a tool.
+    /// The agent's own name for the tool, where hookbox runs that agent's own hooks.
     pub tool: String,
     /// The JSON that the agent writes to a hook's stdin.
     pub stdin: String,
     /// For a tool that makes several calls at once, each of those calls as an event.
     pub batch: Vec<Event>,
+    /// Where the agent's session is, if the payload says. A command may run somewhere else.
+    #[cfg_attr(
+        not(feature = "cli"),
+        expect(dead_code, reason = "only `hook` reads it")
+    )]
+    pub start_dir: Option<PathBuf>,
+    /// Whether this may be a hook's reason to go on, which some agents send as a prompt.
+    pub may_be_continuation: bool,
+    pub to_native_input: Option<ToNativeInput>,
 }
+
+/// From the agent's payload and a rewritten input, makes the input that the agent's tool takes.
+pub(crate) type ToNativeInput = fn(&Value, Value) -> Value;
 
 /// Why a payload is not an event.
 ///
@@ -65,6 +80,8 @@ pub enum EventErrorKind {
     InvalidJson,
     /// It lacks the name of the event, or of the tool.
     MissingField,
+    /// It does not show which file the agent would use.
+    Ambiguous,
 }
 
 impl EventError {
@@ -164,6 +181,17 @@ impl Event {
     /// The event as its agent sent it, if it had to be translated.
     pub(crate) fn native(&self) -> Option<&NativeEvent> {
         self.native.as_deref()
+    }
+
+    /// A rewritten input for this call, with the arguments as the agent's tool names them.
+    pub(crate) fn to_native_input(&self, input: Value) -> Value {
+        let translation = self
+            .native()
+            .and_then(|native| Some((native.to_native_input?, parse_lossy(&native.stdin).ok()?)));
+        match translation {
+            Some((translate, payload)) => translate(&payload, input),
+            None => input,
+        }
     }
 
     /// Whether this is the result of a shell command.

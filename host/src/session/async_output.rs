@@ -1,7 +1,7 @@
 //! Carrying what `async` hooks say to a later event, where hookbox runs inside an agent.
 //!
 //! There such a hook outlives the process that answered its event, so its texts wait in the
-//! session's store.
+//! session's store. So does context from before a tool, in an agent that takes it only afterwards.
 
 use std::collections::VecDeque;
 use std::time::{Duration, SystemTime};
@@ -41,6 +41,8 @@ struct Text {
 pub(crate) struct Carries {
     pub context: bool,
     pub warnings: bool,
+    /// Context from before the tool may be waiting for this event.
+    pub held_context: bool,
 }
 
 impl Hooks {
@@ -51,13 +53,35 @@ impl Hooks {
         output: &Outcome,
     ) -> Result<(), StoreError> {
         // Nobody waits for this process, so a long timeout costs nothing.
-        const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
+        self.keep(event, output, Duration::from_secs(30)).await
+    }
+
+    /// Takes the context out of `outcome`, and keeps it for a later event that can carry it.
+    #[cfg(feature = "cli")]
+    pub(crate) async fn hold_context(&self, event: &Event, outcome: &mut Outcome) {
+        let held = Outcome {
+            context: std::mem::take(&mut outcome.context),
+            ..Outcome::default()
+        };
+        if let Err(error) = self.keep(event, &held, Duration::from_secs(1)).await {
+            outcome.warn(undelivered(format!(
+                "a hook's context cannot be kept for the tool's result, as {error}"
+            )));
+        }
+    }
+
+    async fn keep(
+        &self,
+        event: &Event,
+        output: &Outcome,
+        lock_timeout: Duration,
+    ) -> Result<(), StoreError> {
         if output.context.is_empty() && output.warnings.is_empty() {
             return Ok(());
         }
         let mut stored = self
             .store(event)
-            .lock(Slot::AsyncOutput, LOCK_TIMEOUT)
+            .lock(Slot::AsyncOutput, lock_timeout)
             .await?;
         let mut waiting: Waiting = stored.get()?;
         for (kind, texts) in [
@@ -88,9 +112,8 @@ impl Hooks {
         carries: Carries,
         outcome: &mut Outcome,
     ) {
-        use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
-
-        if carries == Carries::default() || !self.iter().any(|hook| hook.runs_in_background()) {
+        let has_async_hooks = self.iter().any(|hook| hook.runs_in_background());
+        if carries == Carries::default() || !(carries.held_context || has_async_hooks) {
             return;
         }
         let problem = match self.take_async_output(event, arrived, carries).await {
@@ -109,17 +132,15 @@ impl Hooks {
                 )
             }
             Err(error)
-                if carries.warnings && self.store(event).is_first_mention("async output") =>
+                if has_async_hooks
+                    && carries.warnings
+                    && self.store(event).is_first_mention("async output") =>
             {
                 format!("what `async` hooks say cannot be delivered, as {error}")
             }
             Err(_) => return,
         };
-        outcome.warn(Diagnostic::new(
-            DiagnosticCode::HookOutput,
-            Effect::Advisory,
-            problem,
-        ));
+        outcome.warn(undelivered(problem));
     }
 
     #[cfg(feature = "cli")]
@@ -160,6 +181,13 @@ impl Hooks {
         }
         Ok(taken)
     }
+}
+
+#[cfg(feature = "cli")]
+fn undelivered(problem: String) -> crate::diagnostic::Diagnostic {
+    use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
+
+    Diagnostic::new(DiagnosticCode::HookOutput, Effect::Advisory, problem)
 }
 
 impl Waiting {

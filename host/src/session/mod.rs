@@ -102,6 +102,9 @@ impl Session {
         for refusal in refusals {
             outcome.warn(refusal);
         }
+        if let Some(input) = outcome.decision.updated_input_mut() {
+            *input = event.to_native_input(input.take());
+        }
         outcome
     }
 

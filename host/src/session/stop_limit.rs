@@ -25,7 +25,9 @@ impl Hooks {
         let Some(kind) = event.kind() else {
             return;
         };
-        let is_progress = kind.is_tool_event() || kind == EventKind::UserPromptSubmit;
+        let is_persons_prompt = kind == EventKind::UserPromptSubmit
+            && !event.native().is_some_and(|it| it.may_be_continuation);
+        let is_progress = kind.is_tool_event() || is_persons_prompt;
         if !(is_progress || ends_turn(kind)) || !self.iter().any(is_limited) {
             return;
         }

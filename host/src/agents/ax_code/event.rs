@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::tools::{common_name, decoded, native_name, to_common_input, to_native_input};
+use super::tools::{common_name, native_name, to_common_input, to_native_input};
+use crate::agents::translate::decoded;
 use crate::protocol::{
     Event, EventError, EventErrorKind, EventKind, JsonObject, NativeEvent, parse_lossy,
 };
@@ -72,6 +73,7 @@ pub(super) fn with_native_form(event: &Event) -> Result<Event, EventError> {
         tool: header.tool.to_owned(),
         stdin,
         batch,
+        ..NativeEvent::default()
     }))
 }
 
@@ -97,6 +99,7 @@ impl Header<'_> {
             tool: self.tool.to_owned(),
             stdin: args.to_string(),
             batch: self.batch(kind, &args)?,
+            ..NativeEvent::default()
         };
         let workdir = args["workdir"].as_str().filter(|_| self.tool == "bash");
         let cwd = workdir.map_or_else(|| self.dir.to_owned(), |workdir| self.dir.join(workdir));

@@ -1,17 +1,17 @@
 //! Registering hookbox in a project's `.ax-code/hooks.json`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::AxCode;
 use super::discovery::MAX_ITEMS;
 use crate::agents::settings::{
-    Install, InstallRecord, Invocation, Layout, Scope, Settings, files_in, hook_args,
+    Install, InstallRecord, Invocation, Layout, Listing, Scope, Settings, files_in, hook_args,
     program_or_dir,
 };
 use crate::diagnostic::ConfigError;
-use crate::document::{EditableFile, Encoding};
+use crate::document::{EditableFile, Encoding, Syntax};
 use crate::protocol::{Agent, Event, EventKind};
 
 const NOT_ON_PATH: &str = "This project is guarded by hookbox, which is not on PATH. Ask the user \
@@ -60,6 +60,10 @@ impl Install for AxCode {
         0
     }
 
+    fn syntax(&self, _file: &Path) -> Syntax {
+        Syntax::Standard
+    }
+
     fn layout(&self) -> Layout {
         Layout::Flat
     }
@@ -85,6 +89,10 @@ impl Install for AxCode {
             format!("hookbox {args}")
         };
         json!({"event": event, "protocol": "claude-code", "command": command})
+    }
+
+    fn listing(&self, _settings: &Settings<'_>, _scope: Scope) -> Option<Listing> {
+        None
     }
 
     fn placeholder(&self, _scope: Scope) -> Option<Value> {
@@ -116,6 +124,10 @@ impl Install for AxCode {
         _record: &InstallRecord,
     ) -> Result<(), ConfigError> {
         Ok(())
+    }
+
+    fn caveat(&self, _scope: Scope) -> Option<&'static str> {
+        None
     }
 
     fn approval_advice(&self, _scope: Scope) -> Option<&'static str> {

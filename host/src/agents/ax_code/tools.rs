@@ -1,8 +1,8 @@
 //! AX Code's tools and arguments, and their names in hookbox's events.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::protocol::parse_lossy;
+use crate::agents::translate::{decoded, renamed};
 
 /// AX Code's name for each tool, and its name in hookbox's table of tools.
 const TOOLS: [(&str, &str); 11] = [
@@ -59,14 +59,6 @@ pub(super) fn to_common_input(tool: &str, args: Value) -> Value {
     renamed(as_the_tool_reads(tool, args), argument_names(tool))
 }
 
-/// A list or an object that a model sent as JSON text. AX Code decodes those for its tools.
-pub(super) fn decoded(value: &Value) -> Value {
-    match value.as_str().map(parse_lossy) {
-        Some(Ok(inner @ (Value::Array(_) | Value::Object(_)))) => inner,
-        _ => value.clone(),
-    }
-}
-
 /// AX Code repairs common mistakes in a call's arguments, but only after hooks have seen them.
 fn as_the_tool_reads(tool: &str, mut args: Value) -> Value {
     match tool {
@@ -110,29 +102,6 @@ pub(super) fn to_native_input(tool: &str, input: Value) -> Value {
     let names = argument_names(tool).iter();
     let reversed: Vec<_> = names.map(|&(own, common)| (common, own)).collect();
     renamed(input, &reversed)
-}
-
-fn renamed(args: Value, names: &[(&str, &str)]) -> Value {
-    let Value::Object(fields) = args else {
-        return args;
-    };
-    let mut result = Map::new();
-    for (key, value) in fields {
-        if let Some((_, new_name)) = names.iter().find(|(old_name, _)| *old_name == key) {
-            result.insert((*new_name).to_owned(), value);
-            continue;
-        }
-        let value = match value {
-            Value::Array(edits) if key == "edits" => {
-                edits.into_iter().map(|edit| renamed(edit, names)).collect()
-            }
-            value => value,
-        };
-        // The tool ignores an argument that already has the new name, so that one must never
-        // replace the real one.
-        result.entry(key).or_insert(value);
-    }
-    result.into()
 }
 
 #[cfg(test)]

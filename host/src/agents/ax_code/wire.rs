@@ -88,6 +88,7 @@ impl Wire for AxCode {
         Carries {
             context: is_read,
             warnings: is_read,
+            held_context: is_read,
         }
     }
 

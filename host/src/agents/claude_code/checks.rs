@@ -1,12 +1,10 @@
 //! What in Claude Code's settings keeps hookbox's entries from running.
 
-use std::process::Command;
-
 use super::wire::PROJECT_DIR_VARIABLE;
 use super::{ClaudeCode, schema};
 use crate::agents::inspection::{
     Checks, CommandLine, Installation, NativeCommand, NativeHooks, Probe, SettingsFile, problem,
-    reinstall_advice,
+    reinstall_advice, switched_off,
 };
 use crate::agents::is_switched_on;
 use crate::agents::settings::{InstalledHook, Scope};
@@ -74,16 +72,10 @@ impl Checks for ClaudeCode {
     }
 
     fn probe(&self, hook: &InstalledHook, own: &Hooks) -> Probe {
-        let mut command = match CommandLine::of(&hook.handler) {
-            Some(CommandLine::Exec { program, args }) => {
-                let mut command = Command::new(program);
-                command.args(args).current_dir(&own.dir);
-                command
-            }
-            _ => Shell::from_platform(platform::system_shell()).command(&hook.line, &own.dir),
-        };
-        command.env(PROJECT_DIR_VARIABLE, own.dir.as_os_str());
-        Probe::in_codex_shape(command, hook.event)
+        let shell = Shell::from_platform(platform::system_shell());
+        let mut probe = Probe::of_handler(hook, &shell, own);
+        probe.command.env(PROJECT_DIR_VARIABLE, own.dir.as_os_str());
+        probe
     }
 
     fn fix_for_failed_probe(&self, scope: Scope) -> String {
@@ -147,8 +139,7 @@ fn off_switch(scope: Scope, settings: &SettingsFile) -> Option<Diagnostic> {
         (Scope::Managed, _) => format!("ask the administrator to {install_managed}"),
         _ => format!("remove that key, or {install_managed}, which it cannot switch off"),
     };
-    let message = format!("`{key}` switches hookbox off");
-    Some(problem(DiagnosticCode::HooksSwitchedOff, message, fix).in_file(&settings.file.path))
+    Some(switched_off(format_args!("`{key}`"), fix).in_file(&settings.file.path))
 }
 
 fn safe_mode() -> Option<Diagnostic> {

@@ -1,16 +1,16 @@
 //! Registering hookbox in Claude Code's `settings.json` or its managed settings.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::ClaudeCode;
 use crate::agents::settings::{
-    Install, InstallRecord, Invocation, Layout, Scope, Settings, files_in, program_or_dir,
+    Install, InstallRecord, Invocation, Layout, Listing, Scope, Settings, files_in, json_files_in,
+    program_or_dir,
 };
 use crate::diagnostic::ConfigError;
-use crate::document::EditableFile;
+use crate::document::{EditableFile, Syntax};
 use crate::platform;
 use crate::protocol::{Agent, Event, EventKind};
 
@@ -56,8 +56,12 @@ impl Install for ClaudeCode {
         0
     }
 
+    fn syntax(&self, _file: &Path) -> Syntax {
+        Syntax::Standard
+    }
+
     fn layout(&self) -> Layout {
-        Layout::Grouped
+        Layout::Grouped(EventKind::name)
     }
 
     fn uses_absolute_path(&self) -> bool {
@@ -68,6 +72,10 @@ impl Install for ClaudeCode {
     fn handler(&self, invocation: &Invocation, event: EventKind, _scope: Scope) -> Value {
         let args = invocation.args(Agent::ClaudeCode, event, &[]);
         Invocation::command_handler(event, &invocation.program, Some(&args))
+    }
+
+    fn listing(&self, _settings: &Settings<'_>, _scope: Scope) -> Option<Listing> {
+        None
     }
 
     fn placeholder(&self, _scope: Scope) -> Option<Value> {
@@ -95,6 +103,10 @@ impl Install for ClaudeCode {
         Ok(())
     }
 
+    fn caveat(&self, _scope: Scope) -> Option<&'static str> {
+        None
+    }
+
     fn approval_advice(&self, _scope: Scope) -> Option<&'static str> {
         None
     }
@@ -116,19 +128,7 @@ fn managed_files(system_dir: &Path) -> Vec<PathBuf> {
     } else {
         system_dir.join("claude-code")
     };
-    let mut files = Vec::new();
-    if let Ok(entries) = fs::read_dir(dir.join("managed-settings.d")) {
-        files = entries
-            .flatten()
-            .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
-            .map(|entry| entry.path())
-            .filter(|path| {
-                path.extension()
-                    .is_some_and(|extension| extension == "json")
-            })
-            .collect();
-    }
-    files.sort();
+    let mut files = json_files_in(&dir.join("managed-settings.d"));
     files.insert(0, dir.join("managed-settings.json"));
     files
 }

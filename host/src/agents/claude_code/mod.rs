@@ -17,6 +17,7 @@ mod wire;
 use std::path::Path;
 
 use super::Adapter;
+use super::copilot_cli::CopilotCli;
 use crate::config::AgentDiscovery;
 use crate::protocol::{Event, EventError, JsonObject};
 use crate::session::AgentHooks;
@@ -25,7 +26,11 @@ use crate::session::AgentHooks;
 pub(super) struct ClaudeCode;
 
 impl Adapter for ClaudeCode {
-    fn parse_event(&self, payload: JsonObject, _dir: &Path) -> Result<Event, EventError> {
+    fn parse_event(&self, payload: JsonObject, dir: &Path) -> Result<Event, EventError> {
+        // Copilot CLI runs the hooks in a project's `.claude/settings.json` too.
+        if CopilotCli::has_sent(&payload) {
+            return CopilotCli.parse_event(payload, dir);
+        }
         Event::from_object(payload.with_alias("prompt_id", "turn_id"))
     }
 

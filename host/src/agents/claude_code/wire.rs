@@ -1,7 +1,6 @@
 //! In Claude Code, `allow` skips the permission prompt, and a block after a tool does not hide the
 //! tool's result unless the hook also replaces it.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,7 +8,8 @@ use serde_json::json;
 
 use super::{ClaudeCode, tool_output};
 use crate::agents::Adapter as _;
-use crate::agents::wire::{JsonReply, Response, Wire, scan_event_name};
+use crate::agents::copilot_cli::CopilotCli;
+use crate::agents::wire::{JsonReply, Response, Wire, dir_in_variable, scan_event_name};
 use crate::protocol::{Decision, Event, EventError, EventKind, JsonObject, Outcome};
 use crate::session::Carries;
 
@@ -20,8 +20,7 @@ const NOT_REPLACED: &str = "a hook wanted to replace the output of a tool that f
 impl Wire for ClaudeCode {
     /// The hook's working directory will not do, as it follows the model's `cd`.
     fn start_dir(&self) -> Option<PathBuf> {
-        let dir = env::var_os(PROJECT_DIR_VARIABLE).filter(|dir| !dir.is_empty())?;
-        Some(dir.into())
+        dir_in_variable(PROJECT_DIR_VARIABLE)
     }
 
     fn event_name(&self, stdin: &[u8]) -> Option<String> {
@@ -33,6 +32,11 @@ impl Wire for ClaudeCode {
     }
 
     fn encode(&self, kind: EventKind, event: Option<&Event>, outcome: &Outcome) -> Response {
+        // Copilot CLI has sent this event. It also reads a call's refusal in Claude Code's format.
+        let is_translated = event.is_some_and(|event| event.native().is_some());
+        if is_translated && !(kind == EventKind::PreToolUse && outcome.decision.is_refusal()) {
+            return CopilotCli.encode(kind, event, outcome);
+        }
         if !kind.reads_stdout() {
             return Response::warnings_only(outcome);
         }

@@ -9,10 +9,11 @@ use uuid::Uuid;
 
 use super::Codex;
 use crate::agents::settings::{
-    Install, InstallRecord, Invocation, Layout, Scope, Settings, files_in, program_or_dir,
+    Install, InstallRecord, Invocation, Layout, Listing, Scope, Settings, files_in, program_or_dir,
+    windows_line,
 };
 use crate::diagnostic::ConfigError;
-use crate::document::{EditableFile, Encoding};
+use crate::document::{EditableFile, Encoding, Syntax};
 use crate::protocol::{Agent, Event, EventKind};
 use crate::text::shell_word;
 
@@ -71,8 +72,12 @@ impl Install for Codex {
         files.iter().position(has_hooks).unwrap_or(0)
     }
 
+    fn syntax(&self, _file: &Path) -> Syntax {
+        Syntax::Standard
+    }
+
     fn layout(&self) -> Layout {
-        Layout::Grouped
+        Layout::Grouped(EventKind::name)
     }
 
     fn uses_absolute_path(&self) -> bool {
@@ -92,6 +97,10 @@ impl Install for Codex {
             posix_line(&invocation.program, &args, event)
         };
         Invocation::command_handler(event, &line, None)
+    }
+
+    fn listing(&self, _settings: &Settings<'_>, _scope: Scope) -> Option<Listing> {
+        None
     }
 
     fn placeholder(&self, scope: Scope) -> Option<Value> {
@@ -114,16 +123,14 @@ impl Install for Codex {
         if scope != Scope::Managed {
             return Ok(());
         }
-        match file.get(HOOKS_SWITCH).or(file.get(OLD_HOOKS_SWITCH)) {
-            Some(Value::Bool(true)) => Ok(()),
-            Some(_) => {
-                Err(file.error("switches hooks off for everyone: set `hooks = true` in [features]"))
-            }
-            None => {
-                record.added_switch = true;
-                file.set(HOOKS_SWITCH, &true.into())
-            }
-        }
+        let uses_old_name =
+            file.get(HOOKS_SWITCH).is_none() && file.get(OLD_HOOKS_SWITCH).is_some();
+        let switch = if uses_old_name {
+            OLD_HOOKS_SWITCH
+        } else {
+            HOOKS_SWITCH
+        };
+        record.switch_on(file, switch, "set `hooks = true` in [features]")
     }
 
     fn finish_uninstall(
@@ -131,10 +138,11 @@ impl Install for Codex {
         file: &mut EditableFile,
         record: &InstallRecord,
     ) -> Result<(), ConfigError> {
-        if record.added_switch && file.is_true(HOOKS_SWITCH) {
-            file.remove(HOOKS_SWITCH)?;
-        }
-        Ok(())
+        record.remove_switch(file, HOOKS_SWITCH)
+    }
+
+    fn caveat(&self, _scope: Scope) -> Option<&'static str> {
+        None
     }
 
     fn approval_advice(&self, scope: Scope) -> Option<&'static str> {
@@ -172,46 +180,4 @@ fn posix_line(program: &str, args: &[&str], event: EventKind) -> String {
     // `onFailure` alone would block too, but with no explanation except "exit 127".
     let missing = "hookbox has been moved or deleted. Ask the user to install it again.";
     format!("[ -x {program} ] || {{ echo '{missing}' >&2; exit 2; }}; {run}")
-}
-
-/// The line has to work in PowerShell, which reads one that starts with a quote as a string, and
-/// in bash, which removes backslashes. So a path gets forward slashes, and quotes only around the
-/// parts that need them.
-fn windows_line(program: &str, args: &[&str]) -> String {
-    let quote_part = |part: &str| {
-        if part
-            .chars()
-            .all(|c| c.is_alphanumeric() || "-_.:~".contains(c))
-        {
-            part.to_owned()
-        } else {
-            format!("\"{part}\"")
-        }
-    };
-    let quote_word = |word: &&str| {
-        let parts: Vec<_> = word.split(['\\', '/']).map(quote_part).collect();
-        parts.join("/")
-    };
-    let words: Vec<_> = [program].iter().chain(args).map(quote_word).collect();
-    words.join(" ")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_windows_line_has_quotes_only_where_it_needs_them() {
-        let line = |program| windows_line(program, &["hook", "--agent", "codex"]);
-        assert_eq!(
-            line(r"C:\Users\zoë\.cargo\bin\hookbox.exe"),
-            "C:/Users/zoë/.cargo/bin/hookbox.exe hook --agent codex"
-        );
-        let spaced = line(r"C:\Program Files (x86)\hookbox.exe");
-        assert_eq!(
-            spaced,
-            r#"C:/"Program Files (x86)"/hookbox.exe hook --agent codex"#
-        );
-        assert!(crate::config::calls_hookbox(&spaced));
-    }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Codex;
-use crate::agents::wire::{JsonReply, Response, Wire, scan_event_name};
+use crate::agents::wire::{JsonReply, Response, Wire, cannot_ask, scan_event_name};
 use crate::protocol::{Decision, Event, EventError, EventKind, Outcome};
 use crate::session::Carries;
 
@@ -65,13 +65,7 @@ fn pre_tool_use(reply: &mut JsonReply, decision: &Decision) {
         Decision::Block { .. } | Decision::Stop { .. } => {
             reply.permission("deny", decision.reason().unwrap_or_default());
         }
-        Decision::Ask { reason, .. } => reply.permission(
-            "deny",
-            &format!(
-                "{reason}\nA hook wants a person to approve this call, and Codex cannot ask, so \
-                 it was not run. Ask the user to run it themselves if they want it."
-            ),
-        ),
+        Decision::Ask { reason, .. } => reply.permission("deny", &cannot_ask("Codex", reason)),
         // Here `allow` only carries a rewrite: it approves nothing, and alone it is an error.
         _ => {
             if let Some(input) = decision.updated_input() {

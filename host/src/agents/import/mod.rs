@@ -70,7 +70,7 @@ impl UserSettings {
         let adapter = settings.agent.adapter();
         let mut files = Vec::new();
         for path in settings.files(Scope::User) {
-            files.push(EditableFile::read(&path)?);
+            files.push(settings.read_file(&path)?);
         }
         let hooks = adapter.translate(own, files.iter().flat_map(hooks_in).collect())?;
         ensure!(

@@ -10,10 +10,11 @@ use serde_json::json;
 pub(super) use loaded::LoadedLayers;
 
 pub(crate) use super::settings::CommandLine;
-use super::settings::{InstalledHook, Scope, Settings, may_hold_hookbox};
+use super::settings::{InstalledHook, SHELL_NAME, Scope, Settings, may_hold_hookbox};
 use super::wire::PROBE_SESSION;
 use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
 use crate::document::EditableFile;
+use crate::handlers::command::Shell;
 use crate::protocol::{Agent, EventKind};
 use crate::session::Hooks;
 
@@ -176,7 +177,26 @@ impl Inspection {
 }
 
 impl Probe {
-    /// A probe for an agent whose events have Codex's shape.
+    /// A probe of a handler that has either `args`, or a line for `shell`.
+    pub(super) fn of_handler(hook: &InstalledHook, shell: &Shell, own: &Hooks) -> Self {
+        let command = match CommandLine::of(&hook.handler) {
+            Some(CommandLine::Exec { program, args }) => {
+                let mut command = Command::new(program);
+                command.args(args).current_dir(&own.dir);
+                command
+            }
+            _ => shell.command(&hook.line, &own.dir),
+        };
+        Self::in_codex_shape(command, hook.event)
+    }
+
+    /// A probe of a handler whose line runs in bash, or on Windows in PowerShell.
+    pub(super) fn of_shell_line(hook: &InstalledHook, own: &Hooks) -> Self {
+        let shell = Shell::from_platform((SHELL_NAME.into(), &["-c"]));
+        Self::of_handler(hook, &shell, own)
+    }
+
+    /// A probe whose event has Codex's shape.
     pub(super) fn in_codex_shape(command: Command, event: EventKind) -> Self {
         let payload = json!({
             "session_id": PROBE_SESSION, "hook_event_name": event,
@@ -203,6 +223,23 @@ pub(super) fn problem(
     Diagnostic::new(code, Effect::HooksSkipped, message).with_fix(fix)
 }
 
+/// A setting that switches hookbox's entries off.
+pub(super) fn switched_off(
+    what: impl std::fmt::Display,
+    fix: impl std::fmt::Display,
+) -> Diagnostic {
+    let message = format!("{what} switches hookbox off");
+    problem(DiagnosticCode::HooksSwitchedOff, message, fix)
+}
+
+/// The environment variable `name`, whose value switches hookbox's entries off.
+pub(super) fn switched_off_by_variable(name: &str) -> Diagnostic {
+    switched_off(
+        format_args!("the variable {name}"),
+        format_args!("run `unset {name}`"),
+    )
+}
+
 fn weakness(settings: &Settings<'_>, installation: &Installation) -> Option<Diagnostic> {
     let message = format!("hookbox's entry {}", settings.weakness(&installation.hook)?);
     let mut fix = reinstall_advice(settings.agent, installation.scope);
@@ -222,7 +259,7 @@ fn read_files(settings: &Settings<'_>) -> (Vec<SettingsFile>, Vec<UnreadableFile
             if seen.contains(&path) {
                 continue;
             }
-            match EditableFile::read(&path) {
+            match settings.read_file(&path) {
                 Ok(file) => readable.push(SettingsFile { scope, file }),
                 Err(error) => unreadable.push(UnreadableFile {
                     error,

@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use super::editor::Editor;
 use super::record::{InstallRecord, Original};
-use super::{Invocation, Scope, Settings};
+use super::{Invocation, Listing, Scope, Settings};
 use crate::config::check_inside_project;
 use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect};
 use crate::digest::Digest;
@@ -55,31 +55,33 @@ impl Settings<'_> {
             .position(|file| !self.installed_in(file).is_empty())
             .unwrap_or_else(|| self.agent.adapter().choose_file(&files));
         let mut changes = vec![self.add(scope, files.remove(target), invocation)?];
-        changes.extend(self.remove_from(scope, files)?);
+        if let Some(caveat) = self.agent.adapter().caveat(scope) {
+            let note = Diagnostic::new(DiagnosticCode::Installation, Effect::Advisory, caveat);
+            changes[0].notes.push(note);
+        }
+        for file in files {
+            if self.listing_for(scope, &file).is_some() {
+                changes.push(self.add(scope, file, invocation)?);
+            } else if !self.installed_in(&file).is_empty() {
+                changes.push(self.remove(scope, file)?);
+            }
+        }
         Ok(changes)
     }
 
     /// The changes that take hookbox out of `scope`. There are none if it is not there.
     pub fn plan_uninstall(&self, scope: Scope) -> Result<Vec<Change>, ConfigError> {
-        self.remove_from(scope, self.read(scope)?)
+        self.read(scope)?
+            .into_iter()
+            .filter(|file| self.was_installed(scope, file) || !self.installed_in(file).is_empty())
+            .map(|file| self.remove(scope, file))
+            .collect()
     }
 
     fn read(&self, scope: Scope) -> Result<Vec<EditableFile>, ConfigError> {
         self.files(scope)
             .iter()
-            .map(|path| EditableFile::read(path))
-            .collect()
-    }
-
-    fn remove_from(
-        &self,
-        scope: Scope,
-        files: Vec<EditableFile>,
-    ) -> Result<Vec<Change>, ConfigError> {
-        files
-            .into_iter()
-            .filter(|file| !self.installed_in(file).is_empty())
-            .map(|file| self.remove(scope, file))
+            .map(|path| self.read_file(path))
             .collect()
     }
 
@@ -91,9 +93,18 @@ impl Settings<'_> {
         Ok(())
     }
 
-    /// Whether `file` has an entry that `install` wrote.
-    fn was_installed(&self, file: &EditableFile) -> bool {
-        self.installed_in(file).iter().any(|hook| !hook.by_hand)
+    /// What `file` has to hold in place of hookbox's entries, if it only names their file.
+    fn listing_for(&self, scope: Scope, file: &EditableFile) -> Option<Listing> {
+        let listing = self.agent.adapter().listing(self, scope)?;
+        listing.belongs_in(file).then_some(listing)
+    }
+
+    /// Whether `file` has something that `install` wrote.
+    fn was_installed(&self, scope: Scope, file: &EditableFile) -> bool {
+        match self.listing_for(scope, file) {
+            Some(listing) => listing.is_in(file),
+            None => self.installed_in(file).iter().any(|hook| !hook.by_hand),
+        }
     }
 
     /// The record is in the state directory. Where that is another user's, the record of a managed
@@ -140,18 +151,22 @@ impl Settings<'_> {
     ) -> Result<Change, ConfigError> {
         self.check_links(scope, &file)?;
         let adapter = self.agent.adapter();
-        let is_update = self.was_installed(&file);
+        let is_update = self.was_installed(scope, &file);
         let mut change = self.no_change(scope, file);
         if is_update {
             change.load_record();
         }
-        let mut editor = Editor::new(&mut change.file, self.agent, scope, &mut change.notes);
-        for &event in adapter.events() {
-            editor.register(event, &adapter.handler(invocation, event, scope))?;
+        let mut record = change.record.take().unwrap_or_default();
+        if let Some(listing) = self.listing_for(scope, &change.file) {
+            listing.add_to(&mut change.file)?;
+        } else {
+            let mut editor = Editor::new(&mut change.file, self.agent, scope, &mut change.notes);
+            for &event in adapter.events() {
+                editor.register(event, &adapter.handler(invocation, event, scope))?;
+            }
+            adapter.finish_install(&mut change.file, scope, &mut record)?;
         }
         change.make_encoding_readable();
-        let mut record = change.record.take().unwrap_or_default();
-        adapter.finish_install(&mut change.file, scope, &mut record)?;
 
         let bytes = change.file.bytes();
         if change.bytes.as_ref() == Some(&bytes) {
@@ -162,7 +177,7 @@ impl Settings<'_> {
             change.kind = ChangeKind::Updated;
         } else {
             change.kind = ChangeKind::Added;
-            change.record_original(&mut record)?;
+            change.record_original(self, &mut record)?;
         }
         change.record = Some(record);
         Ok(change)
@@ -170,7 +185,7 @@ impl Settings<'_> {
 
     fn remove(&self, scope: Scope, file: EditableFile) -> Result<Change, ConfigError> {
         self.check_links(scope, &file)?;
-        let was_installed = self.was_installed(&file);
+        let was_installed = self.was_installed(scope, &file);
         let mut change = self.no_change(scope, file);
         if was_installed {
             change.kind = ChangeKind::Removed;
@@ -181,13 +196,7 @@ impl Settings<'_> {
             None => !change.file.path.is_symlink(),
         };
         let record = change.record.get_or_insert_default();
-        let rest = strip(
-            &mut change.file,
-            self.agent,
-            scope,
-            record,
-            &mut change.notes,
-        )?;
+        let rest = strip(&mut change.file, self, scope, record, &mut change.notes)?;
         change.bytes = match &record.original {
             Some(original) if original.can_replace(&change.file) => Some(original.bytes.clone()),
             _ if may_delete && change.file.is_empty() => None,
@@ -200,11 +209,16 @@ impl Settings<'_> {
 /// Takes out everything that `install` put in, and gives the bytes that are left.
 fn strip(
     file: &mut EditableFile,
-    agent: Agent,
+    settings: &Settings<'_>,
     scope: Scope,
     record: &InstallRecord,
     notes: &mut Vec<Diagnostic>,
 ) -> Result<Vec<u8>, ConfigError> {
+    if let Some(listing) = settings.listing_for(scope, file) {
+        listing.remove_from(file)?;
+        return Ok(file.bytes());
+    }
+    let agent = settings.agent;
     let mut editor = Editor::new(file, agent, scope, notes);
     for event in EventKind::ALL {
         editor.unregister(event)?;
@@ -247,9 +261,13 @@ impl Change {
     }
 
     /// Records what `uninstall` needs in order to restore the file.
-    fn record_original(&self, record: &mut InstallRecord) -> Result<(), ConfigError> {
+    fn record_original(
+        &self,
+        settings: &Settings<'_>,
+        record: &mut InstallRecord,
+    ) -> Result<(), ConfigError> {
         let mut copy = self.file.clone();
-        let rest = strip(&mut copy, self.agent, self.scope, record, &mut Vec::new())?;
+        let rest = strip(&mut copy, settings, self.scope, record, &mut Vec::new())?;
         let parents = copy.path.ancestors().skip(1);
         record.directories = parents
             .take_while(|dir| !dir.exists())

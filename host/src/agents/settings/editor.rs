@@ -51,11 +51,11 @@ impl<'a> Editor<'a> {
         };
         let group = format!("{list}/{position}");
         match (self.layout, existing) {
-            (Layout::Flat, _) => self.file.set(&group, handler),
-            (Layout::Grouped, Some(hook)) if hook.shares_group() => self
+            (Layout::Flat | Layout::Listed(_), _) => self.file.set(&group, handler),
+            (Layout::Grouped(_), Some(hook)) if hook.shares_group() => self
                 .file
                 .set(&format!("{group}/hooks/{}", hook.index), handler),
-            (Layout::Grouped, _) => self.file.set(&group, &json!({"hooks": [handler]})),
+            (Layout::Grouped(_), _) => self.file.set(&group, &json!({"hooks": [handler]})),
         }
     }
 

@@ -1,20 +1,28 @@
 //! Finding hookbox's entries in one settings file.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
+use super::SHELL_NAME;
 use crate::config::{calls_hookbox, is_installed_line};
 use crate::document::EditableFile;
 use crate::protocol::EventKind;
 use crate::text::shell_word;
 
 /// How a settings file lists its hooks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Layout {
     /// `hooks` has a list of groups for each event, and a group has a matcher and handlers.
-    Grouped,
+    Grouped(EventName),
+    /// `hooks` has a list of handlers for each event, and a handler has its own matcher.
+    Listed(EventName),
     /// `hooks` is one list, in which each handler names its own event and matcher.
     Flat,
 }
+
+/// What an agent calls an event in its settings.
+type EventName = fn(EventKind) -> &'static str;
 
 /// A handler that calls `hookbox hook`.
 #[derive(Clone, Debug)]
@@ -27,7 +35,7 @@ pub(crate) struct InstalledHook {
     pub line: String,
     /// Its matcher, unless that matches everything.
     pub(super) matcher: Option<String>,
-    /// The index of its group. In the flat layout a handler is its own group.
+    /// The index of its group. In a layout without groups, a handler is its own.
     pub(super) group: usize,
     /// Its index among the group's handlers.
     pub(super) index: usize,
@@ -48,7 +56,7 @@ impl Layout {
     /// The JSON pointer to the list that holds the groups for `event`.
     pub(super) fn list(self, event: EventKind) -> String {
         match self {
-            Self::Grouped => format!("/hooks/{event}"),
+            Self::Grouped(name) | Self::Listed(name) => format!("/hooks/{}", name(event)),
             Self::Flat => "/hooks".into(),
         }
     }
@@ -59,9 +67,9 @@ impl Layout {
         let mut found = Vec::new();
         for (position, group) in file.list(&list).iter().enumerate() {
             let handlers = match self {
-                Self::Grouped => file.list(&format!("{list}/{position}/hooks")),
-                Self::Flat if group["event"] == event.name() => std::slice::from_ref(group),
-                Self::Flat => continue,
+                Self::Grouped(_) => file.list(&format!("{list}/{position}/hooks")),
+                Self::Flat if group["event"] != event.name() => continue,
+                Self::Flat | Self::Listed(_) => std::slice::from_ref(group),
             };
             let matcher = group["matcher"]
                 .as_str()
@@ -114,12 +122,33 @@ impl InstalledHook {
         let key = keys.iter().find(|key| self.has(key))?;
         Some(format!("is weakened by `{key}`"))
     }
+
+    /// For an agent that lets a call run when its hook times out: describes a `timeout` that is no
+    /// longer than hookbox's own deadline. Without `--deadline`, that is just short of `default`.
+    pub fn early_timeout(&self, timeout: Option<f64>, default: Duration) -> Option<String> {
+        let timeout = timeout.unwrap_or(default.as_secs_f64());
+        let mut words = self.line.split([' ', '=']);
+        let deadline = words
+            .find(|word| *word == "--deadline")
+            .and_then(|_| words.next());
+        let is_early = match deadline.and_then(|seconds| seconds.parse::<f64>().ok()) {
+            Some(deadline) => timeout <= deadline,
+            None => timeout < default.as_secs_f64(),
+        };
+        (is_early && self.event.rules().guards).then(|| {
+            format!("times out after {timeout} s, before hookbox gives up, and the call then runs")
+        })
+    }
 }
 
 impl CommandLine {
-    /// Reads a handler's `command`, and its `args` if it has a list of them.
+    /// Reads a handler's command, and its `args` if it has a list of them.
     pub fn of(handler: &Value) -> Option<Self> {
-        let command = handler["command"].as_str()?.to_owned();
+        let keys = ["command", "exec", SHELL_NAME];
+        let command = keys
+            .iter()
+            .find_map(|key| handler[key].as_str())?
+            .to_owned();
         let args = handler["args"].as_array().and_then(|args| {
             args.iter()
                 .map(|arg| arg.as_str().map(str::to_owned))

@@ -4,24 +4,28 @@ mod change;
 mod editor;
 mod installed;
 mod invocation;
+mod listing;
+mod places;
 mod presence;
 mod record;
 
 use std::fmt;
-use std::path::{self, Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
 
 pub(crate) use change::{Change, ChangeKind};
 pub(crate) use installed::{CommandLine, InstalledHook, Layout};
 pub(crate) use invocation::Invocation;
-pub(super) use invocation::hook_args;
+pub(super) use invocation::{NO_ANSWER, SHELL_NAME, hook_args, windows_line};
+pub(crate) use listing::Listing;
+pub(super) use places::{ManagedDir, files_in, json_files_in};
 pub(super) use presence::program_or_dir;
 pub(crate) use record::InstallRecord;
 
 use crate::diagnostic::ConfigError;
 use crate::dirs::Dirs;
-use crate::document::{EditableFile, MAX_CONFIG_BYTES};
+use crate::document::{EditableFile, MAX_CONFIG_BYTES, Syntax};
 use crate::files;
 use crate::protocol::{Agent, Event, EventKind};
 use crate::session::Hooks;
@@ -43,6 +47,9 @@ pub(crate) trait Install {
     /// The index of the file that a first install writes to.
     fn choose_file(&self, files: &[EditableFile]) -> usize;
 
+    /// Which form of JSON the agent accepts in `file`.
+    fn syntax(&self, file: &Path) -> Syntax;
+
     /// How a file lists its hooks.
     fn layout(&self) -> Layout;
 
@@ -51,6 +58,9 @@ pub(crate) trait Install {
 
     /// The entry through which the agent calls hookbox for `event`.
     fn handler(&self, invocation: &Invocation, event: EventKind, scope: Scope) -> Value;
+
+    /// What another file has to say before the agent reads the one with hookbox's entries.
+    fn listing(&self, settings: &Settings<'_>, scope: Scope) -> Option<Listing>;
 
     /// What takes the place of a removed entry, if the agent approves hooks by their position.
     fn placeholder(&self, scope: Scope) -> Option<Value>;
@@ -72,6 +82,9 @@ pub(crate) trait Install {
         file: &mut EditableFile,
         record: &InstallRecord,
     ) -> Result<(), ConfigError>;
+
+    /// How the entries of `scope` can be switched off, where `install` has to say so.
+    fn caveat(&self, scope: Scope) -> Option<&'static str>;
 
     /// A sentence on how to approve new entries, if the agent asks for that.
     fn approval_advice(&self, scope: Scope) -> Option<&'static str>;
@@ -118,6 +131,11 @@ impl<'a> Settings<'a> {
         }
     }
 
+    /// Reads one of the agent's files, in the syntax that the agent accepts there.
+    pub fn read_file(&self, path: &Path) -> Result<EditableFile, ConfigError> {
+        EditableFile::read_as(path, self.agent.adapter().syntax(path))
+    }
+
     /// hookbox's entries in `file`, in the order of events.
     pub fn installed_in(&self, file: &EditableFile) -> Vec<InstalledHook> {
         let layout = self.agent.adapter().layout();
@@ -131,7 +149,7 @@ impl<'a> Settings<'a> {
     pub fn may_be_installed(&self, scope: Scope) -> bool {
         self.files(scope)
             .iter()
-            .any(|path| match EditableFile::read(path) {
+            .any(|path| match self.read_file(path) {
                 Ok(file) => !self.installed_in(&file).is_empty(),
                 Err(_) => may_hold_hookbox(path),
             })
@@ -151,7 +169,7 @@ impl<'a> Settings<'a> {
         let layout = self.agent.adapter().layout();
         self.files(Scope::Managed)
             .iter()
-            .filter_map(|path| EditableFile::read(path).ok())
+            .filter_map(|path| self.read_file(path).ok())
             .flat_map(|file| layout.find(&file, event))
             .any(|hook| self.weakness(&hook).is_none())
     }
@@ -166,17 +184,10 @@ fn below(root: &Path, path: &Path) -> PathBuf {
 /// For a file that cannot be parsed.
 pub(super) fn may_hold_hookbox(path: &Path) -> bool {
     match files::read(path, MAX_CONFIG_BYTES) {
+        Ok(_) if path.file_stem().is_some_and(|name| name == "hookbox") => true,
         Ok(bytes) => String::from_utf8_lossy(&bytes).contains("hookbox"),
         Err(_) => true,
     }
-}
-
-/// The absolute paths of `names` in `dir`, if there is such a directory.
-pub(super) fn files_in(dir: Option<&Path>, names: &[&str]) -> Vec<PathBuf> {
-    names
-        .iter()
-        .filter_map(|name| path::absolute(dir?.join(name)).ok())
-        .collect()
 }
 
 impl fmt::Display for Scope {

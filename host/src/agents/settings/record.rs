@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::ConfigError;
 use crate::digest::Digest;
 use crate::document::EditableFile;
 use crate::files;
@@ -65,6 +66,31 @@ mod hex_bytes {
 }
 
 impl InstallRecord {
+    /// Sets the agent's `switch` that keeps hooks on. If it is off, the error ends in `fix`.
+    pub fn switch_on(
+        &mut self,
+        file: &mut EditableFile,
+        switch: &str,
+        fix: &str,
+    ) -> Result<(), ConfigError> {
+        match file.get(switch) {
+            Some(value) if *value == true => Ok(()),
+            Some(_) => Err(file.error(format_args!("switches hooks off for everyone: {fix}"))),
+            None => {
+                self.added_switch = true;
+                file.set(switch, &true.into())
+            }
+        }
+    }
+
+    /// Undoes [`switch_on`](Self::switch_on).
+    pub fn remove_switch(&self, file: &mut EditableFile, switch: &str) -> Result<(), ConfigError> {
+        if self.added_switch && file.is_true(switch) {
+            file.remove(switch)?;
+        }
+        Ok(())
+    }
+
     /// The record in `dir` for the settings in `file`.
     pub fn path(dir: &Path, file: &Path) -> PathBuf {
         let name = Digest::of(file.as_os_str().as_encoded_bytes()).hex();

@@ -32,6 +32,7 @@ impl JsonReply {
         Carries {
             context: kind.rules().takes_context,
             warnings: kind.reads_stdout(),
+            held_context: false,
         }
     }
 

@@ -4,6 +4,7 @@
 //! rewrite is an approval in Claude Code. A decision that an agent cannot express becomes the
 //! nearest stricter one.
 
+mod flat_reply;
 mod json_reply;
 
 use std::env;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+pub(super) use flat_reply::{FlatReply, cannot_ask};
 pub(super) use json_reply::JsonReply;
 
 use crate::protocol::{Agent, Event, EventError, EventKind, Outcome};
@@ -69,6 +71,8 @@ pub(crate) enum Stdout {
     #[default]
     Nothing,
     Json(Value),
+    /// Several values, each on a line of its own.
+    JsonLines(Vec<Value>),
     Line(&'static str),
 }
 
@@ -107,6 +111,11 @@ impl Response {
             ..Self::default()
         }
     }
+}
+
+/// The directory that the variable `name` holds.
+pub(super) fn dir_in_variable(name: &str) -> Option<PathBuf> {
+    Some(env::var_os(name).filter(|dir| !dir.is_empty())?.into())
 }
 
 /// The `hook_event_name` near the start of `stdin`. Agents write it ahead of any text that the

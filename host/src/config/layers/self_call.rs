@@ -63,8 +63,7 @@ pub(crate) fn is_installed_line(command: &str) -> bool {
         call => call,
     };
     let call = call.strip_prefix(&["exec"]).unwrap_or(call);
-    let call = call.strip_suffix(&["||", "exit", "2"]).unwrap_or(call);
-    match call {
+    match without_failure_handling(call) {
         [program, "hook", flags @ ..] => {
             // Outside quotes, `./guard.sh&&/bin/hookbox` is two commands and not one path.
             let is_unquoted = command.split_whitespace().any(|word| word == *program);
@@ -80,6 +79,29 @@ fn is_installed_windows_part(word: &str) -> bool {
     word.strip_prefix("windows=& ")
         .and_then(|rest| rest.strip_suffix(" && exit 0 & exit 2 & rem ;"))
         .is_some_and(is_installed_line)
+}
+
+/// `words` without an ending that only turns a failure into an exit code and a message.
+fn without_failure_handling<'a>(words: &'a [&'a str]) -> &'a [&'a str] {
+    match words {
+        [call @ .., "||", "exit", "1" | "2"]
+        | [call @ .., "||", "{", "echo", _, "exit", "2;", "}"]
+        | [call @ .., ";", "if", "(-not", "$?)", "{", "exit", "1", "}"]
+        | [
+            call @ ..,
+            ";",
+            "if",
+            "(-not",
+            "$?)",
+            "{",
+            "echo",
+            _,
+            "exit",
+            "2",
+            "}",
+        ] => call,
+        _ => words,
+    }
 }
 
 fn are_installed_flags(mut flags: &[&str]) -> bool {

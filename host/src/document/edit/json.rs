@@ -5,10 +5,12 @@ use std::ops::Range;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::Syntax;
 use super::text::{self, Splice, SyntaxError, delete, insert, leading_space, line_start};
+use crate::document::comments;
 use crate::document::syntax::{Members, offset};
 
-/// No agent accepts comments or trailing commas in JSON, so neither does this.
+/// Reads plain JSON, without comments or trailing commas.
 pub(super) fn parse(text: &str) -> Result<Value, SyntaxError> {
     serde_json::from_str(text).map_err(|error| {
         let line = text.lines().nth(error.line().saturating_sub(1));
@@ -25,10 +27,18 @@ pub(super) fn parse(text: &str) -> Result<Value, SyntaxError> {
 }
 
 /// Writes the value at `path`, or with `None` removes it.
-pub(super) fn edit(text: &str, path: &[String], new: Option<&Value>) -> Option<String> {
+pub(super) fn edit(
+    original: &str,
+    syntax: Syntax,
+    path: &[String],
+    new: Option<&Value>,
+) -> Option<String> {
+    let text = &*syntax.to_standard(original);
     if text.trim_ascii().is_empty() {
-        let with_object = text::apply(text, vec![insert(text.len(), "{}\n")])?;
-        return edit(&with_object, path, new);
+        let with_object = text::apply(original, vec![insert(original.len(), "{}\n")])?;
+        // The object may have become part of a comment in the last line.
+        syntax.to_standard(&with_object).find('{')?;
+        return edit(&with_object, syntax, path, new);
     }
     let (last, parents) = path.split_last()?;
     let mut container = Container::read(text, text.trim_ascii())?;
@@ -42,7 +52,16 @@ pub(super) fn edit(text: &str, path: &[String], new: Option<&Value>) -> Option<S
         (None, Some(new)) => container.append(last, new),
         (None, None) => return None,
     };
-    text::apply(text, vec![splice])
+    text::apply(original, vec![keeping_comments(original, splice)])
+}
+
+/// `splice`, changed to write back the comments in the part of `text` that it replaces.
+fn keeping_comments(text: &str, (range, mut new): Splice) -> Splice {
+    let replaced = &text[range.clone()];
+    for comment in comments::find(replaced) {
+        new += &format!(" {}\n", replaced[comment].replace('\r', ""));
+    }
+    (range, new)
 }
 
 /// An object or an array, with the positions of its members in the whole text.

@@ -5,6 +5,8 @@
 
 mod encoding;
 mod json;
+mod script;
+mod syntax;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -19,6 +21,8 @@ use std::{fmt, fs, io};
 use serde_json::{Value, json};
 
 pub(crate) use self::encoding::Encoding;
+use self::script::Script;
+pub(crate) use self::syntax::Syntax;
 use super::MAX_CONFIG_BYTES;
 use crate::diagnostic::{ConfigError, ConfigErrorKind};
 use crate::files;
@@ -30,6 +34,9 @@ pub(crate) struct EditableFile {
     /// The bytes that were read, or `None` if there was no file.
     pub saved: Option<Vec<u8>>,
     pub encoding: Encoding,
+    syntax: Syntax,
+    /// Empty unless the syntax is [`Syntax::InScript`].
+    script: Script,
     text: String,
     value: Value,
 }
@@ -37,7 +44,12 @@ pub(crate) struct EditableFile {
 impl EditableFile {
     /// Reads a file that an agent has to read too. A missing or blank file is an empty table.
     pub fn read(path: &Path) -> Result<Self, ConfigError> {
-        let file = Self::read_in_any_encoding(path)?;
+        Self::read_as(path, Syntax::Standard)
+    }
+
+    /// As [`read`](Self::read), for a file that may not be standard JSON.
+    pub fn read_as(path: &Path, syntax: Syntax) -> Result<Self, ConfigError> {
+        let file = Self::from_bytes(path, read_if_present(path)?, syntax)?;
         if file.encoding == Encoding::Utf16BigEndian {
             return Err(ConfigError::unreadable(
                 path,
@@ -49,23 +61,27 @@ impl EditableFile {
 
     /// As [`read`](Self::read), and accepts big-endian UTF-16, which only hookbox can read.
     pub fn read_in_any_encoding(path: &Path) -> Result<Self, ConfigError> {
-        let saved = match files::read(path, MAX_CONFIG_BYTES) {
-            Ok(bytes) => Some(bytes),
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            Err(error) => return Err(ConfigError::unreadable(path, error)),
-        };
-        Self::from_bytes(path, saved)
+        Self::from_bytes(path, read_if_present(path)?, Syntax::Standard)
     }
 
-    fn from_bytes(path: &Path, saved: Option<Vec<u8>>) -> Result<Self, ConfigError> {
+    fn from_bytes(
+        path: &Path,
+        saved: Option<Vec<u8>>,
+        syntax: Syntax,
+    ) -> Result<Self, ConfigError> {
         let bytes = saved.clone().unwrap_or_default();
         let encoding = Encoding::of(&bytes);
         let text = crate::text::decode(bytes)
             .map_err(|error| ConfigError::unreadable(path, format_args!("the file {error}")))?;
+        let (script, text) = syntax
+            .split_off_script(text)
+            .map_err(|problem| ConfigError::unreadable(path, problem))?;
         let mut file = Self {
             path: path.to_owned(),
             saved,
             encoding,
+            syntax,
+            script,
             text,
             value: Value::Null,
         };
@@ -107,10 +123,27 @@ impl EditableFile {
         self.is_toml() && toml::encloses_comment(&self.text, &value::steps(pointer))
     }
 
+    /// Whether the code around the value is that of `template`.
+    pub fn has_script(&self, template: &str) -> bool {
+        Script::split(template).is_some_and(|(script, _)| script.has_same_code(&self.script))
+    }
+
+    /// Puts the code of `template` around the value.
+    pub fn set_script(&mut self, template: &str) {
+        if let Some((script, _)) = Script::split(template) {
+            self.script = script;
+        }
+    }
+
+    /// Removes everything.
+    pub fn clear(&mut self) {
+        (self.script, self.text, self.value) = (Script::default(), String::new(), json!({}));
+    }
+
     /// Whether this file has the same values as `other`, and differs from it only in white space
     /// or by lacking something that has no effect, such as an empty table.
     pub fn adds_nothing_to(&self, other: &[u8]) -> bool {
-        let Ok(other) = Self::from_bytes(&self.path, Some(other.to_vec())) else {
+        let Ok(other) = Self::from_bytes(&self.path, Some(other.to_vec()), self.syntax) else {
             return false;
         };
         let mut theirs = other.text.chars();
@@ -198,7 +231,7 @@ impl EditableFile {
             let text = if self.is_toml() {
                 toml::edit(&self.text, &steps, new)?
             } else {
-                json::edit(&self.text, &steps, new)?
+                json::edit(&self.text, self.syntax, &steps, new)?
             };
             let actual = self.parse(&text).ok()?;
             let intended = value::edited(&self.value, pointer, new)?;
@@ -216,6 +249,7 @@ impl EditableFile {
     }
 
     fn parse(&self, text: &str) -> Result<Value, ConfigError> {
+        let text = &*self.syntax.to_standard(text);
         if text.trim_ascii().is_empty() {
             return Ok(json!({}));
         }
@@ -235,7 +269,7 @@ impl EditableFile {
 
     /// The edited text, in the file's encoding.
     pub fn bytes(&self) -> Vec<u8> {
-        self.encoding.encode(&self.text)
+        self.encoding.encode(&self.script.around(&self.text))
     }
 
     pub fn is_edited(&self) -> bool {
@@ -261,5 +295,13 @@ impl EditableFile {
             Some(bytes) => files::write_users_file(&self.path, bytes),
             None => fs::remove_file(&self.path),
         }
+    }
+}
+
+fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, ConfigError> {
+    match files::read(path, MAX_CONFIG_BYTES) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(ConfigError::unreadable(path, error)),
     }
 }

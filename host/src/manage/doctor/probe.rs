@@ -128,8 +128,15 @@ fn read_answer(exit_code: i32, stdout: &str, stderr: &str) -> Result<(), ProbeEr
 /// The reason, if `stdout` is the JSON with which hookbox blocks a call.
 fn reason_in(stdout: &str) -> Option<String> {
     let reply: Value = serde_json::from_str(stdout).ok()?;
-    let reason = reply.pointer("/hookSpecificOutput/permissionDecisionReason");
-    Some(reason.or(reply.get("reason"))?.as_str()?.to_owned())
+    let places = [
+        "/hookSpecificOutput/permissionDecisionReason",
+        "/permissionDecisionReason",
+        "/reason",
+        "/message",
+        "/block",
+    ];
+    let reason = places.iter().find_map(|place| reply.pointer(place))?;
+    Some(reason.as_str()?.to_owned())
 }
 
 #[cfg(test)]
