@@ -42,7 +42,7 @@ pub struct Entry {
     description: Description,
     is_internal: bool,
     warm_up: fn(),
-    check: fn(&str) -> Result<(), SettingsError>,
+    check: fn(&str) -> Result<(), String>,
     judge: fn(&str, &Event) -> Result<Judgement, SettingsError>,
 }
 
@@ -58,7 +58,10 @@ impl Entry {
             description: P::DESCRIPTION,
             is_internal: P::IS_INTERNAL,
             warm_up: P::warm_up,
-            check: |json| settings::parse::<P>(json).map(drop),
+            check: |json| {
+                let policy = settings::parse::<P>(json).map_err(|error| error.to_string())?;
+                policy.check_settings()
+            },
             judge: |json, event| {
                 let policy = settings::parse::<P>(json)?;
                 Ok(Judgement {
@@ -115,7 +118,7 @@ impl<E: Exports> Guest for Component<E> {
 
     fn check(policy: Option<String>, settings: String) -> Result<(), String> {
         let entry = select(E::ENTRIES, policy.as_deref())?;
-        (entry.check)(&settings).map_err(|error| error.to_string())
+        (entry.check)(&settings)
     }
 
     fn judge(

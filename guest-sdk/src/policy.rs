@@ -53,6 +53,13 @@ pub trait Policy: DeserializeOwned {
         true
     }
 
+    /// For hookbox's own component: checks what is too costly to check for each event. It is
+    /// called before a person approves the policy.
+    #[doc(hidden)]
+    fn check_settings(&self) -> Result<(), String> {
+        Ok(())
+    }
+
     /// Builds costly state, such as the regular expressions in a [`std::sync::LazyLock`].
     ///
     /// `hookbox build` calls this once and snapshots the memory, so that every call starts with

@@ -21,6 +21,7 @@ mod named_tools;
 mod pipe_to_shell;
 mod places;
 mod require_tests;
+mod rules;
 mod secrets;
 #[cfg(target_arch = "wasm32")]
 mod shared_call;
@@ -43,6 +44,7 @@ pub use log_commands::LogBashCommands;
 pub use loops::StopLoops;
 pub use pipe_to_shell::BlockPipeToShell;
 pub use require_tests::RequireTestsOnStop;
+pub use rules::Rules;
 pub use secrets::{BlockSecrets, RedactSecrets};
 pub use testing::RequireTests;
 pub use work::ProtectWork;
@@ -65,5 +67,6 @@ hookbox_sdk::export!(
     FormatAfterEdit,
     RequireTestsOnStop,
     LogBashCommands,
+    Rules,
     view::View,
 );

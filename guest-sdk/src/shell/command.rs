@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::environment::Environment;
+use super::powershell::cmdlets;
 use super::{Git, Options, Word};
 use crate::access::Access;
 use crate::path::Path;
@@ -164,8 +165,24 @@ impl Command {
         }
     }
 
-    pub(crate) fn is_cmdlet(&self) -> bool {
+    /// Whether it is a PowerShell cmdlet, and not a program.
+    pub fn is_cmdlet(&self) -> bool {
         self.parameters.is_some()
+    }
+
+    /// The other names by which PowerShell knows a cmdlet. A program has none.
+    ///
+    /// ```
+    /// use hookbox_sdk::{Event, json};
+    ///
+    /// let event = Event::tool("PowerShell", json!({"command": "Remove-Item a.txt"}));
+    /// let script = event.shell().unwrap();
+    /// assert!(script.commands()[0].is_cmdlet());
+    /// assert!(script.commands()[0].aliases().any(|name| name == "rm"));
+    /// ```
+    pub fn aliases(&self) -> impl Iterator<Item = &str> {
+        let aliases = self.is_cmdlet().then(|| cmdlets::aliases(self.program()));
+        aliases.into_iter().flatten().map(|alias| -> &str { alias })
     }
 
     /// The directory that it would run in, after any earlier `cd`.

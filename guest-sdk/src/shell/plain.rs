@@ -9,6 +9,10 @@ const NOT_PLAIN: &str = ". source eval exec trap alias unalias hash enable autol
     setopt unsetopt emulate export declare typeset local readonly unset read mapfile readarray \
     getopts let [[ print repeat wait";
 
+/// The verbs of the cmdlets that only look at things or pass them on.
+const PLAIN_VERBS: &str = "compare convertfrom convertto format get group join measure resolve \
+    select sort split test write";
+
 impl Script {
     /// Whether the call does nothing but run the programs that [`Self::commands`] lists, with the
     /// arguments shown. A policy that approves calls should require this, and then check every
@@ -22,7 +26,8 @@ impl Script {
     /// - names a program by a path, a pattern or another spelling, such as `./ls` or `ls.cmd`;
     /// - redirects output anywhere but to `/dev/null` or, as with `2>&1`, another descriptor;
     /// - hands code to a shell or an interpreter, or arguments to a program by `xargs` or `find`;
-    /// - runs a command on another machine or in a container.
+    /// - runs a command on another machine or in a container;
+    /// - in PowerShell, has an expression, a redirection, or a cmdlet that may change something.
     ///
     /// An argument may still be a glob: see [`Word::is_glob`].
     ///
@@ -67,6 +72,9 @@ fn has_plain_program(command: &Command) -> bool {
         return true;
     };
     let program = command.program();
+    if command.is_cmdlet() {
+        return is_plain_cmdlet(command);
+    }
     let has_arg = |start: &str| {
         command
             .args()
@@ -82,6 +90,14 @@ fn has_plain_program(command: &Command) -> bool {
         _ => written.is_glob() || NOT_PLAIN.split(' ').any(|name| name == program),
     };
     written == program && written.is_known() && !is_special
+}
+
+/// A drive such as `Env:` or `HKLM:` holds no files, so no policy would see what is done there.
+fn is_plain_cmdlet(command: &Command) -> bool {
+    let names_drive = |word: &Word| word.as_str().rfind(':').is_some_and(|index| index != 1);
+    let verb = command.program().split('-').next().unwrap_or_default();
+    let is_plain_verb = PLAIN_VERBS.split(' ').any(|it| it == verb);
+    is_plain_verb && !command.args().iter().any(names_drive)
 }
 
 /// `%n` assigns to a variable, and zsh evaluates the argument of `%d`.

@@ -61,8 +61,8 @@ impl Script {
     }
 
     /// The same, but only if the text that could not be read has `word` in it, in any case
-    /// and however it is quoted, but not as part of a longer word. A `*` at the end of `word` lets
-    /// it run on.
+    /// and however it is quoted, but not as part of a longer word. A `*` at either end of `word`
+    /// lets it run on there.
     pub fn unreadable_mention(&self, word: &str) -> Option<Unreadable> {
         let mut texts = self.unreadable.iter();
         texts.find_map(|(cause, text)| mentions(text, word).then_some(*cause))
@@ -178,10 +178,11 @@ pub(super) fn without_quotes(text: &str) -> String {
 fn mentions(text: &str, word: &str) -> bool {
     let word = word.to_ascii_lowercase();
     let is_letter = |character: char| character.is_ascii_alphanumeric();
-    text.match_indices(word.trim_end_matches('*'))
-        .any(|(start, _)| {
+    text.match_indices(word.trim_matches('*'))
+        .any(|(start, found)| {
             let runs_on =
-                word.ends_with(is_letter) && text[start + word.len()..].starts_with(is_letter);
-            !runs_on && !text[..start].ends_with(is_letter)
+                word.ends_with(is_letter) && text[start + found.len()..].starts_with(is_letter);
+            let runs_back = !word.starts_with('*') && text[..start].ends_with(is_letter);
+            !runs_on && !runs_back
         })
 }

@@ -12,7 +12,7 @@ const CLONE_OPTIONS: &str =
     "-b -c -j -o -u --branch --config --depth --filter --jobs --origin --reference --template";
 
 /// The branches of the working trees, as a call changes them.
-pub(super) struct Heads<'a> {
+pub(crate) struct Heads<'a> {
     event: &'a Event,
     /// The commands so far that may have changed a branch. They are only read, and hookbox is only
     /// asked, once a branch is needed.
@@ -195,7 +195,7 @@ impl<'a> Heads<'a> {
 }
 
 /// Whether the command's repository is not the one at its directory on this machine.
-fn is_elsewhere(command: &Command) -> bool {
+pub(crate) fn is_elsewhere(command: &Command) -> bool {
     let is_git_dir = |word: &Word| word.as_str().split('=').next() == Some("--git-dir");
     command.is_remote() || command.var("GIT_DIR").is_some() || command.args().iter().any(is_git_dir)
 }

@@ -6,7 +6,7 @@ use hookbox_sdk::facts::FactError;
 use hookbox_sdk::shell::{Command, Git, Options, Script, UNKNOWN, Word};
 use hookbox_sdk::{Description, Event, Policy, Verdict, tools};
 
-use self::heads::Heads;
+pub(crate) use self::heads::{Heads, is_elsewhere};
 use crate::catalog::SettingKind;
 use crate::commands::glob_matches;
 use crate::force_push::{PUSH_OPTIONS, is_to_temporary_repository};

@@ -22,8 +22,7 @@ impl<'a> Arguments<'a> {
     /// Once there is an operand, every option but the common switches may take a value.
     pub fn operands_first(args: &'a [Word], valued: &str) -> Self {
         Self::without_clusters(args, |name, operands| {
-            let is_switch = is_listed(name, "-q --quiet --debug") || name.starts_with("no-");
-            !operands.is_empty() && !is_switch || is_listed(name, valued)
+            !operands.is_empty() && !is_common_switch(name) || is_listed(name, valued)
         })
     }
 
@@ -86,7 +85,12 @@ fn is_option(word: &Word) -> bool {
     word.as_str().starts_with('-') && !word.as_str().starts_with("-- ")
 }
 
-fn is_listed(name: &str, list: &str) -> bool {
+/// `name` is without its dashes.
+pub(super) fn is_common_switch(name: &str) -> bool {
+    is_listed(name, "-q --quiet --debug") || name.starts_with("no-")
+}
+
+pub(super) fn is_listed(name: &str, list: &str) -> bool {
     list.split_ascii_whitespace()
         .any(|entry| entry.trim_start_matches('-') == name)
 }

@@ -128,6 +128,30 @@ impl<'a> Invocation<'a> {
     }
 }
 
+/// The directory that any command works in, after options such as `git -C` and `make -C`.
+pub(crate) fn directory_of(command: &Command) -> Path {
+    if let Some(invocation) = Invocation::of(command) {
+        return invocation.directory();
+    }
+    let names = tools::other_directory_options(command.program());
+    let options = command.options(names);
+    let directories = options.values(names);
+    directories.fold(command.cwd().clone(), |cwd, next| cwd.join(next.as_str()))
+}
+
+/// The known tool or the script that a launcher is given, and its arguments. `cargo test` has none.
+pub(crate) fn launched_program(command: &Command) -> Option<(&str, &[Word])> {
+    let (name, args) = launched_script(command)?;
+    if tools::find(name).is_some() {
+        return Some((name, args));
+    }
+    let is_script = name.contains('.') || matches!(command.program(), "sh" | "bash");
+    match launched_tool(command) {
+        Some((tool, args)) => Some((tool.name(), args)),
+        None => is_script.then_some((name, args)),
+    }
+}
+
 /// The tool that an interpreter or another launcher is given, and that tool's arguments.
 fn launched_tool(command: &Command) -> Option<(&'static Tool, &[Word])> {
     let (path, args) = launched_path(command)?;

@@ -3,16 +3,19 @@
 //! - [`tools`] says how each known tool reads its arguments.
 //! - [`Invocation`] is one command, read that way.
 //! - [`pattern`] has the syntax of patterns, and matches them.
+//! - [`Reading`] is a command of any program, for the patterns that users write in rules.
 //!
 //! Everything is constant data. A command whose program is not a known tool costs one lookup.
 
 mod arguments;
 mod invocation;
 mod pattern;
+mod reading;
 mod tools;
 
-pub(crate) use invocation::{Invocation, Source, launched_script};
+pub(crate) use invocation::{Invocation, Source, directory_of, launched_program, launched_script};
 pub(crate) use pattern::{glob_matches, operands_and_options_match};
+pub(crate) use reading::{Reading, Role, Style, is_option};
 
 use crate::guard::{Finding, quoted};
 

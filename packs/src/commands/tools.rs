@@ -29,15 +29,31 @@ pub(super) enum Syntax {
 const COMPOSE: &str = "-f -p -t --file --project-name --project-directory --profile --env-file \
     --progress --ansi --parallel --timeout --rmi";
 
+const CONTAINER: &str = "-e -h -m -p -u -v -w --add-host --cap-add --cap-drop --cpus --device \
+    --entrypoint --env --env-file --gpus --hostname --label --memory --mount --name --net --network \
+    --pid --platform --publish --pull --restart --security-opt --user --volume --workdir";
+
 #[rustfmt::skip]
 static TOOLS: &[Tool] = &[
-    tool(&["git"], "-C -c --git-dir --work-tree --namespace --config-env")
+    tool(&["git"], "-C -c --git-dir --work-tree --namespace --config-env --attr-source")
         .subcommands(&[
-            ("commit", "-m -F -t -u? -S? --message --file --author --date --trailer --fixup --squash"),
+            ("commit", "-m -F -t -u? -S? -C -c --message --file --author --date --trailer --fixup --squash"),
             ("merge", "-m -F -s -X -S? --message --file --strategy --strategy-option"),
             ("push", "-o --push-option --repo --receive-pack --exec"),
             ("rebase", "-x -s -X --exec --onto"),
             ("stash", "-m --message"),
+            ("tag", "-m -F -u --message --file --local-user --sort --format"),
+            ("checkout", "-b -B --orphan"),
+            ("switch", "-c -C --create --force-create --orphan"),
+            ("restore", "-s --source"),
+            ("clean", "-e --exclude"),
+            ("clone", "-b -c -j -o -u --branch --config --depth --filter --jobs --origin --reference"),
+            ("fetch", "-j -o --depth --deepen --filter --jobs"),
+            ("pull", "-s -X --depth --strategy --strategy-option"),
+            ("config", "-f --file --type --default"),
+            ("log", "-n -S -G -L --max-count --skip --author --grep --since --until"),
+            ("diff", "-S -G -U?"),
+            ("grep", "-e -f -m -A -B -C"),
         ])
         .dry_runs(&["push|reflog -n"]),
     tool(&["gh"], "-R -X -H -f -F -q -h --repo --method --header --field --raw-field --jq --input --hostname"),
@@ -66,7 +82,7 @@ static TOOLS: &[Tool] = &[
     tool(&["liquibase"], "--url --defaults-file --changelog-file --username --password"),
     tool(&["mvn", "mvnw", "mvnd"], "-D -P -f -s -pl --file --projects").single_dash(),
     tool(&["gradle", "gradlew"], "-D -P -p -x --project-dir --exclude-task --task --tests")
-        .dry_runs(&["-m"]),
+        .dry_runs(&["-m"]).directory("-p --project-dir"),
 
     // Database clients
     tool(&["psql"], "-c -d -f -h -p -U -v -o -P -F -R -L -T --command --dbname --file --host --port --username \
@@ -103,23 +119,29 @@ static TOOLS: &[Tool] = &[
     tool(&["az"], "-o --output --query --subscription").operands_first().dry_runs(&["--what-if", "find"]),
     tool(&["kubectl", "oc"], "-n -l -f -k -o -s -v --namespace --context --kubeconfig --cluster --user --server \
         --token --as --as-group --selector --field-selector --filename --output --grace-period --timeout \
-        --request-timeout"),
-    tool(&["helm"], "-n --namespace --kube-context --kubeconfig --kube-apiserver --kube-token --kube-as-user"),
-    tool(&["docker", "podman", "nerdctl"], "-H -c -l --host --context --config --log-level --connection --url")
-        .subcommands(&[("compose", COMPOSE)]),
-    tool(&["docker-compose", "podman-compose"], COMPOSE),
+        --request-timeout -c --container --as-uid --cache-dir --certificate-authority --client-certificate \
+        --client-key --tls-server-name --username --password --profile --profile-output --v --vmodule"),
+    tool(&["helm"], "-n --namespace --kube-context --kubeconfig --kube-apiserver --kube-token --kube-as-user \
+        --kube-as-group --kube-ca-file --registry-config --repository-cache --repository-config --burst-limit --qps \
+        -f --values --set --set-string --version --timeout"),
+    tool(&["docker", "podman", "nerdctl"], "-H -c -l --host --context --config --log-level --connection --url \
+        --tlscacert --tlscert --tlskey")
+        .subcommands(&[("compose", COMPOSE), ("run", CONTAINER), ("create", CONTAINER), ("exec", CONTAINER)])
+        .directory("--project-directory"),
+    tool(&["docker-compose", "podman-compose"], COMPOSE).directory("--project-directory"),
 
     // Package registries
-    tool(&["npm"], "-w -C --workspace --prefix --registry --userconfig --loglevel --tag --access --otp")
+    tool(&["npm"], "-w -C --workspace --prefix --registry --userconfig --loglevel --tag --access --otp --cache")
+        .directory("-C --prefix")
         .dry_run_variable("npm_config_dry_run"),
-    tool(&["pnpm"], "-F -C --filter --dir --registry --reporter --loglevel --tag --access"),
-    tool(&["yarn"], "--cwd --registry --from --include --exclude"),
-    tool(&["bun"], "--cwd --filter"),
+    tool(&["pnpm"], "-F -C --filter --dir --registry --reporter --loglevel --tag --access").directory("-C --dir"),
+    tool(&["yarn"], "--cwd --registry --from --include --exclude").directory("--cwd"),
+    tool(&["bun"], "--cwd --filter").directory("--cwd"),
     tool(&["cargo"], "-C -Z -p -F -j --config --color --manifest-path --package --features")
-        .dry_runs(&["... publish -n"]),
+        .dry_runs(&["... publish -n"]).directory("-C"),
     tool(&["twine"], ""),
-    tool(&["uv"], "--directory --project --config-file --cache-dir --color"),
-    tool(&["poetry"], "-C -P --directory --project"),
+    tool(&["uv"], "--directory --project --config-file --cache-dir --color").directory("--directory"),
+    tool(&["poetry"], "-C -P --directory --project").directory("-C --directory"),
     tool(&["gem"], ""),
 
     // Keys and passwords
@@ -132,6 +154,25 @@ static TOOLS: &[Tool] = &[
 pub(super) fn find(program: &str) -> Option<&'static Tool> {
     let is_program = |name: &&str| name.eq_ignore_ascii_case(program);
     TOOLS.iter().find(|tool| tool.names.iter().any(is_program))
+}
+
+/// Whether a program that is no known tool spells long options with one dash, as in `-delete`.
+pub(super) fn has_words_for_options(program: &str) -> bool {
+    const PROGRAMS: &str = "find gfind go gofmt java javac keytool xcodebuild swiftc ffmpeg magick \
+        packer vault consul nomad pwsh powershell";
+    PROGRAMS.split(' ').any(|it| it == program)
+}
+
+/// The options that name the directory of a program that is no known tool.
+pub(super) fn other_directory_options(program: &str) -> &'static str {
+    match program {
+        "make" | "gmake" | "tar" => "-C --directory",
+        "go" | "ninja" => "-C",
+        "just" => "-d --working-directory",
+        "task" => "-d --dir",
+        "composer" => "-d --working-dir",
+        _ => "",
+    }
 }
 
 const fn tool(names: &'static [&'static str], valued: &'static str) -> Tool {
@@ -149,6 +190,24 @@ const fn tool(names: &'static [&'static str], valued: &'static str) -> Tool {
 impl Tool {
     pub fn name(&self) -> &'static str {
         self.names[0]
+    }
+
+    /// The options that take a value before any subcommand, or after this one.
+    pub fn valued_options(
+        &self,
+        subcommand: Option<&str>,
+    ) -> impl Iterator<Item = &'static str> + use<> {
+        let own = self
+            .subcommands
+            .iter()
+            .find(|(name, _)| Some(*name) == subcommand);
+        // git's global options end at the subcommand, where `-c` may mean something else.
+        let has_global = subcommand.is_none() || self.name() != "git";
+        let lists = has_global
+            .then_some(self.valued)
+            .into_iter()
+            .chain(own.map(|(_, valued)| *valued));
+        lists.flat_map(str::split_ascii_whitespace)
     }
 
     /// Its long options have one dash, as in `-auto-approve`.

@@ -13,5 +13,7 @@ mod properties;
 mod redact;
 mod reminders;
 mod require_tests;
+mod rules;
+mod rules_cases;
 mod secrets;
 mod settings;

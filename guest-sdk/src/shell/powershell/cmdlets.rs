@@ -95,6 +95,21 @@ impl Parameter {
     }
 }
 
+/// The other names of the cmdlet whose full name is `name`, in any case.
+pub(in crate::shell) fn aliases(name: &str) -> impl Iterator<Item = &'static str> + use<> {
+    let row = TABLE.lines().find_map(|line| {
+        let mut names = line.split_once(':')?.0.split(' ');
+        names.next()?.eq_ignore_ascii_case(name).then_some(names)
+    });
+    let names = row.into_iter().flatten();
+    names.map(|alias| {
+        alias
+            .strip_suffix('?')
+            .filter(|it| !it.is_empty())
+            .unwrap_or(alias)
+    })
+}
+
 /// Whether `start` is the start of `name`, in any case.
 pub(super) fn starts_with(name: &str, start: &str) -> bool {
     name.get(..start.len())

@@ -5,12 +5,13 @@
 
 mod binding;
 mod blocks;
-mod cmdlets;
+pub(super) mod cmdlets;
 mod commands;
 mod effects;
 mod expressions;
 mod launch;
 mod listing;
+mod literal;
 mod members;
 mod statements;
 pub(super) mod syntax;
@@ -51,7 +52,9 @@ struct Session<'w, 'a> {
 impl Walker<'_> {
     /// Runs text in a new PowerShell or cmd.
     pub(super) fn windows_shell(&mut self, dialect: Dialect, text: &str) -> WalkResult {
-        self.script.is_literal = false;
+        let is_outermost = self.script.commands.is_empty();
+        self.script.is_literal &=
+            is_outermost && dialect == Dialect::PowerShell && literal::is_literal(text);
         self.subshell(|walker| {
             walker.scope.cwd = walker.scope.cwd.with_backslashes();
             let mut session = Session {
