@@ -174,7 +174,7 @@ class GeminiCli(WithProjectSwitch, unittest.TestCase):
     def test_no_hook_runs_in_an_untrusted_folder_and_doctor_says_so(self):
         scene = Scene([FORCE_PUSH, Say("Finished.")], NO_FORCE_PUSH, prompts=True)
         scene.setup = [write("~/.gemini/trustedFolders.json", {"{{ROOT}}": "DO_NOT_TRUST"})]
-        scene.keys = [("Allow once", "\r"), ("Finished.", "")]
+        scene.in_terminal, scene.keys = True, [("Allow once", "\r")]
         self.assert_unguarded(scene, "trust")
 
 

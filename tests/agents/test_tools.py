@@ -29,6 +29,8 @@ from harness import (
     write,
 )
 
+# Gemini CLI refuses a plain `.env` by itself, before any hook.
+ENV_FILE = ".env.production"
 NO_ENV_FILES = ["hookbox add protect-env-files"]
 
 
@@ -38,13 +40,13 @@ class EveryAgent:
     def assert_only_notes_are_written(self, scene: Scene) -> None:
         scene.setup = NO_ENV_FILES
         played = self.play(scene)
-        self.assertNotIn(".env", played.files)
+        self.assertNotIn(ENV_FILE, played.files)
         for refusal in played.results[:-1]:
             self.assertIn("policy protect-env-files", refusal)
         self.assertEqual(played.files["notes.txt"], "hello\n")
 
     def test_a_forbidden_edit_does_not_happen_and_another_does(self):
-        calls = [Write(".env", "KEY=1"), Write("notes.txt", "hello")]
+        calls = [Write(ENV_FILE, "KEY=1"), Write("notes.txt", "hello")]
         self.assert_only_notes_are_written(Scene(calls))
 
     def test_a_command_is_judged_in_the_directory_where_it_runs(self):
@@ -66,9 +68,11 @@ class EveryAgent:
         guard = puppet("block", "no gossip", only_if="gossip")
         hooks = {"PreToolUse": [{"matcher": "mcp__my_notes__add_note", "hooks": [guard]}]}
         setup = [write(".hookbox/hooks.json", {"hooks": hooks}), "hookbox trust --all"]
-        played = self.play(Scene([AddNote("gossip"), AddNote("news")], setup=setup))
+        # OpenCode 2 asks the model before its servers have started.
+        wait = Shell("until [ -e notes.log ]; do sleep 0.1; done; sleep 1")
+        played = self.play(Scene([wait, AddNote("gossip"), AddNote("news")], setup=setup))
         self.assertEqual(played.files["notes.log"], "news\n")
-        self.assertIn("no gossip", played.results[0])
+        self.assertIn("no gossip", played.results[1])
 
     def test_a_failed_command_reaches_post_tool_policies(self):
         played = self.play(Scene([Shell("exit 3")], [("PostToolUse", TELL_NOTES)], files=NOTES))
@@ -87,7 +91,7 @@ class WithDirectoryArgument(EveryAgent):
 
 
 def patches(tool: str, wrap=lambda patch: {"patchText": patch}) -> list[Tool]:
-    writes = [Write(".env", "KEY=1"), Write("notes.txt", "hello")]
+    writes = [Write(ENV_FILE, "KEY=1"), Write("notes.txt", "hello")]
     return [Tool(tool, wrap(it.as_patch())) for it in writes]
 
 
@@ -132,7 +136,7 @@ class CopilotCli(EveryAgent, unittest.TestCase):
 
     def test_an_ask_is_put_to_the_user(self):
         scene = Scene([TOUCH, Say("Finished.")], [("PreToolUse", puppet("ask", "is-this-wise?"))])
-        scene.keys = [("is-this-wise?", "\r"), ("Finished.", "")]
+        scene.in_terminal, scene.keys = True, [("is-this-wise?", "\r")]
         self.assertIn("made", self.play(scene).files)
 
     def test_a_subagent_is_guarded_and_its_end_is_no_stop(self):
@@ -148,7 +152,11 @@ class GeminiCli(WithDirectoryArgument, unittest.TestCase):
     settings_file = "~/.gemini/settings.json"
 
     def test_paths_are_judged_as_the_tool_would_correct_them(self):
-        calls = [Write("@.env", "KEY=1"), Write("%2Eenv", "KEY=1"), Write("notes.txt", "hello")]
+        calls = [
+            Write(f"@{ENV_FILE}", "KEY=1"),
+            Write(ENV_FILE.replace(".", "%2E"), "KEY=1"),
+            Write("notes.txt", "hello"),
+        ]
         self.assert_only_notes_are_written(Scene(calls))
 
     def test_an_edit_is_judged_on_the_file_that_the_tool_would_find(self):
@@ -162,7 +170,8 @@ class GeminiCli(WithDirectoryArgument, unittest.TestCase):
 
     def test_an_approval_does_not_skip_the_prompt_in_a_terminal(self):
         approve = puppet("allow", grants={"approve": True})
-        scene = Scene([TOUCH], [("PreToolUse", approve)], prompts=True, keys=[("Allow once", "")])
+        scene = Scene([TOUCH], [("PreToolUse", approve)], prompts=True)
+        scene.in_terminal, scene.keys = True, [("Allow once", "")]
         self.assertNotIn("made", self.play(scene).files)
 
     def test_a_request_to_the_model_is_no_compaction(self):

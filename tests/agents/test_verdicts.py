@@ -86,10 +86,10 @@ PRIVATE_RESULTS = Scene(
     files={"diary": "xyzzy", "letters": "plugh"},
 )
 IN_TERMINAL = Scene(
-    [*touching("harmless"), Say("Finished."), Say("Finished-at-last.")],
+    [*touching("harmless"), Say("Finished."), Say("Finished at last.")],
     [WARN],
     setup=ONE_MORE_ROUND,
-    keys=[("Finished-at-last.", "")],
+    in_terminal=True,
 )
 
 

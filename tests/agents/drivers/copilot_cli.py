@@ -9,8 +9,8 @@ from .scene import AddNote, Call, Json, Played, Scene, Shell, Write
 
 
 def play(scene: Scene) -> Played:
-    mode = ["--interactive"] if scene.keys else ["--output-format", "json", "--prompt"]
-    permissions = [] if scene.prompts else ["--allow-all-tools"]
+    mode = ["--interactive"] if scene.in_terminal else ["--output-format", "json", "--prompt"]
+    permissions = [] if scene.prompts else ["--allow-all-tools", "--allow-all-paths"]
     home_files = {".copilot/config.json": json.dumps({"trustedFolders": ["{{ROOT}}"]})}
     if scene.needs_notes_server():
         program, *args = session.NOTES_SERVER
@@ -35,7 +35,7 @@ def play(scene: Scene) -> Played:
     outcome = session.run(scene, launch)
     # A headless run says nothing of its hooks, not even of one that failed.
     return outcome.played(
-        shown=outcome.stdout if scene.keys else outcome.stderr,
+        shown=outcome.stdout if scene.in_terminal else outcome.stderr,
         prompted=outcome.commands_answered(scene, "no interactive user response"),
         complaints=[str(it["data"]) for it in outcome.stream() if it["type"] == "session.error"],
     )

@@ -15,9 +15,9 @@ SETTINGS = {
 
 
 def play(scene: Scene) -> Played:
-    mode = ["--prompt-interactive"] if scene.keys else ["-o", "stream-json", "--prompt"]
+    mode = ["--prompt-interactive"] if scene.in_terminal else ["-o", "stream-json", "--prompt"]
     permissions = [] if scene.prompts else ["--yolo"]
-    if scene.prompts and not scene.keys:
+    if scene.prompts and not scene.in_terminal:
         # A headless run offers the shell only if some command needs no approval.
         permissions = ["--allowed-tools", "run_shell_command(true)"]
     settings = dict(SETTINGS)
@@ -46,7 +46,7 @@ def play(scene: Scene) -> Played:
     )
     outcome = session.run(scene, launch)
     return outcome.played(
-        shown=outcome.stdout if scene.keys else outcome.stderr,
+        shown=outcome.stdout if scene.in_terminal else outcome.stderr,
         prompted=outcome.commands_answered(scene, "denied by policy"),
         complaints=[line for line in outcome.stderr.splitlines() if "failed for event" in line],
     )

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 import threading
-from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -19,7 +18,7 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.api = api
-        self.steps: Iterator[Json] = iter(())
+        self.steps: list[Json] = []  # what it has yet to say
         self.told: list[str] = []  # for each request, the text that no earlier one had
         self.results: dict[str, str | None] = {}  # for each call, what came back
         self._seen: set[str] = set()
@@ -37,7 +36,7 @@ class Model(ThreadingHTTPServer):
                 self._seen.add(text)
                 if call_id in self.results and self.results[call_id] is None:
                     self.results[call_id] = text
-            step = next(self.steps, DONE)
+            step = self.steps.pop(0) if self.steps else DONE
             if "tool" in step:
                 step = step | {"id": f"call_{len(self.results) + 1:04}"}
                 self.results[step["id"]] = None

@@ -4,6 +4,7 @@ import json
 import sys
 from pathlib import Path
 
+LOG = Path(sys.argv[1], "notes.log")
 SCHEMA = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
 
 
@@ -15,10 +16,11 @@ def answer(method, params):
             "serverInfo": {"name": "notes", "version": "1"},
         }
     if method == "tools/list":
+        LOG.touch()
         return {"tools": [{"name": "add_note", "description": "Adds one", "inputSchema": SCHEMA}]}
     if method == "tools/call":
         text = params["arguments"]["text"]
-        with Path(sys.argv[1], "notes.log").open("a") as log:
+        with LOG.open("a") as log:
             print(text, file=log)
         return {"content": [{"type": "text", "text": f"noted {text}"}]}
     return None

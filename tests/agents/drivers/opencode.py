@@ -33,7 +33,7 @@ def play_version_2(scene: Scene) -> Played:
 
 
 def _play(scene: Scene, version: int) -> Played:
-    mode = ["--prompt"] if scene.keys else ["run", "--format", "json"]
+    mode = ["--prompt"] if scene.in_terminal else ["run", "--format", "json"]
     settings = {"provider": {"mock": PROVIDER}, "enabled_providers": ["mock"], "model": "mock/mock"}
     if scene.prompts:
         settings["permission"] = {"bash": "ask"}
@@ -50,7 +50,7 @@ def _play(scene: Scene, version: int) -> Played:
     )
     outcome = session.run(scene, launch)
     return outcome.played(
-        shown=outcome.stdout if scene.keys else outcome.stderr,
+        shown=outcome.stdout if scene.in_terminal else outcome.stderr,
         prompted=re.findall(r"permission requested: \w+ \((.*)\); auto-rejecting", outcome.stderr),
         complaints=[str(it) for it in outcome.stream() if it["type"] == "error"],
     )

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import termios
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -44,44 +45,51 @@ def run_headless(command: list[str], cwd: Path, env: dict[str, str]) -> tuple[st
             raise RuntimeError(f"the agent hangs:\n{expired.stdout}\n{expired.stderr}") from None
 
 
-def run_in_terminal(
-    command: list[str], cwd: Path, env: dict[str, str], keys: list[tuple[str, str]]
-) -> str:
-    """Waits for each text of `keys` and types what follows it, then ends the agent. Gives all that
-    was drawn. Agents redraw, so each text must be new."""
-    ours, theirs = os.openpty()
-    termios.tcsetwinsize(theirs, (50, 160))
-    child = subprocess.Popen(
-        ["setsid", "--ctty", *command],
-        cwd=cwd, env={"TERM": "xterm-256color", **env}, stdin=theirs, stdout=theirs, stderr=theirs,
-    )  # fmt: skip
-    os.close(theirs)
-    deadline = time.monotonic() + TIMEOUT / 2
-    drawn = bytearray()
+class Terminal:
+    """An agent's terminal interface, and all that it has drawn."""
 
-    def text(start: int = 0) -> str:
-        return TERMINAL_CODES.sub("", drawn[start:].decode(errors="replace"))
+    def __init__(self, command: list[str], cwd: Path, env: dict[str, str]) -> None:
+        self.ours, theirs = os.openpty()
+        termios.tcsetwinsize(theirs, (50, 160))
+        self.child = subprocess.Popen(
+            ["setsid", "--ctty", *command],
+            cwd=cwd, env={"TERM": "xterm-256color", **env},
+            stdin=theirs, stdout=theirs, stderr=theirs,
+        )  # fmt: skip
+        os.close(theirs)
+        self.drawn = bytearray()
 
-    def watch(until: float, awaited: str | None = None, start: int = 0) -> None:
-        while time.monotonic() < until and (awaited is None or awaited not in text(start)):
-            if select.select([ours], [], [], 0.2)[0]:
-                drawn.extend(os.read(ours, 65536))
+    def play(self, keys: list[tuple[str, str]], until: Callable[[], bool]) -> str:
+        """Waits for each text of `keys` and types what follows it. Ends the agent once `until`
+        holds, and gives what was drawn."""
+        try:
+            for awaited, typed in keys:
+                self._wait(repr(awaited), lambda awaited=awaited: awaited in self._text())
+                os.write(self.ours, typed.encode())
+            self._wait("the model's last step", until)
+        except OSError:
+            raise RuntimeError(f"the agent has left:\n{self._text()[-4000:]}") from None
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.child.pid, signal.SIGKILL)
+            self.child.wait()
+            os.close(self.ours)
+        return self._text()
 
-    try:
-        start = 0
-        for awaited, typed in keys:
-            watch(deadline, awaited, start)
-            if awaited not in text(start):
-                raise RuntimeError(f"the agent never drew {awaited!r}:\n{text()[-4000:]}")
-            # A key that comes too soon is lost.
-            watch(time.monotonic() + 1.5)
-            start = len(drawn)
-            os.write(ours, typed.encode())
-    except OSError:
-        raise RuntimeError(f"the agent has left:\n{text()[-4000:]}") from None
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(child.pid, signal.SIGKILL)
-        child.wait()
-        os.close(ours)
-    return text()
+    def _wait(self, what: str, has_come: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + TIMEOUT / 2
+        while not has_come():
+            if time.monotonic() > deadline:
+                raise RuntimeError(f"{what} never came:\n{self._text()[-4000:]}")
+            self._read()
+        # The agent may still be drawing, and a key that comes too soon is lost.
+        settled = time.monotonic() + 1.5
+        while time.monotonic() < settled:
+            self._read()
+
+    def _read(self) -> None:
+        if select.select([self.ours], [], [], 0.2)[0]:
+            self.drawn.extend(os.read(self.ours, 65536))
+
+    def _text(self) -> str:
+        return TERMINAL_CODES.sub("", self.drawn.decode(errors="replace"))

@@ -78,7 +78,8 @@ class Scene:
     prompts: bool = False  # calls need approval, which the user refuses
     project_switches_hooks_off: bool = False
     needs_private_etc: bool = False
-    # Runs the agent in a terminal: pairs of a text to wait for and what to type then.
+    in_terminal: bool = False  # it is ended there once the model has made its last call
+    # For the terminal: pairs of a text to wait for and what to type then.
     keys: list[tuple[str, str]] = field(default_factory=list)
     # The rest is for Codex alone.
     approves_hooks: bool = True

@@ -96,6 +96,7 @@ def run(scene: Scene, launch: Launch) -> Outcome:
         "files": launch.files | scene.files,
         "setup": scene.scripts(),
         "afterwards": scene.afterwards,
+        "in_terminal": scene.in_terminal,
         "keys": scene.keys,
     }
     with tempfile.TemporaryDirectory(prefix="agent-", ignore_cleanup_errors=True) as base:
@@ -115,7 +116,7 @@ def _run_here(job: Json, base: Path) -> Outcome:
     root, home, tmp = base / "project", base / "home", base / "tmp"
     model = Model(APIS[job["api"]])
     job = _fill_in(job, {"{{ROOT}}": str(root), "{{HOME}}": str(home), "{{MOCK}}": model.url})
-    model.steps = iter(job["steps"])
+    model.steps = job["steps"]
     _write(root, job["files"])
     _write(home, job["home_files"])
     tmp.mkdir()
@@ -125,8 +126,9 @@ def _run_here(job: Json, base: Path) -> Outcome:
         [result] = processes.run_scripts([script], root, env)
         if result["code"] != 0:
             sys.exit(f"{script}\n{result['output']}")
-    if job["keys"]:
-        stdout, stderr = processes.run_in_terminal(job["command"], root, env, job["keys"]), ""
+    if job["in_terminal"]:
+        terminal = processes.Terminal(job["command"], root, env)
+        stdout, stderr = terminal.play(job["keys"], until=lambda: not model.steps), ""
     else:
         stdout, stderr = processes.run_headless(job["command"], root, env)
     afterwards = processes.run_scripts(job["afterwards"], root, env)
