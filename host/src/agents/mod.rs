@@ -8,9 +8,9 @@ pub(crate) mod ax_code;
 mod claude_code;
 mod codex;
 mod copilot_cli;
-mod gemini_cli;
 #[cfg(feature = "cli")]
 mod cursor;
+mod gemini_cli;
 #[cfg(feature = "cli")]
 pub(crate) mod import;
 #[cfg(feature = "cli")]

@@ -182,7 +182,7 @@ impl Judge<'_, '_, '_> {
         if written.command.is_none() {
             self.call.note_content();
         }
-        let text = written.file.text();
+        let text = written.text();
         text.is_some_and(|text| self.call.search(patterns, text).is_some())
     }
 }

@@ -37,17 +37,18 @@ pub(super) enum Extent {
 
 /// One thing that a call would do to a file.
 pub(super) struct FileUse {
-    pub file: File,
+    /// `None` for a directory that `mkdir` makes.
+    file: Option<File>,
     pub place: Place,
     /// The index of the command that names it. A file tool has none.
     pub command: Option<usize>,
     doubt: Option<Doubt>,
 }
 
-/// Why the SDK, which does not look at the disk, may list a write that would not happen.
+/// Why a write that is listed without a look at the disk might not happen.
 enum Doubt {
-    /// It is `b` in `cp a b`, which is not itself written if it is a directory.
-    CopyTarget,
+    /// It is `b` in `cp a b` or `mkdir -p b`, which is not itself written if it is a directory.
+    Target,
     /// It is `b/a` in `cp a b`, which is written only if `b` is a directory.
     InCopyTarget,
     /// It is `a` in `git checkout a`, which may be a branch.
@@ -72,16 +73,23 @@ impl Place {
 
 impl FileUse {
     pub fn is_read(&self) -> bool {
-        self.file.access() == Access::Read
+        self.file
+            .as_ref()
+            .is_some_and(|it| it.access() == Access::Read)
+    }
+
+    /// The text that it would write, if the call holds it.
+    pub fn text(&self) -> Option<&str> {
+        self.file.as_ref()?.text()
     }
 
     /// Whether it would really happen. This may ask hookbox.
     pub fn is_real(&self, event: &Event) -> bool {
-        let path = self.file.path();
+        let path = &self.place.path;
         let kind = |path| event.path_kind(path).ok();
         match self.doubt {
             None => true,
-            Some(Doubt::CopyTarget) => kind(path) != Some(PathKind::Directory),
+            Some(Doubt::Target) => kind(path) != Some(PathKind::Directory),
             Some(Doubt::Revision) => kind(path) != Some(PathKind::Missing),
             Some(Doubt::InCopyTarget) => {
                 let target = path.join("..");
@@ -108,7 +116,7 @@ pub(super) fn list(event: &Event, script: Option<&Script>, project: &Project<'_>
                 uses.push(FileUse {
                     place: place_of(&file, searches, project),
                     command: command.map(|(index, _)| index),
-                    file,
+                    file: Some(file),
                     doubt,
                 });
             }
@@ -122,7 +130,27 @@ pub(super) fn list(event: &Event, script: Option<&Script>, project: &Project<'_>
         }
         None => add(event.files(), None),
     }
+    let commands = script.map_or(&[][..], Script::commands).iter().enumerate();
+    for (index, command) in commands.filter(|(_, it)| it.program() == "mkdir") {
+        uses.extend(new_directories(command).into_iter().map(|path| FileUse {
+            file: None,
+            place: Place::directory(path, command.is_remote(), project),
+            command: Some(index),
+            doubt: (!command.is_remote()).then_some(Doubt::Target),
+        }));
+    }
     uses
+}
+
+/// The SDK leaves these out, since they have no contents.
+fn new_directories(mkdir: &Command) -> Vec<Path> {
+    let options = mkdir.options("-m --mode");
+    let names = options
+        .operands()
+        .iter()
+        .copied()
+        .chain(options.values("-Path"));
+    names.map(|name| mkdir.cwd().join(name.as_str())).collect()
 }
 
 pub(super) fn is_search(command: &Command) -> bool {
@@ -158,7 +186,7 @@ fn doubts(files: &[File], command: Option<&Command>) -> Vec<Option<Doubt>> {
             rest.is_some_and(|it| !it.is_empty() && !it.contains('/'))
         };
         if let Some(parent) = target.filter(is_child) {
-            doubts[parent] = Some(Doubt::CopyTarget);
+            doubts[parent] = Some(Doubt::Target);
             doubts[index] = Some(Doubt::InCopyTarget);
         } else {
             target = (!file.is_recursive() && file.text().is_none()).then_some(index);
