@@ -88,6 +88,7 @@ impl Runner {
     }
 
     async fn ask_for_view(&self, event: &Event) -> Result<View, String> {
+        tracing::debug!("making the view");
         let (host, config) = (&self.hooks.host, &self.hooks.config);
         let packs = host.sandbox().load(&Code::Packs).await;
         let packs = packs.map_err(|failure| failure.to_string())?;
