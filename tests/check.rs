@@ -112,10 +112,27 @@ fn it_takes_the_text_to_write_and_a_supplied_file() {
 #[test]
 fn it_stores_nothing() {
     let scratch = Scratch::new();
-    scratch.run(&["add", "stop-loops", "block-force-push"]).ok();
+    let with_state = "
+        [[rule]]
+        name = 'built'
+        command = 'make'
+        action = 'log'
+        [[rule]]
+        name = 'build-once'
+        command = 'make'
+        when.after = 'built'
+        reason = 'Once is enough.'
+    ";
+    scratch.write(PROJECT, with_state);
+    scratch.run(&["trust", "--all"]).ok();
+    scratch.run(&["add", "block-force-push"]).ok();
     let before = scratch.files("home");
     assert_eq!(check(&scratch, &["git push -f"])["decision"], "block");
-    assert_eq!(check(&scratch, &["make"])["decision"], "none");
+    for _ in 0..2 {
+        let printed = scratch.run(&["check", "make"]).ok();
+        assert_has(&printed, "for the log: matched `make`");
+        assert_has(&printed, "decision: none");
+    }
     assert_eq!(scratch.files("home"), before);
 }
 

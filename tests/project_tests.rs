@@ -55,6 +55,61 @@ fn the_untrusted_layer_is_tested_alone_from_any_directory_and_nothing_is_stored(
 }
 
 #[test]
+fn every_example_of_a_rule_is_a_test_even_without_cases() {
+    let rule = "[[rule]]\nname = 'no-deploy'\ncommand = 'fly deploy'\nreason = 'No.'\n";
+    let scratch = Scratch::new();
+    scratch.write(PROJECT, rule);
+    assert_has(failure(&scratch), "there is nothing to test");
+
+    let examples =
+        |wrong| format!("{rule}match = ['sudo fly deploy']\nno_match = ['fly', {wrong}]");
+    scratch.write(PROJECT, examples(""));
+    assert_has(scratch.run(&["test"]).ok(), "2 passed, 0 failed");
+    scratch.write(PROJECT, examples("'fly deploy --now'"));
+    scratch.write(CASES, case("fly deploy", "block"));
+    let printed = failure(&scratch);
+    assert_has(&printed, "config.toml:1: no-deploy: fly deploy --now");
+    assert_has(&printed, "3 passed, 1 failed");
+}
+
+#[test]
+fn cases_give_rules_their_facts_their_session_and_their_agent() {
+    let rules = "
+        [[rule]]
+        name = 'keep-migrations'
+        write = 'migrations/**'
+        when = { exists = true }
+        reason = 'Add a new one.'
+        [[rule]]
+        name = 'web'
+        tool = 'WebFetch'
+        action = 'log'
+        [[rule]]
+        name = 'push-after-web'
+        command = 'git push'
+        when = { after = 'web', agent = 'claude-code' }
+        action = 'ask'
+        reason = 'Sure?'";
+    let write =
+        "[[case]]\ntool = 'Write'\ninput = { file_path = 'migrations/1.sql', content = '' }\n";
+    let in_session = "session = 'a'\nagent = 'claude-code'\n";
+    let cases = [
+        format!("{write}expect = 'pass'\n"),
+        format!("{write}facts.paths = {{ 'migrations/1.sql' = 'file' }}\nexpect = 'block'\n"),
+        format!("[[case]]\ntool = 'WebFetch'\nexpect = 'pass'\n{in_session}"),
+        case("git push", "ask") + in_session,
+        case("git push", "pass") + "session = 'a'\n",
+        case("git push", "pass") + "agent = 'claude-code'\n",
+    ];
+    let scratch = project(rules, &cases);
+    scratch.write("project/migrations/1.sql", "");
+    assert_has(scratch.run(&["test"]).ok(), "6 passed");
+    // A command hook moves the cases into the real project, and changes no result.
+    scratch.write(PROJECT, format!("{rules}\n{}", native("true")));
+    assert_has(scratch.run(&["test"]).ok(), "6 passed");
+}
+
+#[test]
 fn what_is_on_disk_counts_and_not_what_was_approved_or_disabled() {
     let scratch = project(&pack("block-force-push"), &[case("git push -f", "block")]);
     scratch.run(&["trust", "--all"]).ok();

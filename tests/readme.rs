@@ -19,7 +19,10 @@ fn the_readme_leads_to_a_blocked_event() {
 
 #[test]
 fn getting_started_leads_to_a_guarded_agent() {
-    let printed = follow(&Scratch::new(), "docs/getting-started.md", "");
+    // One agent is there, and those of the real machine are out of sight.
+    let prelude = r#"mkdir ~/.claude
+        hookbox() { PATH=/none "$HOOKBOX" --system-dir "$ETC" "$@"; }"#;
+    let printed = follow(&Scratch::new(), "docs/getting-started.md", prelude);
     assert_has(&printed, "No problem found");
     assert_has(&printed, "Disabled");
 }

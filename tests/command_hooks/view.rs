@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{command, moved, prints, send, send_ax, specific, with, with_config, with_hook};
-use crate::support::{Scratch, assert_has, bash, event, hooks};
+use crate::support::{Scratch, assert_has, bash, event, feed, hooks};
 
 const SAVE: &str = "cat > seen.json";
 
@@ -61,6 +61,26 @@ fn only_the_hooks_that_ask_get_it_and_the_payload_cannot_forge_it() {
     assert_eq!(seen(&scratch, "async.json"), viewed);
     assert_eq!(with(viewed, "hookbox", "forged"), sent);
     assert_eq!(seen(&scratch, "plain.json"), sent);
+}
+
+#[test]
+fn it_is_made_once_and_only_for_a_hook_that_runs() {
+    let config = json!({"hooks": {"PreToolUse": [
+        {"hooks": [command("true")]},
+        {"matcher": "Bash", "hooks": [
+            viewing(command("true")),
+            viewing(command("exit 0")),
+            with(viewing(command(":")), "async", true),
+        ]},
+    ]}});
+    let scratch = with_config(&config);
+    let times_made = |event: Value| {
+        let mut dispatch = scratch.command(&["dispatch"]);
+        let log = feed(dispatch.env("HOOKBOX_LOG", "debug"), event.to_string()).stderr;
+        log.matches("making the view").count()
+    };
+    assert_eq!(times_made(bash("ls")), 1);
+    assert_eq!(times_made(with(bash("ls"), "tool_name", "Other")), 0);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, ensure};
 
-use super::format::printed_lines;
+use super::format::{one_line, printed_lines};
 use super::options::GlobalArgs;
 use super::terminal::{self, hanging, say};
 use super::view::print_view;
@@ -17,6 +17,7 @@ use crate::manage::policy_test::{
     CASES_FILE, Case, CaseFile, CaseReport, CaseResult, LayerRunner, ProjectLayer, TestRunner,
     is_among_a_policys_cases,
 };
+use crate::manage::rule_examples::Example;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -80,8 +81,9 @@ async fn test_project(global: &GlobalArgs) -> anyhow::Result<Tally> {
         "nothing was tested, because the layer is broken"
     );
     let files = layer.case_files()?;
+    let examples = layer.examples(&host).await;
     ensure!(
-        !files.is_empty(),
+        !(files.is_empty() && examples.is_empty()),
         "there is nothing to test: write .hookbox/{CASES_FILE}, or give a rule `match` and \
          `no_match` examples"
     );
@@ -93,6 +95,9 @@ async fn test_project(global: &GlobalArgs) -> anyhow::Result<Tally> {
     }
 
     let mut tally = Tally::default();
+    for example in &examples {
+        tally.report_example(example)?;
+    }
     for file in &files {
         let mut runner = LayerRunner::new(&layer, file, global.builder())?;
         for case in &file.cases {
@@ -103,6 +108,22 @@ async fn test_project(global: &GlobalArgs) -> anyhow::Result<Tally> {
 }
 
 impl Tally {
+    fn report_example(&mut self, example: &Example<'_>) -> anyhow::Result<()> {
+        let list = if example.should_match {
+            "match"
+        } else {
+            "no_match"
+        };
+        let name = format!("{}: {}", example.rule.name(), one_line(example.text));
+        let Some(failure) = &example.failure else {
+            self.passed += 1;
+            return say!("  ok    {list:>14}  {name}");
+        };
+        self.failed += 1;
+        say!("  FAIL  {}: {name}", example.rule.origin)?;
+        say!("        {}", hanging(failure, 10))
+    }
+
     fn report(&mut self, case: &Case, report: &CaseReport) -> anyhow::Result<()> {
         match report.result {
             CaseResult::Passed { .. } | CaseResult::PassedWithoutRunning => self.passed += 1,

@@ -10,6 +10,7 @@ use crate::config::{self, Config, Handler, Hook, PROJECT_DIR, Trust};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::handlers::wasm;
 use crate::host::Host;
+use crate::manage::rule_examples::{self, Example};
 use crate::trust::{self, Review, ReviewedHook, TrustState};
 
 /// Whether a bare `hookbox test` in `dir` is about a policy's crate, and not about the project.
@@ -72,9 +73,10 @@ impl ProjectLayer {
         Ok(layer)
     }
 
-    /// Every hook, including those that will not run.
-    pub fn hooks(&self) -> &[Hook] {
-        &self.config.hooks
+    /// Judges the `match` and `no_match` examples of every rule.
+    pub async fn examples(&self, host: &Host) -> Vec<Example<'_>> {
+        let hooks: Vec<_> = self.config.hooks.iter().collect();
+        rule_examples::check(host.sandbox(), &hooks).await
     }
 
     /// Reads the cases of each directory that has some.
