@@ -34,6 +34,10 @@ const SUBJECTS: &[(&str, &str)] = &[
     ("write = 'src\\gen'", "backslash"),
     ("write = \"src\\new\"", "backslash"),
     ("write = '*.{pem,key'", "not closed"),
+    (
+        "write = '{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b}'",
+        "combinations",
+    ),
     ("write = 'v[9-0]'", "range that is empty"),
     ("write = '*.pem, *.key'", "write a list"),
     ("write = '!src'", "use `unless`"),
@@ -231,4 +235,15 @@ fn unusual_patterns_that_can_match_are_accepted() {
         trusted(rules.collect::<String>()).listed("trust"),
         ["trusted"; 3]
     );
+}
+
+#[test]
+fn allowing_a_tool_that_is_never_approved_whole_gets_a_warning() {
+    let scratch = Scratch::new();
+    scratch.write(
+        MANAGED,
+        rule("a", "tool = ['Read', 'Bash']\naction = 'allow'"),
+    );
+    assert_has(&scratch.call()["warnings"], "allowing `Bash` does nothing");
+    assert_eq!(decision(&scratch, "ls"), "none");
 }

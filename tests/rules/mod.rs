@@ -272,3 +272,15 @@ fn rules_that_cannot_be_judged_block_only_if_they_guard() {
         assert_eq!(run_of(&outcome, "huge")["entries"][0]["kind"], "error");
     }
 }
+
+#[test]
+fn a_failing_rule_that_only_observes_does_not_fail_the_guard_beside_it() {
+    let config = json!({"rule": [
+        {"name": "huge", "prompt": "((a{999}){999}){999}", "reason": "No.", "mode": "observe"},
+        {"name": "no-b", "prompt": "b", "reason": "No."},
+    ]});
+    let outcome = |text| Scratch::new().dispatch_with(&config, &prompt(text));
+    assert_eq!(outcome("aaa")["decision"], "none");
+    assert_has(&outcome("aaa")["warnings"], "`huge` failed");
+    assert_eq!(outcome("aaa b")["reason"], "No. [rule no-b]");
+}

@@ -10,7 +10,7 @@ use crate::handlers::rules;
 use crate::protocol::{EventKind, Grants, Limits, Verdict};
 
 /// Each so many rules get the fuel of one policy.
-const RULES_PER_BUDGET: usize = 20;
+const RULES_PER_BUDGET: usize = 10;
 
 /// The rules among the hooks of one event, by layer.
 pub(super) struct RuleSets<'h>(Vec<RuleSet<'h>>);
@@ -67,17 +67,7 @@ impl Runner {
     /// A verdict for each of `rules`, which are of one layer.
     async fn judge_rules(&self, rules: &[&Hook], context: RunContext<'_>) -> Vec<Verdict> {
         let mut verdicts = self.judge_in_one_instance(rules, context).await;
-        if verdicts.iter().all(|it| it.details.missing_fact.is_none()) {
-            return verdicts;
-        }
-        // In a replay, one rule's question that the log cannot answer must not silence the others.
-        // Only those that share a state, or an approval, have to stay together.
-        let (linked, single): (Vec<_>, Vec<_>) = (0..rules.len()).partition(|&index| {
-            rules[index].state_name().is_some() || rules[index].is_allow_rule()
-        });
-        let mut parts: Vec<_> = single.into_iter().map(|index| vec![index]).collect();
-        parts.push(linked);
-        for indexes in parts {
+        for indexes in parts_to_judge_again(rules, &verdicts) {
             let part: Vec<_> = indexes.iter().map(|&index| rules[index]).collect();
             let judged = self.judge_in_one_instance(&part, context).await;
             for (index, verdict) in indexes.into_iter().zip(judged) {
@@ -138,4 +128,32 @@ impl Runner {
         };
         Some((lead, handler))
     }
+}
+
+/// If the instance has failed, the rules that another instance may yet judge, by their positions.
+fn parts_to_judge_again(rules: &[&Hook], verdicts: &[Verdict]) -> Vec<Vec<usize>> {
+    let Some(failed) = verdicts.first().filter(|it| it.decision.is_err()) else {
+        return Vec::new();
+    };
+    let split_by = |test: fn(&Hook) -> bool| -> (Vec<_>, Vec<_>) {
+        (0..rules.len()).partition(|&index| test(rules[index]))
+    };
+    if failed.details.missing_fact.is_some() {
+        // In a replay, one rule's question that the log cannot answer must not silence the others.
+        // Only those that share a state, or an approval, have to stay together.
+        let (linked, single) = split_by(|hook| hook.state_name().is_some() || hook.is_allow_rule());
+        let singles = single.into_iter().map(|index| vec![index]);
+        return singles.chain([linked]).collect();
+    }
+    // A rule that only warns or observes must not block calls by failing the guards beside it.
+    let (needed, others) = split_by(|hook| {
+        hook.rule_handler().is_some_and(|rule| {
+            rule.is_awaited || (rule.entry.action.guards() && !hook.is_observed())
+        })
+    });
+    // Without a figure for its fuel, it never started or has used up its time.
+    if others.is_empty() || failed.fuel.is_none() {
+        return Vec::new();
+    }
+    vec![needed]
 }

@@ -19,8 +19,7 @@ fn split(pattern: &str) -> Result<Vec<String>, String> {
     if pattern.contains('\n') {
         return Err(format!("has several lines: {USE_A_LIST}"));
     }
-    let pattern = pattern.replace('\t', " ");
-    patterns::visible(&pattern)?;
+    patterns::visible(pattern)?;
     let mut words = Vec::new();
     let mut word: Option<String> = None;
     let mut quote = None;

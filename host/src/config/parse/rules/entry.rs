@@ -5,6 +5,7 @@ use super::{command_pattern, conditions, patterns};
 use crate::config::{Action, ParsedHooks, RuleEntry, Subject};
 use crate::document::decode::{mismatch, strict};
 use crate::document::{Field, Node, Shape, SpannedError, UnknownKey};
+use crate::protocol::tools::{self, ToolKind};
 
 pub(crate) const KEYS: [&str; 15] = [
     "name",
@@ -111,6 +112,19 @@ pub(super) fn read(
         return Err(SpannedError::new(position_of("unless", node), message));
     }
     Ok(rule)
+}
+
+/// A warning, if a part of a rule that is well formed has no effect.
+pub(super) fn advice(rule: &RuleEntry) -> Option<String> {
+    let mut allowed_tools = rule.tool.iter().filter(|_| rule.action == Action::Allow);
+    allowed_tools.find_map(|tool| {
+        let cause = match tools::kind(tool)? {
+            ToolKind::Shell => "a shell is approved command by command: use `command`",
+            ToolKind::Patch | ToolKind::EditFile => "no call that writes is approved: remove it",
+            _ => return None,
+        };
+        Some(format!("allowing `{tool}` does nothing, because {cause}"))
+    })
 }
 
 fn check_keys(rule: &Node<'_>) -> Result<(), SpannedError> {

@@ -15,7 +15,7 @@ use std::collections::HashMap;
 use super::parsed_hooks::MAX_ERRORS;
 use super::resolve::resolve;
 use crate::config::{Hook, HooksReader, Matcher, ParsedHooks, Subject};
-use crate::diagnostic::{ConfigError, Origin};
+use crate::diagnostic::{ConfigError, DiagnosticCode, Origin};
 use crate::document::decode::mismatch;
 use crate::document::{Field, Format, Node, Shape, SpannedError};
 use crate::text::{did_you_mean, excerpt};
@@ -120,6 +120,7 @@ impl LayerRules {
             let awaited = awaited.into_iter().map(|(name, at)| (name, file.at(at)));
             self.awaited.insert(name.to_owned(), awaited.collect());
         }
+        let advice = entry::advice(&rule);
         let (origin, owner) = (file.at(node.at), reader.owner.clone());
         let resolved = resolve(
             rule.into(),
@@ -132,6 +133,11 @@ impl LayerRules {
             .map_err(|cause| SpannedError::new(node.at, cause))?
             .hook;
         hook.key = hook.component_key().unwrap_or_default();
+        if let Some(advice) = advice {
+            let code = DiagnosticCode::SuspiciousMatcher;
+            let warning = reader.advise(code, node.at, &about(name, &advice));
+            parsed.notes.push(warning.for_hook(&hook.key));
+        }
         Ok(hook)
     }
 

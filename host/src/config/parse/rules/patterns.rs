@@ -6,6 +6,11 @@ use crate::config::ParsedHooks;
 use crate::config::parse::matcher_check::quick_regex_error;
 use crate::protocol::tools;
 
+const MAX_GLOB_BYTES: usize = 4096;
+
+/// Each combination of the choices in a glob's braces is matched by itself.
+const MAX_COMBINATIONS: usize = 1024;
+
 pub(super) const USE_A_LIST: &str = r#"for several, write a list, as in ["a", "b"]"#;
 
 pub(super) fn not_blank(text: &str) -> Result<(), String> {
@@ -54,21 +59,33 @@ pub(super) fn is_curly_quote(character: char) -> bool {
     matches!(character, '“' | '”' | '„' | '‘' | '’')
 }
 
-/// Checks that brackets and braces are closed.
+/// Checks that brackets and braces are closed, and that the glob is quick to match.
 pub(super) fn glob(text: &str) -> Result<(), String> {
-    let mut open_braces = 0_usize;
+    if text.len() > MAX_GLOB_BYTES {
+        return Err(format!("is over the limit of {MAX_GLOB_BYTES} bytes"));
+    }
+    // For each brace that is open, its choices so far.
+    let mut open_braces = Vec::new();
+    let mut combinations = 1_usize;
     let mut rest = text;
-    while let Some(at) = rest.find(['[', '{', '}']) {
+    while let Some(at) = rest.find(['[', '{', ',', '}']) {
         let (mark, after) = rest[at..].split_at(1);
         rest = after;
-        match mark {
-            "{" => open_braces += 1,
-            "}" => open_braces = open_braces.saturating_sub(1),
-            _ => rest = after_class(rest)?,
+        match (mark, open_braces.last_mut()) {
+            ("[", _) => rest = after_class(rest)?,
+            ("{", _) => open_braces.push(1),
+            (",", Some(choices)) => *choices += 1,
+            ("}", _) => combinations = combinations.saturating_mul(open_braces.pop().unwrap_or(1)),
+            _ => {}
         }
     }
-    if open_braces > 0 {
+    if !open_braces.is_empty() {
         return Err("has a `{` that is not closed: close it, or write `[{]` for a brace".into());
+    }
+    if combinations > MAX_COMBINATIONS {
+        return Err(format!(
+            "has braces with over {MAX_COMBINATIONS} combinations: write `*` for some of them"
+        ));
     }
     Ok(())
 }
