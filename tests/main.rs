@@ -15,6 +15,7 @@ mod codex_outputs;
 mod command_hooks;
 mod commands;
 mod configuration;
+mod cookbook;
 mod cursor;
 mod discovery;
 mod dispatch;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use crate::support::pages::follow;
+use crate::support::pages::{follow, slug};
 use crate::support::{Scratch, assert_has, checkout};
 
 #[test]
@@ -57,12 +57,4 @@ fn every_link_leads_to_a_file_and_a_heading() {
             }
         }
     }
-}
-
-fn slug(heading: &str) -> String {
-    let words = heading
-        .trim_start_matches(['#', ' '])
-        .to_lowercase()
-        .replace(' ', "-");
-    words.replace(|it: char| !it.is_alphanumeric() && !"-_".contains(it), "")
 }

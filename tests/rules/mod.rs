@@ -2,6 +2,7 @@
 //! refuses, `trust` a rule's life in the store, and `replay` judging the log again. What a pattern
 //! matches is tested with the packs.
 
+mod cost;
 mod mistakes;
 mod replay;
 mod trust;

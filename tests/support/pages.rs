@@ -53,13 +53,27 @@ fn wording(text: &str) -> String {
     Vec::from_iter(text.split_whitespace().filter(is_steady)).join(" ")
 }
 
+/// Each fenced block: what follows its opening fence, and its body.
+pub fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    let blocks = page.split("\n```").skip(1).step_by(2);
+    blocks.map(|block| block.split_once('\n').unwrap())
+}
+
+/// A heading, as a link names it.
+pub fn slug(heading: &str) -> String {
+    let words = heading
+        .trim_start_matches(['#', ' '])
+        .to_lowercase()
+        .replace(' ', "-");
+    words.replace(|it: char| !it.is_alphanumeric() && !"-_".contains(it), "")
+}
+
 /// Runs `prelude` and the page's `sh` blocks, saves those marked `file=PATH`, and expects its `text`
 /// blocks. Gives all that was printed.
 pub fn follow(scratch: &Scratch, page: &str, prelude: &str) -> String {
     let page = fs::read_to_string(checkout(page)).unwrap();
     let (mut script, mut shown) = (format!("{prelude}\n"), Vec::new());
-    for block in page.split("\n```").skip(1).step_by(2) {
-        let (info, body) = block.split_once('\n').unwrap();
+    for (info, body) in blocks(&page) {
         match (info, info.split_once(" file=")) {
             (_, Some((_, path))) => script += &format!("cat > {path} <<'END'\n{body}\nEND\n"),
             ("sh", _) => script += &format!("{body}\n"),
