@@ -1,7 +1,7 @@
 use super::*;
 
 fn open(name: &str, text: &str) -> EditableFile {
-    EditableFile::from_bytes(Path::new(name), Some(text.into())).unwrap()
+    EditableFile::from_bytes(Path::new(name), Some(text.into()), Syntax::Standard).unwrap()
 }
 
 fn group() -> Value {
@@ -141,7 +141,8 @@ fn each_encoding_is_kept() {
         Encoding::Utf16BigEndian,
     ] {
         let bytes = encoding.encode("a = 'é'\n");
-        let mut file = EditableFile::from_bytes(Path::new("a.toml"), Some(bytes)).unwrap();
+        let mut file =
+            EditableFile::from_bytes(Path::new("a.toml"), Some(bytes), Syntax::Standard).unwrap();
         file.set("/b", &json!(1)).unwrap();
         assert_eq!(file.bytes(), encoding.encode("a = 'é'\nb = 1\n"));
     }
