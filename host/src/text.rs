@@ -53,6 +53,10 @@ fn distance_if_close(name: &str, valid: &str) -> Option<usize> {
     } else {
         1
     };
+    // This runs while a file is loaded, and counting is much quicker than comparing.
+    if name.chars().count().abs_diff(length) > allowed {
+        return None;
+    }
     let distance = strsim::osa_distance(name, valid);
     (distance <= allowed).then_some(distance)
 }

@@ -186,7 +186,7 @@ pub(super) fn tool(text: &str) -> Result<(), String> {
     } else if is_mcp && text.split("__").filter(|part| !part.is_empty()).count() < 3 {
         let prefix = text.trim_end_matches('_');
         Err(format!("is not a whole name: write \"{prefix}__*\""))
-    } else if let Some(meant) = tools::probably_meant(text) {
+    } else if !is_mcp && let Some(meant) = tools::probably_meant(text) {
         Err(format!("is no tool's exact name: did you mean `{meant}`?"))
     } else {
         Ok(())
