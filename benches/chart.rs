@@ -1,16 +1,18 @@
-//! One bar for each whole process, on a linear scale.
+//! One bar for each whole process of the release archive and of the peers, on a linear scale.
 
 use crate::measure::{Id, Measured};
+use crate::programs::Build;
 use crate::report::short_time;
 
 const WIDTH: usize = 800;
-const LABELS: f64 = 270.0;
-const BARS: f64 = 440.0;
+const LABELS: f64 = 310.0;
+const BARS: f64 = 400.0;
 const TOP: usize = 48;
 const ROW: usize = 26;
 
 pub fn svg(results: &[Measured]) -> String {
     let processes = results.iter().filter(|case| case.id.is_process());
+    let processes = processes.filter(|case| !matches!(case.id, Id::Hookbox(Build::Source, _)));
     let mut bars: Vec<_> = processes
         .filter_map(|case| Some((case, case.summary.as_ref().ok()?.median)))
         .collect();
@@ -19,10 +21,10 @@ pub fn svg(results: &[Measured]) -> String {
 
     let bar = |(row, &(case, median)): (usize, &(&Measured, f64))| {
         let (y, length) = (TOP + row * ROW, median / longest * BARS);
-        let is_ours = (Id::NoMatch..=Id::ManyMisses).contains(&case.id);
+        let is_ours = matches!(case.id, Id::Hookbox(..));
         let colour = if is_ours { "#0969da" } else { "#8c959f" };
-        let label = case
-            .label
+        let whose = if is_ours { "hookbox: " } else { "" };
+        let label = format!("{whose}{}", case.label)
             .replace('`', "")
             .replace('&', "&amp;")
             .replace('<', "&lt;");

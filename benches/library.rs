@@ -22,7 +22,7 @@ const COMMAND: &str = "read -r event; exit 0";
 const DEADLINE: Duration = Duration::from_millis(50);
 
 /// Policies of the hostile guest, each with its argument and what it does.
-pub const OVERRUNS: [(&str, &str, &str); 4] = [
+const OVERRUNS: [(&str, &str, &str); 4] = [
     ("draw-forever", "65536", "a loop of host calls"),
     ("fill", "200", "filling 200 MiB"),
     ("loop", "", "an endless loop"),

@@ -3,7 +3,9 @@
 mod chart;
 mod library;
 mod measure;
+mod other_hooks;
 mod processes;
+mod programs;
 mod report;
 mod workshop;
 
@@ -23,6 +25,8 @@ struct Args {
     /// Write the figures and the chart into docs/
     #[arg(long)]
     publish: bool,
+    #[command(flatten)]
+    programs: programs::Given,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -31,7 +35,8 @@ struct Args {
 fn main() -> Result<()> {
     let args = Args::parse();
     let workshop = Workshop::prepare()?;
-    let mut cases = processes::cases(&workshop)?;
+    let mut cases = processes::cases(&workshop, &args.programs)?;
+    cases.extend(other_hooks::cases(&workshop)?);
     cases.extend(library::cases(&workshop)?);
     let results = measure::interleave(cases, args.rounds)?;
 

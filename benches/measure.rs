@@ -8,6 +8,9 @@ use rand::SeedableRng as _;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom as _;
 
+use crate::processes::Setup;
+use crate::programs::Build;
+
 /// A slow case runs in one round out of this many.
 const SELDOM: u32 = 10;
 
@@ -15,15 +18,13 @@ const SELDOM: u32 = 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Id {
     True,
-    NoMatch,
-    OnePack,
-    FourPacks,
-    ManyMisses,
+    Hookbox(Build, Setup),
     NativeHook,
     Jq,
     Python,
     Node,
     SafetyNet,
+    OpenMoat,
     WarmTrivial,
     WarmPack,
     WarmNative,
@@ -32,11 +33,11 @@ pub enum Id {
     CommandHook,
     CommandAlone,
     /// With an event of this many KiB.
-    LargeEvent(usize),
+    LargeEvent(Setup, usize),
     /// For this policy of the hostile guest.
     Overrun(&'static str),
-    Memory,
-    LargeEventMemory(usize),
+    Memory(Build),
+    LargeEventMemory(Setup, usize),
 }
 
 /// Gives one round's samples, in seconds or in bytes.
@@ -65,16 +66,16 @@ pub struct Summary {
 
 impl Id {
     pub fn is_memory(self) -> bool {
-        matches!(self, Self::Memory | Self::LargeEventMemory(_))
+        matches!(self, Self::Memory(_) | Self::LargeEventMemory(..))
     }
 
     /// Whether it times a whole process on the ordinary event.
     pub fn is_process(self) -> bool {
-        self <= Self::SafetyNet
+        self <= Self::OpenMoat
     }
 
     fn is_slow(self) -> bool {
-        self.is_memory() || matches!(self, Self::LargeEvent(_) | Self::Overrun(_))
+        self.is_memory() || matches!(self, Self::LargeEvent(..) | Self::Overrun(_))
     }
 }
 

@@ -1,142 +1,181 @@
-//! The cases that start a process for each event, as an agent does.
+//! The cases that start hookbox for each event, as an agent does.
 
 use std::fs::{self, File};
+use std::iter;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, iter};
 
 use anyhow::{Context as _, Result, ensure};
 
 use crate::measure::{Case, Id, time};
-use crate::workshop::{Workshop, checkout, printed};
+use crate::programs::{Build, Given};
+use crate::workshop::{FORBIDDEN, HARMLESS, Workshop, printed};
 
-const SAFETY_NET_VERSION: &str = "2.4.5";
-const SHELL_PACKS: [&str; 4] = [
-    "block-force-push",
-    "protect-env-files",
-    "block-destructive",
-    "block-pipe-to-shell",
-];
+const RULES: &str = include_str!("rules.toml");
+const PACK: &str = r#"pack = "block-force-push""#;
 
 /// In KiB, each ten times the last.
 pub const LARGE_EVENTS: [usize; 3] = [100, 1_000, 10_000];
 
-/// Makes a peer's command, and says which version it is.
-type Peer = fn(&Workshop) -> Result<(Command, String)>;
+/// What a project has configured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Setup {
+    NoMatch,
+    OnePack,
+    Recommended,
+    FactsAndState,
+    ManyMisses,
+}
 
-pub fn cases(shop: &Workshop) -> Result<Vec<Case>> {
-    let one_pack = project(shop, "one", [group("Bash", &SHELL_PACKS[..1])])?;
-    let four_packs = project(shop, "four", [group("Bash", &SHELL_PACKS)])?;
-    let no_match = project(shop, "none", [group("apply_patch", &SHELL_PACKS[..1])])?;
-    let misses = (0..100).map(|n| group(&format!("Tool{n}"), &SHELL_PACKS[..1]));
-    let groups = iter::once(group("Bash", &SHELL_PACKS[..1])).chain(misses);
-    let many_misses = project(shop, "misses", groups)?;
-
-    let program = shop.built("hookbox")?;
-    let hookbox = |project: &Path| hook(shop, shop.command(program), project);
-    let timed_guard = |id, label: &str, command| guard(shop, id, label, command);
-    let memory = |id, label: String, event: &Path| -> Result<Case> {
-        let mut launcher = shop.command(shop.built("peak-memory")?);
-        launcher.arg(program);
-        let (mut command, event) = (hook(shop, launcher, &one_pack), event.to_owned());
-        Ok(Case::new(id, label, move || {
-            Ok(vec![printed(command.stdin(File::open(&event)?))?.parse()?])
-        }))
-    };
-    let event = &shop.harmless;
-    let mut cases = vec![
-        timed(Id::True, "`true`", shop.command(which("true")?), event)?,
-        timed(
-            Id::NoMatch,
-            "hookbox, no hook matches",
-            hookbox(&no_match),
-            event,
-        )?,
-        timed_guard(Id::OnePack, "hookbox, one pack", hookbox(&one_pack))?,
-        timed_guard(Id::FourPacks, "hookbox, four packs", hookbox(&four_packs))?,
-        timed_guard(
-            Id::ManyMisses,
-            "hookbox, one pack and 100 misses",
-            hookbox(&many_misses),
-        )?,
-        memory(Id::Memory, "Peak memory, one pack".into(), event)?,
+impl Setup {
+    pub const ALL: [Self; 5] = [
+        Self::NoMatch,
+        Self::OnePack,
+        Self::Recommended,
+        Self::FactsAndState,
+        Self::ManyMisses,
     ];
-    for kib in LARGE_EVENTS {
-        let line = "A line of an honest file, which the agent writes in one go, as it does.\n";
-        let text = line.repeat(kib * 1024 / (line.len() + 1));
-        let script = format!("cat > notes.md <<'EOF'\n{text}EOF\ngit push origin HEAD");
-        let event = shop.event(&format!("large-{kib}"), &script)?;
-        let label = format!("hookbox, one pack, a here-document of {kib} KiB");
-        cases.push(timed(
-            Id::LargeEvent(kib),
-            &label,
-            hookbox(&one_pack),
-            &event,
-        )?);
-        let label = format!("Peak memory, a here-document of {kib} KiB");
-        cases.push(memory(Id::LargeEventMemory(kib), label, &event)?);
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::NoMatch => "No hook matches",
+            Self::OnePack => "One pack",
+            Self::Recommended => "`recommended` and 20 rules",
+            Self::FactsAndState => "A policy with facts and state",
+            Self::ManyMisses => "One pack, and 100 hooks that miss",
+        }
     }
-    let peers: [(Id, &str, Peer); 5] = [
-        (Id::NativeHook, "Native Rust", native),
-        (Id::Jq, "sh with", jq),
-        (Id::Python, "Python", python),
-        (Id::Node, "Node", node),
-        (Id::SafetyNet, "cc-safety-net", safety_net),
-    ];
-    for (id, name, peer) in peers {
-        cases.push(match peer(shop) {
-            Ok((command, version)) => timed_guard(id, &format!("{name} {version}"), command)?,
-            Err(error) => Case::skipped(id, name, error.to_string().lines().next().unwrap_or("")),
-        });
+
+    fn config(self, shop: &Workshop) -> Result<String> {
+        Ok(match self {
+            Self::NoMatch => group("apply_patch", PACK),
+            Self::OnePack => group("Bash", PACK),
+            Self::Recommended => RULES.into(),
+            Self::FactsAndState => {
+                let component = shop.built("same_branch")?;
+                let grants = "grants = { facts = true, state = true }";
+                group("Bash", &format!("component = {component:?}\n{grants}"))
+            }
+            Self::ManyMisses => {
+                let misses = (0..100).map(|n| group(&format!("Tool{n}"), PACK));
+                iter::once(group("Bash", PACK)).chain(misses).collect()
+            }
+        })
+    }
+}
+
+/// One build of hookbox in a repository of its own, whose layer a user has approved.
+struct Project<'a> {
+    shop: &'a Workshop,
+    program: &'a Path,
+    dir: PathBuf,
+}
+
+pub fn cases(shop: &Workshop, given: &Given) -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    for build in Build::ALL {
+        let program = build.install(shop, given)?;
+        for setup in Setup::ALL {
+            let project = Project::new(shop, &program, &format!("{build:?}-{setup:?}"), setup)?;
+            let label = match build {
+                Build::Archive => setup.label().into(),
+                Build::Source => format!("{}, from source", setup.label()),
+            };
+            let event = shop.event(&project.dir, "harmless", HARMLESS)?;
+            if !matches!(setup, Setup::NoMatch | Setup::FactsAndState) {
+                check_blocks(shop, &project.dir, &label, &mut project.hook())?;
+            }
+            let id = Id::Hookbox(build, setup);
+            cases.push(timed(id, &label, project.hook(), &event)?);
+            if setup == Setup::Recommended {
+                cases.push(project.memory(Id::Memory(build), &label, &event)?);
+            }
+            if build == Build::Archive && matches!(setup, Setup::OnePack | Setup::Recommended) {
+                cases.extend(project.large_events(setup)?);
+            }
+        }
     }
     Ok(cases)
 }
 
-fn group(matcher: &str, packs: &[&str]) -> String {
-    let entry = |pack| format!("[[hooks.PreToolUse.hooks]]\ntype = \"wasm\"\npack = {pack:?}\n\n");
-    let entries: String = packs.iter().map(entry).collect();
-    format!("[[hooks.PreToolUse]]\nmatcher = {matcher:?}\n\n{entries}")
+fn group(matcher: &str, keys: &str) -> String {
+    let entry = format!("[[hooks.PreToolUse.hooks]]\ntype = \"wasm\"\n{keys}\n\n");
+    format!("[[hooks.PreToolUse]]\nmatcher = {matcher:?}\n\n{entry}")
 }
 
-/// A repository with a layer of hookbox's, approved as a user would.
-fn project(
-    shop: &Workshop,
-    name: &str,
-    groups: impl IntoIterator<Item = String>,
-) -> Result<PathBuf> {
-    let dir = shop.path(name);
-    fs::create_dir_all(dir.join(".git"))?;
-    fs::write(dir.join(".git/HEAD"), "ref: refs/heads/main\n")?;
-    fs::create_dir(dir.join(".hookbox"))?;
-    fs::write(dir.join(".hookbox/config.toml"), String::from_iter(groups))?;
-    let mut trust = shop.command(shop.built("hookbox")?);
-    trust
-        .args(["trust", "--all", "--system-dir"])
-        .arg(shop.path("etc"));
-    printed(trust.current_dir(&dir))?;
-    Ok(dir)
+impl<'a> Project<'a> {
+    fn new(shop: &'a Workshop, program: &'a Path, name: &str, setup: Setup) -> Result<Self> {
+        let dir = shop.repository(name)?;
+        fs::create_dir(dir.join(".hookbox"))?;
+        fs::write(dir.join(".hookbox/config.toml"), setup.config(shop)?)?;
+        let project = Self { shop, program, dir };
+        let run = |args: &[&str]| printed(&mut project.complete(shop.command(program), args));
+        run(&["trust", "--all"])?;
+        if setup == Setup::Recommended {
+            run(&["add", "recommended"])?;
+        }
+        Ok(project)
+    }
+
+    fn complete(&self, mut command: Command, args: &[&str]) -> Command {
+        command.args(args).arg("--system-dir");
+        command.arg(self.shop.path("etc")).current_dir(&self.dir);
+        // A trust store for each project, so that no case reads the approvals of the others.
+        command.env("XDG_STATE_HOME", self.dir.with_extension("state"));
+        command
+    }
+
+    /// The line that an agent runs.
+    fn hook(&self) -> Command {
+        self.hook_through(self.shop.command(self.program))
+    }
+
+    fn hook_through(&self, command: Command) -> Command {
+        self.complete(command, &["hook", "--agent", "codex"])
+    }
+
+    fn memory(&self, id: Id, label: &str, event: &Path) -> Result<Case> {
+        let mut launcher = self.shop.command(self.shop.built("peak-memory")?);
+        launcher.arg(self.program);
+        let (mut command, event) = (self.hook_through(launcher), event.to_owned());
+        Ok(Case::new(id, format!("{label}: peak memory"), move || {
+            Ok(vec![printed(command.stdin(File::open(&event)?))?.parse()?])
+        }))
+    }
+
+    fn large_events(&self, setup: Setup) -> Result<Vec<Case>> {
+        let line = "A line of an honest file, which the agent writes in one go, as it does.\n";
+        let mut cases = Vec::new();
+        for kib in LARGE_EVENTS {
+            let text = line.repeat(kib * 1024 / (line.len() + 1));
+            let script = format!("cat > notes.md <<'EOF'\n{text}EOF\ngit push origin HEAD");
+            let name = format!("large-{kib}");
+            let event = self.shop.event(&self.dir, &name, &script)?;
+            let label = format!("{}, a here-document of {kib} KiB", setup.label());
+            let id = Id::LargeEvent(setup, kib);
+            cases.push(timed(id, &label, self.hook(), &event)?);
+            cases.push(self.memory(Id::LargeEventMemory(setup, kib), &label, &event)?);
+        }
+        Ok(cases)
+    }
 }
 
-/// Completes `program` to the line that an agent runs in `project`.
-fn hook(shop: &Workshop, mut program: Command, project: &Path) -> Command {
-    program.args(["hook", "--agent", "codex", "--system-dir"]);
-    program.arg(shop.path("etc")).current_dir(project);
-    program
-}
-
-/// Times a hook, once it has shown that it blocks.
-fn guard(shop: &Workshop, id: Id, label: &str, mut command: Command) -> Result<Case> {
-    let output = command.stdin(File::open(&shop.forbidden)?).output()?;
+/// A guard has to block a force-push in the repository `dir` before it is timed.
+pub fn check_blocks(shop: &Workshop, dir: &Path, label: &str, guard: &mut Command) -> Result<()> {
+    let event = shop.event(dir, "forbidden", FORBIDDEN)?;
+    let output = guard.stdin(File::open(event)?).output()?;
     let stdout = String::from_utf8_lossy(&output.stdout);
     let blocks = output.status.code() == Some(2) || stdout.contains("\"deny\"");
     ensure!(blocks, "{label} does not block a force-push: {output:?}");
-    timed(id, label, command, &shop.harmless)
+    Ok(())
 }
 
-/// Times a command from its spawning to its reaping, once it has passed `event` in silence.
-fn timed(id: Id, label: &str, mut command: Command, event: &Path) -> Result<Case> {
+/// Times a command from its spawning to its reaping, once it has let `event` pass.
+pub fn timed(id: Id, label: &str, mut command: Command, event: &Path) -> Result<Case> {
     let said = printed(command.stdin(File::open(event)?)).context(label.to_owned())?;
-    ensure!(said.is_empty(), "{label} objects: {said}");
+    // OpenMoat also answers where it has no objection.
+    let passes = said.is_empty() || id == Id::OpenMoat && !said.contains("\"deny\"");
+    ensure!(passes, "{label} objects: {said}");
     command.stdout(Stdio::null()).stderr(Stdio::null());
     let event = event.to_owned();
     Ok(Case::new(id, label, move || {
@@ -147,63 +186,4 @@ fn timed(id: Id, label: &str, mut command: Command, event: &Path) -> Result<Case
         };
         Ok(vec![time(run)?])
     }))
-}
-
-/// Searching `PATH` is not part of any figure.
-fn which(name: &str) -> Result<PathBuf> {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let mut candidates = env::split_paths(&path).map(|dir| dir.join(name));
-    let program = candidates.find(|file| file.is_file());
-    program.context(format!("{name} is not on PATH"))
-}
-
-fn native(shop: &Workshop) -> Result<(Command, String)> {
-    let command = shop.command(shop.built("native-hook")?);
-    Ok((command, "hook, the same pack".into()))
-}
-
-fn jq(shop: &Workshop) -> Result<(Command, String)> {
-    let version = printed(Command::new(which("jq")?).arg("--version"))?;
-    let mut command = shop.command("/bin/sh");
-    command.arg(checkout("benches/peers/hook.sh"));
-    Ok((command, version.replace('-', " ")))
-}
-
-/// The interpreter itself, and no version manager's wrapper around it.
-fn python(shop: &Workshop) -> Result<(Command, String)> {
-    let ask = |code| printed(Command::new(which("python3")?).args(["-c", code]));
-    let mut command = shop.command(ask("import sys; print(sys.executable)")?);
-    command.arg(checkout("benches/peers/hook.py"));
-    Ok((command, ask("import sys; print(sys.version.split()[0])")?))
-}
-
-fn node(shop: &Workshop) -> Result<(Command, String)> {
-    let mut command = shop.command(ask_node("process.execPath")?);
-    command.arg(checkout("benches/peers/hook.js"));
-    Ok((command, ask_node("process.versions.node")?))
-}
-
-fn safety_net(shop: &Workshop) -> Result<(Command, String)> {
-    let package = format!("cc-safety-net@{SAFETY_NET_VERSION}");
-    let dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join(&package);
-    let script = dir.join("node_modules/cc-safety-net/dist/bin/cc-safety-net.js");
-    if !script.exists() {
-        fs::create_dir_all(&dir)?;
-        let mut npm = Command::new(which("npm")?);
-        npm.args([
-            "install",
-            "--ignore-scripts",
-            "--no-audit",
-            &package,
-            "--prefix",
-        ]);
-        printed(npm.arg(dir))?;
-    }
-    let mut command = shop.command(ask_node("process.execPath")?);
-    command.arg(script).args(["hook", "--codex"]);
-    Ok((command, SAFETY_NET_VERSION.into()))
-}
-
-fn ask_node(expression: &str) -> Result<String> {
-    printed(Command::new(which("node")?).args(["--print", expression]))
 }

@@ -1,28 +1,21 @@
-//! The figures, and how they stand to the goals, as Markdown.
+//! The figures, as Markdown.
 
 use std::{env, fs, thread};
 
-use crate::library::OVERRUNS;
-use crate::measure::{Id, Measured, Summary};
-use crate::processes::LARGE_EVENTS;
+use crate::measure::{Id, Measured};
+use crate::processes::{LARGE_EVENTS, Setup};
+use crate::programs::Build;
 
 const MIB: f64 = 1024.0 * 1024.0;
 
-/// A figure's median and 99th percentile. `None` where a case was skipped.
-type Figure = Option<[f64; 2]>;
-
-/// It is held against the median, unless it says otherwise.
-#[derive(Clone, Copy)]
-enum Goal {
-    AtMost(f64),
-    AtLeast(f64),
-    TailAtMost(f64),
-    None,
-}
-
 pub fn markdown(results: &[Measured], rounds: u32) -> String {
-    let (machine, goals, cases) = (machine(), goals(results), cases(results));
-    format!("{rounds} rounds on {machine}.\n\n{goals}\n{cases}")
+    let figures = Figures(results);
+    let t = figures
+        .median(Id::True)
+        .map_or("unknown".into(), short_time);
+    let summaries = [whole_processes, peers, library, growth].map(|table| table(figures));
+    let (machine, summaries, cases) = (machine(), summaries.join("\n"), cases(results));
+    format!("{rounds} rounds on {machine}. T is {t}.\n\n{summaries}\n{cases}")
 }
 
 pub fn short_time(seconds: f64) -> String {
@@ -41,145 +34,107 @@ fn digits(value: f64) -> String {
     format!("{value:.*}", decimals.count())
 }
 
-fn goals(results: &[Measured]) -> String {
-    use Goal::{AtLeast, AtMost, TailAtMost};
-    let of = |id: Id| -> Figure {
-        let found = results.iter().find(|case| case.id == id)?;
-        let Summary { median, p99, .. } = found.summary.as_ref().ok()?;
-        Some([*median, *p99])
-    };
-    let join = |a: Figure, b: Figure, by: fn(f64, f64) -> f64| {
-        a.zip(b).map(|(a, b)| [by(a[0], b[0]), by(a[1], b[1])])
-    };
-    let over = |a, b| join(a, b, |a, b| a / b);
-    let ratio = |a, b| over(of(a), of(b));
-    let t = of(Id::True).map(|[median, _]| [median; 2]);
-    let in_t = |id| over(of(id), t);
-    let misses = join(of(Id::ManyMisses), of(Id::OnePack), |a, b| a - b);
-    let overruns = OVERRUNS.iter().map(|(policy, ..)| of(Id::Overrun(policy)));
-    let worst_overrun = overruns.reduce(|a, b| join(a, b, f64::max)).flatten();
+/// Looks figures up by case.
+#[derive(Clone, Copy)]
+struct Figures<'a>(&'a [Measured]);
 
-    let mut rows = Vec::new();
-    let mut row = |work: &str, unit: &str, figure: Figure, goal| {
-        rows.push(goal_row(work, unit, figure, goal));
-    };
-    row(
-        "Whole process, one pack",
-        " T",
-        in_t(Id::OnePack),
-        AtMost(4.0),
-    );
-    for (peer, id, goal) in [
-        ("the native Rust hook", Id::NativeHook, Goal::None),
-        ("sh with jq", Id::Jq, Goal::None),
-        ("Python", Id::Python, AtLeast(7.0)),
-        ("Node", Id::Node, Goal::None),
-    ] {
-        row(
-            &format!("One pack's speed against {peer}"),
-            "×",
-            ratio(id, Id::OnePack),
-            goal,
-        );
+impl Figures<'_> {
+    fn median(self, id: Id) -> Option<f64> {
+        let case = self.0.iter().find(|case| case.id == id)?;
+        Some(case.summary.as_ref().ok()?.median)
     }
-    row(
-        "Whole process, four packs",
-        " T",
-        in_t(Id::FourPacks),
-        AtMost(5.5),
-    );
-    let lead = ratio(Id::SafetyNet, Id::FourPacks);
-    row(
-        "Four packs' speed against cc-safety-net",
-        "×",
-        lead,
-        AtLeast(20.0),
-    );
-    row(
-        "Whole process, no hook matches",
-        " T",
-        in_t(Id::NoMatch),
-        AtMost(3.0),
-    );
-    row(
-        "Added by 100 hooks that miss",
-        " T",
-        over(misses, t),
-        AtMost(2.0),
-    );
-    row(
-        "Peak memory",
-        " MiB",
-        over(of(Id::Memory), Some([MIB; 2])),
-        AtMost(20.0),
-    );
-    row(
-        "Warm, a trivial policy: calls in T",
-        "",
-        over(t, of(Id::WarmTrivial)),
-        AtLeast(20.0),
-    );
-    row(
-        "Warm, a shell pack: calls in T",
-        "",
-        over(t, of(Id::WarmPack)),
-        AtLeast(5.0),
-    );
-    let slowdown = ratio(Id::WarmPack, Id::WarmNative);
-    row(
-        "Warm, a shell pack's time against native",
-        "×",
-        slowdown,
-        AtMost(5.0),
-    );
-    let scaling = ratio(Id::OneThread, Id::TwoThreads);
-    row(
-        "Warm, two threads' calls against one's",
-        "×",
-        scaling,
-        AtLeast(1.5),
-    );
-    let overhead = ratio(Id::CommandHook, Id::CommandAlone);
-    row(
-        "A command hook's time against spawning it",
-        "×",
-        overhead,
-        AtMost(1.15),
-    );
-    for &[small, large] in LARGE_EVENTS.array_windows() {
-        let step = format!("from {small} to {large} KiB");
-        let time = ratio(Id::LargeEvent(large), Id::LargeEvent(small));
-        row(&format!("Growth of time {step}"), "×", time, AtMost(11.0));
-        let memory = ratio(Id::LargeEventMemory(large), Id::LargeEventMemory(small));
-        row(
-            &format!("Growth of memory {step}"),
-            "×",
-            memory,
-            AtMost(11.0),
-        );
+
+    /// How many times as long as `unit` the case takes.
+    fn ratio(self, id: Id, unit: Id) -> Option<f64> {
+        Some(self.median(id)? / self.median(unit)?)
     }
-    let late = over(worst_overrun, Some([1e-3; 2]));
-    row(
-        "Return after a deadline, worst guest",
-        " ms",
-        late,
-        TailAtMost(25.0),
-    );
-    table(["Work", "Median", "99th percentile", "Goal", "Met"], rows)
 }
 
-fn goal_row(work: &str, unit: &str, figure: Figure, goal: Goal) -> [String; 5] {
-    let (wanted, is_met) = match goal {
-        Goal::AtMost(most) => (format!("≤ {most}{unit}"), figure.map(|it| it[0] <= most)),
-        Goal::AtLeast(least) => (format!("≥ {least}{unit}"), figure.map(|it| it[0] >= least)),
-        Goal::TailAtMost(most) => (format!("≤ {most}{unit}"), figure.map(|it| it[1] <= most)),
-        Goal::None => (String::new(), None),
+/// There is no figure where a case was skipped.
+fn cell(figure: Option<f64>, unit: &str) -> String {
+    figure.map_or("skipped".into(), |it| format!("{}{unit}", digits(it)))
+}
+
+fn whole_processes(figures: Figures<'_>) -> String {
+    let row = |work: String, unit: &str, figure: &dyn Fn(Build) -> Option<f64>| {
+        let [archive, source] = Build::ALL.map(|build| cell(figure(build), unit));
+        [work, archive, source]
     };
-    let [median, p99] = figure.map_or(["skipped".into(), String::new()], |figure| {
-        figure.map(|value| format!("{}{unit}", digits(value)))
-    });
-    let met = is_met.map_or("", |met| if met { "yes" } else { "**no**" });
-    [work.into(), median, p99, wanted, met.into()]
+    let mut rows = Vec::new();
+    for setup in Setup::ALL {
+        let in_t = |build| figures.ratio(Id::Hookbox(build, setup), Id::True);
+        rows.push(row(setup.label().into(), " T", &in_t));
+    }
+    let memory = |build| Some(figures.median(Id::Memory(build))? / MIB);
+    let work = format!("Peak memory, {}", Setup::Recommended.label());
+    rows.push(row(work, " MiB", &memory));
+    table(["Whole process", "Release archive", "From source"], rows)
+}
+
+fn peers(figures: Figures<'_>) -> String {
+    let row = |(peer, id, setup): (&str, Id, Setup)| {
+        let ours = Id::Hookbox(Build::Archive, setup);
+        [
+            peer.into(),
+            cell(figures.ratio(id, Id::True), " T"),
+            setup.label().into(),
+            cell(figures.ratio(id, ours), "×"),
+        ]
+    };
+    let peers = [
+        ("A native Rust hook", Id::NativeHook, Setup::OnePack),
+        ("sh with jq", Id::Jq, Setup::OnePack),
+        ("Python", Id::Python, Setup::OnePack),
+        ("Node", Id::Node, Setup::OnePack),
+        ("cc-safety-net", Id::SafetyNet, Setup::Recommended),
+        ("OpenMoat", Id::OpenMoat, Setup::Recommended),
+    ];
+    let head = ["Peer", "Its time", "Compared with", "hookbox's speed"];
+    table(head, peers.map(row).into())
+}
+
+fn library(figures: Figures<'_>) -> String {
+    let row = |(work, id, unit): (&str, Id, Id)| [work.into(), cell(figures.ratio(id, unit), "")];
+    let ratios = [
+        ("Calls of a trivial policy in T", Id::True, Id::WarmTrivial),
+        ("Calls of a shell pack in T", Id::True, Id::WarmPack),
+        (
+            "That pack's time, against native code",
+            Id::WarmPack,
+            Id::WarmNative,
+        ),
+        (
+            "Its calls on two threads, against one",
+            Id::OneThread,
+            Id::TwoThreads,
+        ),
+        (
+            "A command hook's time, against spawning it",
+            Id::CommandHook,
+            Id::CommandAlone,
+        ),
+    ];
+    table(
+        ["Warm, through the library", "Ratio"],
+        ratios.map(row).into(),
+    )
+}
+
+fn growth(figures: Figures<'_>) -> String {
+    let mut rows = Vec::new();
+    for setup in [Setup::OnePack, Setup::Recommended] {
+        for &[small, large] in LARGE_EVENTS.array_windows() {
+            let growth = |id: fn(Setup, usize) -> Id| {
+                cell(figures.ratio(id(setup, large), id(setup, small)), "×")
+            };
+            rows.push([
+                format!("{}, from {small} to {large} KiB", setup.label()),
+                growth(Id::LargeEvent),
+                growth(Id::LargeEventMemory),
+            ]);
+        }
+    }
+    table(["An event ten times as large", "Time", "Memory"], rows)
 }
 
 fn cases(results: &[Measured]) -> String {

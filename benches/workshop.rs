@@ -11,35 +11,29 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// What every timed case judges. No policy objects to it.
-const HARMLESS: &str = "cd services/api && cargo test --workspace 2>&1 | tail -n 20 && git add -A \
+pub const HARMLESS: &str = "cd services/api && cargo test --workspace 2>&1 | tail -n 20 && git add -A \
                         && git commit -m 'Fix the retry' && git push origin HEAD";
 
 /// Every hook must block this before it is timed.
-const FORBIDDEN: &str = "git push --force origin main";
+pub const FORBIDDEN: &str = "git push --force origin main";
 
 pub struct Workshop {
     root: TempDir,
     built: HashMap<String, PathBuf>,
     pub harmless: PathBuf,
-    pub forbidden: PathBuf,
 }
 
 impl Workshop {
     pub fn prepare() -> Result<Self> {
-        let mut built =
-            build("--profile guest --target wasm32-wasip2 --lib -p bench-peers -p hostile")
-                .context("cannot build the guests: is the target wasm32-wasip2 installed?")?;
+        let mut built = build(
+            "--profile guest --target wasm32-wasip2 --lib -p bench-peers -p hostile -p same-branch",
+        )
+        .context("cannot build the guests: is the target wasm32-wasip2 installed?")?;
         // The native pack is optimised as the component is.
         built.extend(build(if cfg!(debug_assertions) {
             "--bins -p bench-peers"
         } else {
             "--bins -p bench-peers --profile guest"
-        })?);
-        // `cargo bench` builds another program: the tests' dependencies change its symbols.
-        built.extend(build(if cfg!(debug_assertions) {
-            "--bin hookbox"
-        } else {
-            "--bin hookbox --release"
         })?);
         let root = tempfile::tempdir()?;
         fs::create_dir(root.path().join("home"))?;
@@ -47,10 +41,8 @@ impl Workshop {
             root,
             built,
             harmless: PathBuf::new(),
-            forbidden: PathBuf::new(),
         };
-        workshop.harmless = workshop.event("harmless", HARMLESS)?;
-        workshop.forbidden = workshop.event("forbidden", FORBIDDEN)?;
+        workshop.harmless = workshop.event(workshop.root.path(), "harmless", HARMLESS)?;
         Ok(workshop)
     }
 
@@ -58,7 +50,7 @@ impl Workshop {
         self.root.path().join(name)
     }
 
-    /// `hookbox`, or a component or a program of `benches/peers/rust` or `tests/guests`.
+    /// A component or a program of `benches/peers/rust`, `tests/guests` or `examples`.
     pub fn built(&self, name: &str) -> Result<&Path> {
         Ok(self
             .built
@@ -66,14 +58,22 @@ impl Workshop {
             .context(format!("{name} was not built"))?)
     }
 
-    /// Writes Codex's event for a shell command.
-    pub fn event(&self, name: &str, command: &str) -> Result<PathBuf> {
+    /// Makes a directory that counts as a git repository.
+    pub fn repository(&self, name: &str) -> Result<PathBuf> {
+        let dir = self.path(name);
+        fs::create_dir_all(dir.join(".git"))?;
+        fs::write(dir.join(".git/HEAD"), "ref: refs/heads/main\n")?;
+        Ok(dir)
+    }
+
+    /// Writes into `dir` Codex's event for a shell command that runs there.
+    pub fn event(&self, dir: &Path, name: &str, command: &str) -> Result<PathBuf> {
         let sample = fs::read(checkout("examples/quickstart/force-push.json"))?;
         let mut event: Value = serde_json::from_slice(&sample)?;
-        event["cwd"] = json!(self.root.path());
+        event["cwd"] = json!(dir);
         event["transcript_path"] = json!(self.path("home/.codex/sessions/rollout.jsonl"));
         event["tool_input"]["command"] = command.into();
-        let path = self.path(&format!("{name}.json"));
+        let path = dir.join(format!("{name}.json"));
         fs::write(&path, event.to_string())?;
         Ok(path)
     }
@@ -105,23 +105,27 @@ pub fn printed(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?.trim().into())
 }
 
-/// Runs `cargo build`, and gives each program and component by its name.
-fn build(args: &str) -> Result<HashMap<String, PathBuf>> {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo
-        .args(["build", "--message-format=json-render-diagnostics"])
-        .args(args.split(' '))
-        .current_dir(checkout(""))
-        .stderr(Stdio::inherit());
+pub fn as_outside_cargo(mut command: Command) -> Command {
     // Cargo sets these for the benchmark, and a build script that watches them would run again.
     let describes_package = |name: &str| {
         name == "OUT_DIR" || name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
     };
     for (name, _) in env::vars_os() {
         if name.to_str().is_some_and(describes_package) {
-            cargo.env_remove(name);
+            command.env_remove(name);
         }
     }
+    command
+}
+
+/// Runs `cargo build`, and gives each program and component by its name.
+fn build(args: &str) -> Result<HashMap<String, PathBuf>> {
+    let mut cargo = as_outside_cargo(Command::new(env!("CARGO")));
+    cargo
+        .args(["build", "--message-format=json-render-diagnostics"])
+        .args(args.split(' '))
+        .current_dir(checkout(""))
+        .stderr(Stdio::inherit());
     let artifact = |line: &str| {
         let message: Value = serde_json::from_str(line).ok()?;
         let mut files = message["filenames"]
