@@ -57,12 +57,15 @@ impl Matcher {
         self.text.as_deref()
     }
 
+    /// Whether it takes a regular expression's parser to read it. No other matcher can be invalid.
+    pub fn is_pattern(&self) -> bool {
+        matches!(self.form, Form::Pattern(_))
+    }
+
     /// What is wrong with the expression's syntax. This parses it without compiling it.
     pub fn error(&self) -> Option<String> {
-        let Form::Pattern(_) = self.form else {
-            return None;
-        };
-        Some(self.invalid(&regex_error(self.text()?)?))
+        let text = self.text().filter(|_| self.is_pattern())?;
+        Some(self.invalid(&regex_error(text)?))
     }
 
     /// A warning if the matcher is valid, but probably does not match what its author meant.

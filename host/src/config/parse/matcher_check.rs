@@ -14,7 +14,8 @@ const MAX_SHORT_BYTES: usize = 64;
 
 /// What is wrong with the matcher, as far as that is quick to find out.
 pub(super) fn quick_error(parsed: &mut ParsedHooks, matcher: &Matcher) -> Option<String> {
-    deserves_full_check(parsed, matcher.text()?).then(|| matcher.error())?
+    let text = matcher.text().filter(|_| matcher.is_pattern())?;
+    deserves_full_check(parsed, text).then(|| matcher.error())?
 }
 
 /// The same for one of a rule's regular expressions.
