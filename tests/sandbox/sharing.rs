@@ -4,7 +4,8 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::{Rig, ask, error, hostile, with};
-use crate::support::{assert_has, bash, event, hooks};
+use crate::support::layers::{PROJECT, USER};
+use crate::support::{Scratch, assert_has, bash, event, feed, hooks};
 
 const PACKS: [&str; 9] = [
     "block-destructive",
@@ -73,6 +74,38 @@ fn verdicts_and_fuel_do_not_depend_on_the_other_packs() {
     ] {
         assert_as_alone(&rig, &PACKS.map(pack), &event);
     }
+}
+
+#[test]
+fn the_recommended_packs_and_a_layers_rules_parse_a_call_once() {
+    let scratch = Scratch::new();
+    scratch.write(PROJECT, include_str!("../../benches/rules.toml"));
+    scratch.run(&["trust", "--all"]).ok();
+    scratch.run(&["add", "recommended"]).ok();
+    let mut hook = scratch.command(&["hook"]);
+    let output = feed(hook.env("HOOKBOX_LOG", "debug"), bash("ls").to_string());
+    assert_eq!(output.stderr.matches("a hook ended").count(), 28);
+    assert_eq!(output.stderr.matches("parsing the call").count(), 1);
+}
+
+#[test]
+fn a_rules_regular_expression_leaves_nothing_for_a_later_policy() {
+    let rule = "[[rule]]\nname = 'no-drop'\ntool = 'Bash'\nreason = 'No.'\n\
+                when.input.command = '(?<verb>drop) \\w+'\n";
+    let scratch = Scratch::new();
+    scratch.write(PROJECT, rule);
+    scratch.run(&["add", "block-destructive"]).ok();
+    let fuel = |user: &str| -> Vec<Value> {
+        scratch.write(USER, user);
+        scratch.run(&["trust", "--all"]).ok();
+        let mut dispatch = scratch.command(&["dispatch", "--json"]);
+        let outcome = feed(&mut dispatch, bash("echo drop it").to_string()).json();
+        let runs = outcome["runs"].as_array().unwrap().iter();
+        runs.map(|run| run["fuel"].clone()).collect()
+    };
+    let (alone, after_another_layer) = (fuel(""), fuel(rule));
+    assert_eq!((alone.len(), after_another_layer.len()), (2, 3));
+    assert_eq!(alone, after_another_layer[1..]);
 }
 
 #[test]

@@ -129,6 +129,7 @@ impl SharedInstance {
 
 impl Reading {
     async fn new(callee: &Callee, functions: SharedCall, call: &Call<'_>) -> Self {
+        tracing::debug!("parsing the call for the built-in policies");
         let Report { answer, fuel, .. } = functions.read(callee, call).await;
         let parsed = |running: Running| Parsed {
             cost: Cost {
