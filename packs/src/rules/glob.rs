@@ -5,6 +5,10 @@
 
 use hookbox_sdk::shell::UNKNOWN;
 
+/// How much a character that two globs share counts. A dot says less about a name than a letter.
+const LETTER_WEIGHT: usize = 2;
+const DOT_WEIGHT: usize = 1;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Token<'a> {
     Star,
@@ -51,6 +55,14 @@ pub(super) fn alternatives(glob: &str) -> Vec<String> {
 }
 
 pub(super) fn matches_without_braces(mut glob: &str, mut text: &str) -> bool {
+    // Most texts differ at one end, and every rule is tried on every name of a call.
+    let differs = |ours: Option<&u8>, theirs: Option<&u8>| {
+        ours != theirs && !matches!(ours, Some(b'*' | b'?' | b'[' | b']'))
+    };
+    let (ours, theirs) = (glob.as_bytes(), text.as_bytes());
+    if differs(ours.first(), theirs.first()) || differs(ours.last(), theirs.last()) {
+        return false;
+    }
     // So that `app/[id]` also stands for the directory of that name.
     if glob == text {
         return true;
@@ -118,10 +130,6 @@ pub(super) fn longest_literal(glob: &str) -> String {
         star_unless(tokens.ends_with(longest))
     )
 }
-
-/// A dot says less about a name than a letter does.
-const LETTER_WEIGHT: usize = 2;
-const DOT_WEIGHT: usize = 1;
 
 /// Of the names that match both globs, the most that both spell of one. `None` if there is none.
 fn shared_weight(glob: &str, in_call: &str) -> Option<usize> {

@@ -10,6 +10,9 @@ use crate::places::is_file;
 
 const ANY_DEPTH: &str = "**";
 
+/// No worktree is looked for deeper than this, so that a long path takes no quadratic time.
+const MAX_WORKTREE_DEPTH: usize = 64;
+
 /// A pattern without braces.
 pub(super) struct PathPattern {
     anchor: Anchor,
@@ -211,9 +214,6 @@ impl PathPattern {
         }
     }
 }
-
-/// No worktree is looked for deeper than this, so that a long path takes no quadratic time.
-const MAX_WORKTREE_DEPTH: usize = 64;
 
 /// Whether the place is all of the directory `root`, or what a filter picks from all of it.
 fn is_whole(root: &[String], place: &Place) -> bool {
