@@ -29,7 +29,9 @@ fn getting_started_leads_to_a_guarded_agent() {
 
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
-    let manual = fs::read_dir(checkout("docs")).unwrap();
+    let manual = ["docs", "docs/agents"]
+        .into_iter()
+        .flat_map(|dir| fs::read_dir(checkout(dir)).unwrap());
     let pages = (manual.map(|entry| entry.unwrap().path()))
         .filter(|path| path.extension().is_some_and(|it| it == "md"))
         .chain(["README.md", "examples/README.md"].map(checkout));
