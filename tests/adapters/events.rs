@@ -69,6 +69,7 @@ fn a_pack_sees_a_file_through_every_tool_and_spelling() {
             json!({"file_path": "%2eenv", "content": ""}),
         ),
         (GEMINI, "read_file", json!({"file_path": ".e\0nv"})),
+        (GEMINI, "read_file", json!({"file_path": "100%/../%2Eenv"})),
         (GEMINI, "grep_search", grep),
         (
             OPENCODE,
@@ -104,7 +105,7 @@ fn geminis_replace_is_judged_for_each_file_that_it_might_pick() {
         let args = json!({"file_path": path, "old_string": old, "new_string": "b"});
         call(GEMINI, "replace", args)
     };
-    for path in ["key.txt", "@deep/key.txt"] {
+    for path in ["key.txt", "@deep/key.txt", "%2Flocked/a"] {
         assert_refused(&scratch, GEMINI, &replace(path, "a"), "It is locked.");
     }
     assert_refused(

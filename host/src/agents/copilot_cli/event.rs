@@ -85,7 +85,7 @@ pub(super) fn translate(payload: &Value, dir: &Path) -> Result<Draft, EventError
         Some(EventKind::SessionStart) if payload["source"] == "new" => {
             draft.set("source", "startup");
         }
-        Some(EventKind::UserPromptSubmit) => draft.may_be_continuation(),
+        Some(EventKind::UserPromptSubmit) => draft.mark_possible_continuation(),
         _ => {}
     }
     Ok(draft)

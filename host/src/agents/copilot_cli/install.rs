@@ -153,7 +153,7 @@ impl Install for CopilotCli {
     fn managed_entry_gets(&self, settings: &Settings<'_>, event: &Event) -> bool {
         let was_read = |file: &PathBuf| {
             let written = fs::metadata(file).ok()?.modified().ok()?;
-            let session = event.text("session_id").filter(|id| !id.is_empty())?;
+            let session = event.text("session_id").filter(|id| is_plain_name(id))?;
             let session_dir = user_dir(settings.dirs)?
                 .join("session-state")
                 .join(&*session);
@@ -164,6 +164,10 @@ impl Install for CopilotCli {
         was_read(&own_file) == Some(true)
             && event.kind().is_some_and(|kind| settings.is_managed(kind))
     }
+}
+
+fn is_plain_name(id: &str) -> bool {
+    !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
 }
 
 /// The spelling for which Copilot sends the true names of its tools.

@@ -55,7 +55,7 @@ pub(super) fn translate(payload: &Value, dir: &Path) -> Result<Draft, EventError
         }
         Some(EventKind::UserPromptSubmit) => {
             draft.set("prompt", payload["prompt"].clone());
-            draft.may_be_continuation();
+            draft.mark_possible_continuation();
         }
         _ => {}
     }

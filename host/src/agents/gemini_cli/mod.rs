@@ -24,11 +24,11 @@ use crate::protocol::EventError;
 pub(super) struct GeminiCli;
 
 impl Translator for GeminiCli {
-    fn to_draft(&self, payload: Value, dir: &Path) -> Result<Draft, EventError> {
-        event::translate(&payload, dir)
+    fn to_draft(&self, payload: &Value, dir: &Path) -> Result<Draft, EventError> {
+        event::translate(payload, dir)
     }
 
-    fn to_native_input(payload: &Value, input: Value) -> Value {
+    fn native_input(payload: &Value, input: Value) -> Value {
         tools::to_native_input(payload, input)
     }
 }

@@ -16,7 +16,7 @@ const MAX_SEARCHED_DIRS: usize = 5_000;
 
 /// `path` as the file tools read it, seen from `dir`.
 pub(super) fn file(path: &str, dir: &Path) -> Result<String, EventError> {
-    decoded(without_mention(&path.replace('\0', ""), dir))
+    decoded(without_mention(&path.replace('\0', ""), dir), dir)
 }
 
 /// Each file that `replace` may change. If a relative path leads nowhere, Gemini takes a file below
@@ -36,7 +36,7 @@ pub(super) fn files_to_edit(path: &str, dir: &Path) -> Result<Vec<String>, Event
     if found.is_empty() {
         return Ok(vec![direct]);
     }
-    found.iter().map(|file| decoded(file)).collect()
+    found.iter().map(|file| decoded(file, dir)).collect()
 }
 
 /// The file that `replace` has changed, as its `response` tells.
@@ -50,15 +50,23 @@ pub(super) fn edited_file(path: &str, dir: &Path, response: &Value) -> Result<St
 
 /// `path` with escapes such as `%2E` decoded. Some tools do that more than once, so a path that
 /// would change again is refused.
-pub(super) fn decoded(path: &str) -> Result<String, EventError> {
-    let once = decode_once(path);
+pub(super) fn decoded(path: &str, dir: &Path) -> Result<String, EventError> {
+    // Gemini resolves the path first, so an encoded slash does not make it absolute.
+    let resolved = resolve(dir, path).to_string_lossy().into_owned();
+    let once = decode_once(&resolved);
+    if once == resolved {
+        return Ok(path.to_owned());
+    }
     if decode_once(&once) != once {
         return Err(unclear(
             path,
             "which is percent-encoded twice: write it plainly",
         ));
     }
-    Ok(once)
+    Ok(match Path::new(&once).strip_prefix(dir) {
+        Ok(inside) if Path::new(path).is_relative() => inside.to_string_lossy().into_owned(),
+        _ => once,
+    })
 }
 
 /// As JavaScript's `decodeURIComponent`, where any mistake leaves all of the text as it is.

@@ -66,7 +66,9 @@ pub(super) fn set_call(draft: &mut Draft, payload: &Value) -> Result<(), EventEr
         ("Read" | "Write" | "Edit", Some(path), _) => {
             draft.set_targets("file_path", vec![paths::file(path, draft.dir())?]);
         }
-        ("Grep" | "Glob", _, Some(dir)) => draft.set_targets("path", vec![paths::decoded(dir)?]),
+        ("Grep" | "Glob", _, Some(dir)) => {
+            draft.set_targets("path", vec![paths::decoded(dir, draft.dir())?])
+        }
         ("WebFetch", ..) => draft.set_targets("url", urls(args)),
         _ => {}
     }

@@ -26,11 +26,11 @@ const CONFIG_FILES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 pub(super) struct OpenCode;
 
 impl Translator for OpenCode {
-    fn to_draft(&self, payload: Value, dir: &Path) -> Result<Draft, EventError> {
-        event::translate(&payload, dir)
+    fn to_draft(&self, payload: &Value, dir: &Path) -> Result<Draft, EventError> {
+        event::translate(payload, dir)
     }
 
-    fn to_native_input(payload: &Value, input: Value) -> Value {
+    fn native_input(payload: &Value, input: Value) -> Value {
         tools::to_native_input(payload, input)
     }
 }

@@ -6,6 +6,7 @@ mod installed;
 mod invocation;
 mod listing;
 mod places;
+mod plan;
 mod presence;
 mod record;
 

@@ -97,7 +97,7 @@ impl Draft {
     }
 
     /// Says that this may be a hook's reason to go on, which the agent sends as a prompt.
-    pub fn may_be_continuation(&mut self) {
+    pub fn mark_possible_continuation(&mut self) {
         self.may_be_continuation = true;
     }
 

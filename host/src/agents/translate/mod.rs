@@ -26,10 +26,10 @@ const EXIT_CODE: &str = "exit_code";
 /// `Adapter`, `ExitCodes` or `Import` of its own.
 pub(super) trait Translator: Debug + Sync + RefUnwindSafe {
     /// The event in Codex's shape. `dir` stands in where the payload names no directory.
-    fn to_draft(&self, payload: Value, dir: &Path) -> Result<Draft, EventError>;
+    fn to_draft(&self, payload: &Value, dir: &Path) -> Result<Draft, EventError>;
 
     /// A rewritten input as the agent's tool takes it. `payload` is the call as the agent sent it.
-    fn to_native_input(payload: &Value, input: Value) -> Value;
+    fn native_input(payload: &Value, input: Value) -> Value;
 }
 
 impl<T: Translator + Integration> Adapter for T {
@@ -38,8 +38,8 @@ impl<T: Translator + Integration> Adapter for T {
             let problem = format!("cannot be read: {error}");
             EventError::new(EventErrorKind::InvalidJson, problem)
         })?;
-        self.to_draft(value, dir)?
-            .finish(payload.into_text(), T::to_native_input)
+        self.to_draft(&value, dir)?
+            .finish(payload.into_text(), T::native_input)
     }
 
     fn discovery(&self) -> Option<&'static dyn AgentDiscovery> {
