@@ -4,7 +4,7 @@ use super::wire::PROJECT_DIR_VARIABLE;
 use super::{ClaudeCode, schema};
 use crate::agents::inspection::{
     Checks, CommandLine, Installation, NativeCommand, NativeHooks, Probe, SettingsFile, problem,
-    reinstall_advice, switched_off,
+    reinstall_advice, remove_key_or_install_managed, switched_off,
 };
 use crate::agents::is_switched_on;
 use crate::agents::settings::{InstalledHook, Scope};
@@ -137,7 +137,7 @@ fn off_switch(scope: Scope, settings: &SettingsFile) -> Option<Diagnostic> {
     let fix = match (settings.scope, key) {
         (Scope::Managed, "disableAllHooks") => "ask the administrator to remove that key".into(),
         (Scope::Managed, _) => format!("ask the administrator to {install_managed}"),
-        _ => format!("remove that key, or {install_managed}, which it cannot switch off"),
+        _ => remove_key_or_install_managed(Agent::ClaudeCode),
     };
     Some(switched_off(format_args!("`{key}`"), fix).in_file(&settings.file.path))
 }

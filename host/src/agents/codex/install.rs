@@ -85,12 +85,7 @@ impl Install for Codex {
     }
 
     fn handler(&self, invocation: &Invocation, event: EventKind, scope: Scope) -> Value {
-        // Codex would run both the user's entry and a managed one.
-        let flags: &[&str] = match scope {
-            Scope::User => &["--unless-managed"],
-            Scope::Managed | Scope::Project => &[],
-        };
-        let args = invocation.args(Agent::Codex, event, flags);
+        let args = invocation.args(Agent::Codex, event, scope.flags_to_run_once());
         let line = if cfg!(windows) {
             windows_line(&invocation.program, &args)
         } else {

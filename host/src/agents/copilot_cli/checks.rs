@@ -7,7 +7,7 @@ use super::wire::PROJECT_DIR_VARIABLE;
 use super::{CopilotCli, user_dir};
 use crate::agents::inspection::{
     Checks, CommandLine, Installation, NativeHooks, Probe, SettingsFile, problem, reinstall_advice,
-    switched_off,
+    remove_key_or_install_managed, switched_off,
 };
 use crate::agents::settings::{InstalledHook, Scope, Settings};
 use crate::agents::wire::Wire as _;
@@ -85,11 +85,11 @@ impl Checks for CopilotCli {
 
 fn off_switch(file: &EditableFile) -> Option<Diagnostic> {
     file.is_true(OFF_SWITCH).then(|| {
-        let mut fix = "remove that key".to_owned();
-        if is_settings_file(&file.path) {
-            let install_managed = reinstall_advice(Agent::CopilotCli, Scope::Managed);
-            fix += &format!(", or {install_managed}, which it cannot switch off");
-        }
+        let fix = if is_settings_file(&file.path) {
+            remove_key_or_install_managed(Agent::CopilotCli)
+        } else {
+            "remove that key".into()
+        };
         switched_off("`disableAllHooks`", fix).in_file(&file.path)
     })
 }

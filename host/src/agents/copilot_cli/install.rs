@@ -91,12 +91,8 @@ impl Install for CopilotCli {
 
     /// The entry has to run in a shell: with `exec`, a warning makes Copilot ignore a denial.
     fn handler(&self, invocation: &Invocation, event: EventKind, scope: Scope) -> Value {
-        // Copilot would run both the user's entry and a managed one.
-        let flags: &[&str] = match scope {
-            Scope::User => &["--unless-managed"],
-            Scope::Managed | Scope::Project => &[],
-        };
-        let args = invocation.args_with_deadline(Agent::CopilotCli, event, flags);
+        let args =
+            invocation.args_with_deadline(Agent::CopilotCli, event, scope.flags_to_run_once());
         let on_failure = event
             .rules()
             .guards

@@ -6,8 +6,8 @@ use super::install::{HOOKS_SWITCH, MANAGED_DIR, PROJECT_FILE};
 use super::wire::PROJECT_DIR_VARIABLE;
 use super::{GeminiCli, folder_trust};
 use crate::agents::inspection::{
-    Checks, Installation, NativeHooks, Probe, SettingsFile, reinstall_advice, switched_off,
-    switched_off_by_variable,
+    Checks, Installation, NativeHooks, Probe, SettingsFile, reinstall_advice,
+    remove_key_or_install_managed, switched_off, switched_off_by_variable,
 };
 use crate::agents::settings::{InstalledHook, Scope, Settings};
 use crate::agents::wire::{Wire as _, dir_in_variable};
@@ -103,8 +103,13 @@ fn files_in_force(settings: &Settings<'_>, own: &Hooks) -> Vec<EditableFile> {
 
 fn all_hooks_off(files: &[EditableFile]) -> Option<Diagnostic> {
     let deciding = files.iter().find(|file| file.get(HOOKS_SWITCH).is_some())?;
+    let fix = if deciding.path.ends_with(PROJECT_FILE) {
+        remove_key_or_install_managed(Agent::GeminiCli)
+    } else {
+        "remove that key".into()
+    };
     (!deciding.is_true(HOOKS_SWITCH))
-        .then(|| switched_off("`hooksConfig.enabled`", "remove that key").in_file(&deciding.path))
+        .then(|| switched_off("`hooksConfig.enabled`", fix).in_file(&deciding.path))
 }
 
 /// The lists of all files count together, also against an administrator's hook.

@@ -214,6 +214,12 @@ pub(crate) fn reinstall_advice(agent: Agent, scope: Scope) -> String {
     }
 }
 
+/// What to do about a key that switches off a user's entries, but not an administrator's.
+pub(super) fn remove_key_or_install_managed(agent: Agent) -> String {
+    let install_managed = reinstall_advice(agent, Scope::Managed);
+    format!("remove that key, or {install_managed}, which it cannot switch off")
+}
+
 /// Something that keeps one of hookbox's entries from working.
 pub(super) fn problem(
     code: DiagnosticCode,

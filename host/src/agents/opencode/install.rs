@@ -77,11 +77,11 @@ impl Install for OpenCode {
         true
     }
 
-    fn handler(&self, invocation: &Invocation, event: EventKind, _scope: Scope) -> Value {
+    fn handler(&self, invocation: &Invocation, event: EventKind, scope: Scope) -> Value {
         json!({
             "event": event,
             "command": invocation.program,
-            "args": invocation.args_with_deadline(Agent::OpenCode, event, &[]),
+            "args": invocation.args_with_deadline(Agent::OpenCode, event, scope.flags_to_run_once()),
             "timeout": Invocation::timeout(event).as_secs(),
         })
     }
@@ -144,7 +144,7 @@ impl Install for OpenCode {
         None
     }
 
-    /// Nothing tells whether a running OpenCode has loaded the managed plugin.
+    /// The plugin decides that, as only it can see whether the managed one has been loaded.
     fn managed_entry_gets(&self, _settings: &Settings<'_>, _event: &Event) -> bool {
         false
     }

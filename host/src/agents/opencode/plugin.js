@@ -10,6 +10,9 @@ const SETTINGS = /* begin JSON */{}/* end JSON */
 const MAX_ANSWER_BYTES = 256 * 1024 * 1024
 const GUARDED_EVENTS = ["PreToolUse", "UserPromptSubmit"]
 
+// For each directory, the administrator's plugin that is running there. A user's gives way to it.
+const managedGuards = () => (globalThis[Symbol.for("hookbox.managedGuards")] ??= new Map())
+
 // Resolves to hookbox's answer: any of `block`, `input`, `context` and `warning`.
 function run(event, payload) {
   return new Promise((resolve, reject) => {
@@ -29,16 +32,27 @@ function run(event, payload) {
 
 // What both versions share. `describe` resolves to what hookbox needs besides a hook's arguments.
 class Guard {
-  constructor(describe, warn) {
+  constructor(directory, describe, warn) {
+    this.directory = directory
     this.describe = describe
     this.warn = warn
   }
 
+  // Call this once the hooks are in place. It returns what to call when they are removed.
+  announce() {
+    if (SETTINGS.id === "hookbox-managed") managedGuards().set(this.directory, this)
+    return () => {
+      if (managedGuards().get(this.directory) === this) managedGuards().delete(this.directory)
+    }
+  }
+
   // Never fails: without an answer, a call or a prompt is blocked, and anything else goes on.
   async judge(event, session, payload) {
+    if (SETTINGS.id === "hookbox" && managedGuards().has(this.directory)) return {}
     let answer
     try {
-      answer = await run(event, { ...payload, ...(await this.describe(session)) })
+      const details = await this.describe(session)
+      answer = await run(event, { ...payload, ...details, cwd: this.directory })
     } catch (error) {
       answer = GUARDED_EVENTS.includes(event)
         ? { block: `${SETTINGS.noAnswer} (${error.message})` }
@@ -78,8 +92,8 @@ function version1({ directory, client }) {
       // A headless run has nowhere to show it.
     }
   }
-  const describe = (id) => ({ cwd: directory, mcpServers, mainSessionID: mainSessions.get(id) })
-  const guard = new Guard(describe, warn)
+  const describe = (id) => ({ mcpServers, mainSessionID: mainSessions.get(id) })
+  const guard = new Guard(directory, describe, warn)
 
   async function afterTool(input, output) {
     const { block, context } = await guard.judge("PostToolUse", input.sessionID, { input, output })
@@ -150,6 +164,7 @@ function version1({ directory, client }) {
     "tool.execute.after": afterTool,
     "chat.message": onPrompt,
     event: onEvent,
+    dispose: guard.announce(),
   }
 }
 
@@ -161,12 +176,11 @@ async function version2({ location, tool, session, mcp }) {
   // hookbox can judge a call without either of these.
   const ifAvailable = (lookUp) => lookUp().catch(() => undefined)
   const describe = async (id) => ({
-    cwd: location.directory,
     mcpServers: await ifAvailable(async () => (await mcp.list()).data.map(({ name }) => name)),
     mainSessionID: await ifAvailable(() => mainSession(id)),
   })
   // A plugin of version 2 cannot reach the terminal.
-  const guard = new Guard(describe, () => {})
+  const guard = new Guard(location.directory, describe, () => {})
 
   async function afterFailure(event) {
     // An error's message is no field that JSON would keep.
@@ -193,13 +207,12 @@ async function version2({ location, tool, session, mcp }) {
     if (block) throw new Error(block)
     if (context) event.prompt.text += `\n\n${context}`
   })
+  return guard.announce()
 }
 
 export default {
   id: SETTINGS.id,
   server: async (context) => version1(context),
   // Version 1 calls this too, but without `tool`.
-  setup: async (context) => {
-    if (context.tool) await version2(context)
-  },
+  setup: async (context) => (context.tool ? version2(context) : undefined),
 }

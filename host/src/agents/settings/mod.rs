@@ -191,6 +191,16 @@ pub(super) fn may_hold_hookbox(path: &Path) -> bool {
     }
 }
 
+impl Scope {
+    /// The flags of an entry, for an agent that would run both a user's and a managed one.
+    pub(super) fn flags_to_run_once(self) -> &'static [&'static str] {
+        match self {
+            Self::User => &["--unless-managed"],
+            Self::Managed | Self::Project => &[],
+        }
+    }
+}
+
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
