@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
+use super::CopilotCli;
 use super::install::{VERSION, is_protected, is_settings_file};
 use super::wire::PROJECT_DIR_VARIABLE;
-use super::{CopilotCli, user_dir};
 use crate::agents::inspection::{
     Checks, CommandLine, Installation, NativeHooks, Probe, SettingsFile, problem, reinstall_advice,
     remove_key_or_install_managed, switched_off,
@@ -42,9 +42,7 @@ impl Checks for CopilotCli {
         installed: &mut [Installation],
     ) -> NativeHooks {
         let settings = Settings::new(Agent::CopilotCli, own);
-        let users_settings = user_dir(settings.dirs)
-            .and_then(|dir| settings.read_file(&dir.join("settings.json")).ok());
-        let all_files = || files.iter().map(|it| &it.file).chain(&users_settings);
+        let all_files = || files.iter().map(|it| &it.file);
         for entry in installed {
             let applies = |file: &&EditableFile| {
                 file.path == entry.file
