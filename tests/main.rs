@@ -36,6 +36,7 @@ mod packs;
 mod policy_cases;
 mod project_tests;
 mod readme;
+mod reference;
 mod released;
 mod rules;
 mod sandbox;
