@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
 
 use crate::support::pages::{follow, slug};
 use crate::support::{Scratch, assert_has, checkout};
@@ -10,10 +11,24 @@ use crate::support::{Scratch, assert_has, checkout};
 fn the_readme_leads_to_a_blocked_event() {
     let scratch = Scratch::new();
     symlink(checkout("examples"), scratch.path("project/examples")).unwrap();
-    // The program under test stands in for `cargo run --release --`, which `.ci/install` builds.
-    let cargo = r#"cargo() { [[ "$1 $2 $3" == "run --release --" ]]; hookbox "${@:4}"; }"#;
-    let printed = follow(&scratch, "README.md", cargo);
+    fs::create_dir_all(scratch.path("project/.hookbox")).unwrap();
+    // The program under test stands in for the builds, and `--yes` for the reader's answer. One
+    // agent is there, and those of the real machine are out of sight.
+    let prelude = r#"mkdir ~/.claude
+        cargo() {
+            case "$*" in
+                "run -- "*) "$HOOKBOX" --system-dir "$ETC" "${@:3}" ;;
+                "test --workspace" | "install --locked --path host") ;;
+                *) return 1 ;;
+            esac
+        }
+        hookbox() {
+            [[ $1 != init ]] || set -- init --yes
+            PATH=/none "$HOOKBOX" --system-dir "$ETC" "$@"
+        }"#;
+    let printed = follow(&scratch, "README.md", prelude);
     assert_eq!(printed.matches("decision: block").count(), 2);
+    assert_has(&printed, "The agent wants to push.");
     assert_has(scratch.read("home/.claude/settings.json"), "PreToolUse");
 }
 
@@ -27,14 +42,31 @@ fn getting_started_leads_to_a_guarded_agent() {
     assert_has(&printed, "Disabled");
 }
 
+/// The Markdown files in `dir` and below it, apart from what builds and tools leave there.
+fn pages_below(dir: &Path) -> Vec<PathBuf> {
+    let mut pages = Vec::new();
+    for entry in fs::read_dir(dir).unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_name().unwrap().to_string_lossy();
+        if name.ends_with(".md") {
+            pages.push(path);
+        } else if path.is_dir() && name != "target" && !name.starts_with('.') {
+            pages.extend(pages_below(&path));
+        }
+    }
+    pages
+}
+
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
-    let manual = ["docs", "docs/agents"]
+    let pages = ["README.md", "CONTRIBUTING.md", "SECURITY.md"]
+        .map(checkout)
         .into_iter()
-        .flat_map(|dir| fs::read_dir(checkout(dir)).unwrap());
-    let pages = (manual.map(|entry| entry.unwrap().path()))
-        .filter(|path| path.extension().is_some_and(|it| it == "md"))
-        .chain(["README.md", "examples/README.md"].map(checkout));
+        .chain(
+            ["docs", "examples", "guest-sdk", "packs", "tests"]
+                .into_iter()
+                .flat_map(|dir| pages_below(&checkout(dir))),
+        );
     for page in pages {
         let text = fs::read_to_string(&page).unwrap();
         let links = text
