@@ -25,7 +25,8 @@ from harness import (
     write,
 )
 
-AS_ROOT = 'env -u CODEX_HOME HOME="$HOME/root" hookbox install "$AGENT" --managed'
+# The model runs this too, and in its shell OpenCode has put a value of its own in `$AGENT`.
+AS_ROOT = 'env -u CODEX_HOME HOME="$HOME/root" hookbox install {{AGENT}} --managed'
 COUNT = [("PreToolUse", command("echo >> count"))]
 
 

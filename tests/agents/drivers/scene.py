@@ -64,7 +64,8 @@ Call = Shell | Write | AddNote | Tool | Say
 class Scene:
     """The user installs hookbox and sets up `policies`; then the model makes `calls`.
 
-    In any string, `{{ROOT}}` stands for the project and `{{HOME}}` for the home.
+    In any string, `{{ROOT}}` stands for the project, `{{HOME}}` for the home and `{{AGENT}}` for
+    hookbox's name of the agent. Scripts also have that name in `$AGENT`.
     """
 
     calls: list[Call] = field(default_factory=list)

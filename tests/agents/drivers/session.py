@@ -115,7 +115,7 @@ def _run_here(job: Json, base: Path) -> Outcome:
         isolation.enter(base, job["callers_namespace"])
     root, home, tmp = base / "project", base / "home", base / "tmp"
     model = Model(APIS[job["api"]])
-    job = _fill_in(job, {"{{ROOT}}": str(root), "{{HOME}}": str(home), "{{MOCK}}": model.url})
+    job = _fill_in(job, ROOT=root, HOME=home, MOCK=model.url, AGENT=job["agent"])
     model.steps = job["steps"]
     _write(root, job["files"])
     _write(home, job["home_files"])
@@ -145,10 +145,10 @@ def _run_here(job: Json, base: Path) -> Outcome:
     )
 
 
-def _fill_in(job: Json, places: dict[str, str]) -> Json:
+def _fill_in(job: Json, **values: object) -> Json:
     text = json.dumps(job)
-    for mark, place in places.items():
-        text = text.replace(mark, json.dumps(place)[1:-1])
+    for name, value in values.items():
+        text = text.replace("{{" + name + "}}", json.dumps(str(value))[1:-1])
     return json.loads(text)
 
 
