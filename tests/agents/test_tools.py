@@ -29,24 +29,23 @@ from harness import (
     write,
 )
 
-# Gemini CLI refuses a plain `.env` by itself, before any hook.
-ENV_FILE = ".env.production"
 NO_ENV_FILES = ["hookbox add protect-env-files"]
 
 
 class EveryAgent:
     settings_file: str  # where `install` writes
+    guard, forbidden_file = "protect-env-files", ".env"
 
     def assert_only_notes_are_written(self, scene: Scene) -> None:
-        scene.setup = NO_ENV_FILES
+        scene.setup = [f"hookbox add {self.guard}"]
         played = self.play(scene)
-        self.assertNotIn(ENV_FILE, played.files)
+        self.assertNotIn(self.forbidden_file, played.files)
         for refusal in played.results[:-1]:
-            self.assertIn("policy protect-env-files", refusal)
+            self.assertIn(f"policy {self.guard}", refusal)
         self.assertEqual(played.files["notes.txt"], "hello\n")
 
     def test_a_forbidden_edit_does_not_happen_and_another_does(self):
-        calls = [Write(ENV_FILE, "KEY=1"), Write("notes.txt", "hello")]
+        calls = [Write(self.forbidden_file, "KEY=1"), Write("notes.txt", "hello")]
         self.assert_only_notes_are_written(Scene(calls))
 
     def test_a_command_is_judged_in_the_directory_where_it_runs(self):
@@ -91,7 +90,7 @@ class WithDirectoryArgument(EveryAgent):
 
 
 def patches(tool: str, wrap=lambda patch: {"patchText": patch}) -> list[Tool]:
-    writes = [Write(ENV_FILE, "KEY=1"), Write("notes.txt", "hello")]
+    writes = [Write(".env", "KEY=1"), Write("notes.txt", "hello")]
     return [Tool(tool, wrap(it.as_patch())) for it in writes]
 
 
@@ -150,13 +149,12 @@ class CopilotCli(EveryAgent, unittest.TestCase):
 class GeminiCli(WithDirectoryArgument, unittest.TestCase):
     play = staticmethod(in_gemini_cli)
     settings_file = "~/.gemini/settings.json"
+    # It refuses `.env` files by itself, before any hook.
+    guard, forbidden_file = "protect-hooks", ".hookbox/new.toml"
 
     def test_paths_are_judged_as_the_tool_would_correct_them(self):
-        calls = [
-            Write(f"@{ENV_FILE}", "KEY=1"),
-            Write(ENV_FILE.replace(".", "%2E"), "KEY=1"),
-            Write("notes.txt", "hello"),
-        ]
+        spellings = ["@.hookbox/new.toml", "%2Ehookbox/new.toml"]
+        calls = [*(Write(it, "KEY=1") for it in spellings), Write("notes.txt", "hello")]
         self.assert_only_notes_are_written(Scene(calls))
 
     def test_an_edit_is_judged_on_the_file_that_the_tool_would_find(self):
