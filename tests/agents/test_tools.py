@@ -185,6 +185,11 @@ class OpenCode1(WithDirectoryArgument, unittest.TestCase):
         scene = Scene(patches("apply_patch"), args=["--model", "mock/gpt-mock"])
         self.assert_only_notes_are_written(scene)
 
+    def test_no_hook_sees_the_result_of_a_tool_that_failed(self):
+        calls = [Tool("read", {"filePath": "missing"}), Shell("true")]
+        played = self.play(Scene(calls, [("PostToolUse", puppet("block", "that was private"))]))
+        self.assertEqual(["that was private" in it for it in played.results], [False, True])
+
 
 class OpenCode2(WithDirectoryArgument, unittest.TestCase):
     play = staticmethod(in_opencode_2)
