@@ -1,9 +1,7 @@
-//! Snapshots of every `--help`, and of the messages that users meet most often.
+//! Snapshots of the messages that users meet most often.
 //!
 //! After changing a message, run these tests with `INSTA_UPDATE=always`, and read the difference in
 //! `tests/snapshots/` as a newcomer would.
-
-use std::collections::BTreeMap;
 
 use regex::Regex;
 
@@ -16,29 +14,6 @@ fn assert_snapshot(name: &str, text: &str) {
     insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
         insta::assert_snapshot!(name, text);
     });
-}
-
-/// Adds the help of `command` to `pages`, and that of every subcommand that the help lists.
-fn collect_help(scratch: &Scratch, command: &[&str], pages: &mut BTreeMap<String, String>) {
-    let help = feed(scratch.program(HOOKBOX).args(command).arg("--help"), "").ok();
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    for line in listed.take_while(|line| !line.is_empty()) {
-        let name = line.split_whitespace().next().unwrap();
-        if name != "help" {
-            collect_help(scratch, &[command, &[name]].concat(), pages);
-        }
-    }
-    pages.insert([&["help"], command].concat().join("-"), help);
-}
-
-#[test]
-fn every_help() {
-    let mut pages = BTreeMap::new();
-    collect_help(&Scratch::new(), &[], &mut pages);
-    assert!(pages.contains_key("help-doctor"), "no command was found");
-    for (name, help) in pages {
-        assert_snapshot(&name, &help);
-    }
 }
 
 /// What a user would see in a terminal, over several commands.

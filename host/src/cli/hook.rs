@@ -24,7 +24,7 @@ use crate::protocol::MAX_EVENT_BYTES;
 pub(super) struct Args {
     #[command(flatten)]
     load: LoadArgs,
-    /// The event that this line is registered for, in case its payload is unreadable
+    /// The event that the agent runs this for, in case its payload is unreadable
     #[arg(long, value_name = "NAME")]
     event: Option<String>,
     /// Answer within this many seconds [default: just short of the agent's own timeout]

@@ -49,7 +49,7 @@ impl GlobalArgs {
 /// The flags that choose which hooks are loaded.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct LoadArgs {
-    /// The agent whose hook files are loaded, together with hookbox's own
+    /// The agent that this is for. With codex or ax-code, all but `hook` also load its own hooks
     #[arg(long, value_enum, default_value_t)]
     pub agent: Agent,
     /// Load only this JSON or TOML file, instead of the usual configuration files
@@ -84,7 +84,7 @@ impl LoadArgs {
 /// Which agent's hooks a command manages.
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub(super) struct AgentArg {
-    /// The agent whose hook files are loaded, together with hookbox's own
+    /// The agent that this is for. With codex or ax-code, all but `hook` also load its own hooks
     #[arg(long, value_enum, default_value_t)]
     pub agent: Agent,
 }
