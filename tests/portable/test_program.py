@@ -135,11 +135,16 @@ class ProgramTest(unittest.TestCase):
         secrets = native(self.project / ".env")
         self.assert_blocked(self.dispatch("Read", file_path=secrets), "protect-env-files")
         self.assert_passed(self.dispatch("Bash", command="git status"))
+
+    def test_a_call_from_an_agent_is_refused_and_logged(self):
+        self.hookbox("add", "block-force-push")
+        event = self.event("Bash", command="git push -f")
+        self.assertIn('"deny"', self.hookbox("hook", "--agent", "codex", stdin=event))
         self.assertIn("git push -f", self.hookbox("log"))
 
     def test_an_added_component_keeps_running_when_its_file_is_deleted(self):
         component = Path(shutil.copy(os.environ["COMPONENT"], self.project / "policy.wasm"))
-        self.hookbox("add", "policy.wasm")
+        self.hookbox("add", "policy.wasm", "--set", 'hosts=["db.prod"]')
         self.assert_passed(self.dispatch("Bash", command="psql -h localhost"))
         component.unlink()
         self.assert_blocked(self.dispatch("Bash", command="psql -h db.prod"), "is production")
