@@ -87,7 +87,8 @@ fn copilots_payloads_in_both_spellings() {
     let events = translate_all(COPILOT, |case| {
         let key = case["registered_as"].as_str().unwrap();
         let in_subagent = case["id"].as_str().unwrap().ends_with("in-subagent");
-        match &*(key[..1].to_uppercase() + &key[1..]) {
+        let capitalised = key[..1].to_uppercase() + &key[1..];
+        match capitalised.as_str() {
             "AgentStop" | "Stop" => (!in_subagent).then(|| "Stop".into()),
             "UserPromptSubmitted" => Some("UserPromptSubmit".into()),
             "UserPromptTransformed" | "PreMcpToolCall" | "Notification" | "ErrorOccurred" => None,
