@@ -17,11 +17,12 @@ fn the_readme_leads_to_a_blocked_event() {
     let prelude = r#"mkdir ~/.claude
         cargo() {
             case "$*" in
-                "run -- "*) "$HOOKBOX" --system-dir "$ETC" "${@:3}" ;;
+                "build --workspace --bins --examples") ;;
                 "test --workspace" | "install --locked --path host") ;;
                 *) return 1 ;;
             esac
         }
+        target/debug/hookbox() { "$HOOKBOX" --system-dir "$ETC" "$@"; }
         hookbox() {
             [[ $1 != init ]] || set -- init --yes
             PATH=/none "$HOOKBOX" --system-dir "$ETC" "$@"

@@ -7,6 +7,9 @@ use crate::shell::{Git, Options, Word};
 
 /// The options of `log` and its kin that take a value.
 const HISTORY: &str = "-S -G -L -n --grep --author --format --pretty --since --until";
+/// The options of `clone` that take a value.
+const CLONE: &str = "-b -c -j -o -u --branch --config --depth --filter --jobs --origin --reference \
+    --revision --separate-git-dir --shallow-exclude --shallow-since --template --upload-pack";
 const NAMES_ONLY: &str =
     "--stat --numstat --shortstat --name-only --name-status --quiet -s --no-patch";
 
@@ -26,6 +29,7 @@ pub(super) fn list(git: &Git<'_>, stdin: &Word, list: &mut List<'_>) {
             return;
         }
         "apply" => return patch::list_unified(stdin.as_str(), list),
+        "clone" => return clone(&git.options(CLONE), list),
         "add" | "stage" | "hash-object" => (git.options(""), Read),
         "commit" | "tag" | "notes" => {
             let options = git.options("-m -F -C -c --message --file --author --date --trailer");
@@ -52,6 +56,19 @@ pub(super) fn list(git: &Git<'_>, stdin: &Word, list: &mut List<'_>) {
         return;
     }
     add_pathspecs(&options, access, list);
+}
+
+/// The new directory is the one that is named, or else it is called like the repository.
+fn clone(options: &Options<'_>, list: &mut List<'_>) {
+    match options.operands() {
+        [repository] => {
+            let url = repository.as_str().trim_end_matches('/');
+            let name = url.rsplit(['/', ':']).next().unwrap_or_default();
+            list.add(Write, &repository.with_text(name.trim_end_matches(".git")));
+        }
+        [_, directory] => list.add(Write, directory),
+        _ => {}
+    }
 }
 
 fn add_pathspecs(options: &Options<'_>, access: super::Access, list: &mut List<'_>) {

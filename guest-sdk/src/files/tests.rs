@@ -38,6 +38,8 @@ fn commands_list_what_they_do_to_each_file() {
         ),
         ("tar cf a.tar b", &["Write /repo/a.tar", "Read /repo/b/..."]),
         ("git show main:a", &["Read /repo/a"]),
+        ("git clone --depth 1 host:a.git b", &["Write /repo/b"]),
+        ("git clone https://host/team/a.git", &["Write /repo/a"]),
         ("git restore a", &["Write /repo/a/..."]),
         ("prettier --write a", &["Write /repo/a"]),
         ("find a -name '*.o' -delete", &["Delete /repo/a/**/*.o/..."]),
