@@ -64,6 +64,8 @@ impl Heap {
 // SAFETY: dlmalloc manages the blocks, and is replaced only when it has none in use, or by one
 // whose memory lies above them all.
 unsafe impl GlobalAlloc for Allocator {
+    // A copy of these at every call would add 180 KB to the component.
+    #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         HEAP.with_borrow_mut(|heap| {
             heap.blocks_in_use += 1;
@@ -72,6 +74,7 @@ unsafe impl GlobalAlloc for Allocator {
         })
     }
 
+    #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         HEAP.with_borrow_mut(|heap| {
             if block.addr() < heap.floor {
@@ -87,6 +90,7 @@ unsafe impl GlobalAlloc for Allocator {
         });
     }
 
+    #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         HEAP.with_borrow_mut(|heap| {
             assert!(block.addr() >= heap.floor, "what is kept must not change");
