@@ -56,6 +56,31 @@ fn the_persons_later_decision_holds_until_the_next_signature() {
 }
 
 #[test]
+fn trusting_an_old_branch_leaves_no_way_to_switch_the_signed_guards_off_later() {
+    let team = Team::following(&component("a", OBSERVE));
+    let old_branch = team.pull();
+    team.publish(&guards(&["a", "b"]));
+    team.mate.call();
+    // The second round shows that a person can decide again.
+    for old_entry in [OBSERVE, "mode = 'observe'\ntimeout = 9"] {
+        team.mate.check_out("project", &old_branch);
+        team.mate.write(PROJECT, component("a", old_entry));
+        team.mate.run(&["trust", "--all"]).ok();
+        assert_eq!(team.mate.blockers(), NOBODY);
+
+        team.pull();
+        assert_eq!(team.mate.blockers(), ["a", "b"]);
+        team.mate.write(PROJECT, component("a", "timeout = 1"));
+        assert_eq!(team.mate.blockers(), ["a", "b"]);
+        fs::remove_dir_all(team.mate.path("project/.hookbox")).unwrap();
+        assert_eq!(team.mate.blockers(), ["a", "b"]);
+    }
+    // A version that the person approved still runs where it is written.
+    team.mate.check_out("project", &old_branch);
+    assert_eq!(team.mate.blockers(), ["b"]);
+}
+
+#[test]
 fn a_pause_outlasts_a_signed_change_and_approves_nothing() {
     let team = Team::following(&guards(&["a", "b"]));
     team.mate.run(&["disable", "b"]).ok();

@@ -199,12 +199,13 @@ impl<'a> Candidate<'a> {
         }
     }
 
-    /// The approved version that has both the hook's entry and its content.
+    /// Whether `version` has both the hook's entry and its content.
+    pub fn is_exactly(&self, version: &ApprovedVersion) -> bool {
+        self.has_entry_of(version) && self.has_content_of(version)
+    }
+
     fn version_in(&self, record: &Record) -> Option<usize> {
-        record
-            .approved
-            .iter()
-            .rposition(|version| self.has_entry_of(version) && self.has_content_of(version))
+        record.approved.iter().rposition(|it| self.is_exactly(it))
     }
 
     /// Whether this may be an edit of `guard`: it runs the same, or guards the same calls.

@@ -213,6 +213,7 @@ impl History {
             needs_person: for_person.map(|it| it.id.clone()).collect(),
             removed: BTreeSet::new(),
             overruled: BTreeSet::new(),
+            reinstated: BTreeSet::new(),
         };
         let previous = self.current(machine.signers);
         if let Some(previous) = previous {

@@ -56,6 +56,10 @@ pub(super) struct Signing {
     pub removed: BTreeSet<String>,
     /// The policies that the person has approved or retired since. That decision comes first.
     pub overruled: BTreeSet<String>,
+    /// The policies that were overruled, and whose signed entries have since come back. What the
+    /// person approved runs where it is written, and the signed version everywhere else.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub reinstated: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -111,6 +115,10 @@ impl History {
     /// The latest signing whose signer is still trusted.
     pub fn current(&self, signers: &Signers) -> Option<&Signing> {
         self.signings.iter().rfind(|it| signers.has(&it.signer))
+    }
+
+    pub fn current_mut(&mut self, signers: &Signers) -> Option<&mut Signing> {
+        self.signings.iter_mut().rfind(|it| signers.has(&it.signer))
     }
 
     /// `None` if `signature` would replace the current signing, once it is verified.

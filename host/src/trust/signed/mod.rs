@@ -3,18 +3,20 @@
 //! These approvals are kept apart from the person's own, in the file that `history` describes, and
 //! `overlay` lays them over the person's each time that a layer is reviewed. So removing a signer
 //! withdraws exactly what that signer gave. `open` judges the signature that a layer has now, `accept`
-//! works out what a new one changes, and `save` stores that.
+//! works out what a new one changes, and `save` stores that. `reinstate` ends a person's decision
+//! against a signed policy.
 
 mod accept;
 mod history;
 mod open;
 mod overlay;
+mod reinstate;
 mod save;
 mod scope;
 mod signers;
 mod warning;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 pub(crate) use accept::{Accepted, ChangedPolicy, PolicyChange};
@@ -41,7 +43,9 @@ pub(crate) struct SignedLayer {
     history: History,
     /// A signature that this review has verified, and that the store does not know yet.
     unsaved: Option<Verified>,
-    /// Why it could not be stored.
+    /// The policies that this review has reinstated, which the store does not know yet.
+    returned: BTreeSet<String>,
+    /// Why either could not be stored.
     save_error: Option<String>,
     /// The project's own files for signed components of which the store has no copy.
     pub(super) uncopied: HashMap<Digest, PathBuf>,

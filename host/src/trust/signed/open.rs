@@ -1,6 +1,6 @@
 //! Judging the signature that a project's layer has now. Nothing is written here.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::accept::{Machine, Verified};
@@ -18,7 +18,7 @@ use crate::trust::stored::StoredDefinition;
 /// One layer as it was loaded.
 pub(super) struct Loaded<'a> {
     layer: &'a HookboxLayer,
-    hooks: Vec<&'a Hook>,
+    pub hooks: Vec<&'a Hook>,
     config: &'a Config,
     pub machine: Machine<'a>,
 }
@@ -129,6 +129,7 @@ impl SignedLayer {
             overlay: Overlay::default(),
             history,
             unsaved: None,
+            returned: BTreeSet::new(),
             save_error: None,
             uncopied: HashMap::new(),
         };
@@ -144,7 +145,9 @@ impl SignedLayer {
                 signed.signature = Some(signature);
             }
         }
-        if let Some(current) = signed.history.current(loaded.machine.signers) {
+        if let Some(current) = signed.history.current_mut(loaded.machine.signers) {
+            signed.returned = loaded.returned_policies(current, own);
+            current.reinstate(&signed.returned);
             signed.overlay = Overlay::new(current, loaded.machine);
         }
         if let Some(older) = older {

@@ -14,6 +14,8 @@ pub(in crate::trust) struct Overlay {
     policies: Vec<SignedPolicy>,
     /// The records in which what the person approved no longer counts.
     replaced: HashSet<String>,
+    /// The records in which it still counts, but the signed version is the one to fall back on.
+    reinstated: BTreeSet<String>,
     /// The records that are the person's alone, if their entries have a grant that needs a person.
     reserved: BTreeSet<String>,
     /// The signed entries for a registry whose bytes are absent.
@@ -24,6 +26,7 @@ impl Overlay {
     pub(super) fn new(signing: &Signing, machine: Machine<'_>) -> Self {
         let mut overlay = Self {
             reserved: signing.removed.clone(),
+            reinstated: signing.reinstated.clone(),
             ..Self::default()
         };
         for policy in &signing.policies {
@@ -35,7 +38,8 @@ impl Overlay {
         }
         let in_force = overlay.policies.iter().map(|policy| &policy.id);
         let decided = in_force.chain(&signing.removed);
-        let replaced = decided.filter(|id| !signing.overruled.contains(*id));
+        let replaced = decided
+            .filter(|id| !signing.overruled.contains(*id) && !signing.reinstated.contains(*id));
         overlay.replaced = replaced.cloned().collect();
         overlay
     }
@@ -93,8 +97,13 @@ impl Overlay {
                 signer: Some(policy.signer.clone()),
                 ..policy.approved.clone()
             };
-            // What the person approved afterwards stays the latest.
-            file.records[index].approved.insert(0, version);
+            let record = &mut file.records[index];
+            if self.reinstated.contains(&policy.id) {
+                record.approve(version);
+            } else {
+                // What the person approved afterwards stays the latest.
+                record.approved.insert(0, version);
+            }
         }
     }
 

@@ -27,6 +27,11 @@ impl Review {
     pub fn save_signatures(&mut self, search: &Search) -> Vec<Accepted> {
         let mut accepted = Vec::new();
         for scope in 0..self.scopes.len() {
+            if let Err(error) = self.save_reinstated(scope)
+                && let Some(signed) = &mut self.scopes[scope].signed
+            {
+                signed.save_error = Some(error.to_string());
+            }
             let signed = self.scopes[scope].signed.as_mut();
             let Some(verified) = signed.and_then(|signed| signed.unsaved.take()) else {
                 continue;
@@ -45,6 +50,21 @@ impl Review {
             }
         }
         accepted
+    }
+
+    fn save_reinstated(&self, scope: usize) -> Result<(), CommitError> {
+        let scope = &self.scopes[scope];
+        let Some(signed) = scope.signed.as_ref().filter(|it| !it.returned.is_empty()) else {
+            return Ok(());
+        };
+        let store = self.store.clone()?;
+        let lock = store.lock_within(MAX_LOCK_WAIT)?;
+        let reinstate = |history: &mut History| {
+            if let Some(current) = history.current_mut(&scope.signers) {
+                current.reinstate(&signed.returned);
+            }
+        };
+        Ok(store.change_history(&scope.file.layer, &lock, reinstate)?)
     }
 
     fn save<T>(
@@ -152,6 +172,7 @@ impl Store {
                 let signed = signing.policies.iter().map(|policy| &policy.id);
                 let affected = signed.chain(&signing.removed).filter(|id| ids.contains(id));
                 signing.overruled.extend(affected.cloned());
+                signing.reinstated.retain(|id| !ids.contains(id));
             }
         })
     }
