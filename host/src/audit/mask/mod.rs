@@ -13,6 +13,7 @@ mod http;
 mod keys;
 mod names;
 mod quoting;
+mod sql;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -91,6 +92,7 @@ fn introduced_by(text: &Text<'_>, word: Range<usize>) -> Vec<Range<usize>> {
     } else if is("bearer") || is("basic") {
         Vec::from_iter(http::after_scheme(text, word))
     } else {
-        Vec::from_iter(assignments::secret_value(text, word.end))
+        let value = assignments::secret_value(text, word.end);
+        Vec::from_iter(value.or_else(|| sql::password(text, word)))
     }
 }

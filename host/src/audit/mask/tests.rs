@@ -72,6 +72,9 @@ fn masks_what_its_surroundings_give_away() {
         ("curl -uuser:{} host", "hunter"),
         ("curl --user=\"$USER:{}\" host", "hunter"),
         ("curl --proxy-user me:{} host", "hunter"),
+        ("CREATE ROLE app WITH LOGIN PASSWORD '{}';", "two words"),
+        ("psql -c \"alter user app password '{}'\"", "hunter"),
+        ("CREATE USER 'a'@'%' IDENTIFIED WITH x BY '{}'", "hunter"),
     ] {
         let text = template.replace("{}", secret);
         assert_eq!(secrets(&text), template.replace("{}", MASK));
@@ -90,6 +93,7 @@ fn leaves_ordinary_commands_whole() {
         "pip install sk-learn-pipeline-examples-for-all; max_tokens=1000",
         "git show 0a1b2c3d4e5f60718293a4b5c6d7e8f901234567 ssh://git@host/repo",
         "let token = next_token(); task-0123456789012345678901234",
+        "npm create app; grep password 'notes.txt'; echo sorted by 'name'",
         "grep -- '-----BEGIN PRIVATE KEY-----' file",
         "mkdir -p x; ssh -p22 host; cp -pr a b; PASSED=3 PASS=12 BYPASS=cache make",
         "mysql -p app; mkdir -pv x; find mysql -print; ls /var/lib/mysql -pl",
