@@ -64,3 +64,16 @@ fn a_managed_refusal_names_the_entry_that_cannot_change_it() {
         assert_has(&message, part);
     }
 }
+
+#[test]
+fn a_rules_refusal_says_where_it_comes_from_too() {
+    let rule = "[[rule]]\nname = 'no-push'\ncommand = 'git push'\nreason = 'No.'";
+    let scratch = Scratch::new();
+    scratch.write(PROJECT, rule);
+    scratch.run(&["trust", "--all"]).ok();
+    assert_eq!(refusal(&scratch).0, "No. [rule no-push]");
+    scratch.write(PROJECT, "");
+    assert_has(refusal(&scratch).0, "as it was last approved");
+    scratch.write(MANAGED, rule);
+    assert_has(refusal(&scratch).0, "An administrator manages");
+}

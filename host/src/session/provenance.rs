@@ -36,7 +36,7 @@ impl Hooks {
             };
             warnings.extend(warning.filter(|it| !warnings.contains(it)));
             // Other hooks' reasons are their authors' words, and a failure has its own advice.
-            if hook.pack().is_some()
+            if (hook.pack().is_some() || hook.rule().is_some())
                 && run.texts(EntryKind::Error).next().is_none()
                 && decision.reason() == run.decision.reason()
                 && let Decision::Block { reason } | Decision::Ask { reason, .. } = decision
