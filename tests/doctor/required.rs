@@ -163,3 +163,35 @@ fn a_rule_is_enforced_only_if_it_can_block_or_ask() {
     );
     assert_not_enforced(&scratch, "misses", "tofu apply");
 }
+
+#[test]
+fn a_rule_is_not_enforced_in_an_agent_that_it_leaves_out() {
+    let scratch = installed("claude-code");
+    for (condition, is_enforced) in [
+        ("when.agent = 'codex'", false),
+        ("unless.agent = 'claude-code'", false),
+        ("when = [{ agent = 'codex' }, { branch = 'main' }]", true),
+        ("unless = { agent = 'claude-code', branch = 'dev' }", true),
+    ] {
+        let rule = format!("[[rule]]\nname = 'r'\ncommand = 'helm'\nreason = 'No.'\n{condition}");
+        scratch.write(MANAGED, rule);
+        let required = require(&scratch, "r");
+        assert_eq!(required["enforced"], is_enforced, "{condition}: {required}");
+    }
+}
+
+#[test]
+fn a_guard_is_not_enforced_if_the_agents_command_does_not_load_it() {
+    let scratch = installed("claude-code");
+    scratch.write(MANAGED, native("true"));
+    assert_eq!(require(&scratch, "true")["enforced"], true);
+
+    // The other managed layer has a guard of the same name, which only observes.
+    let observing = native("true") + "mode = 'observe'";
+    scratch.write("other/hookbox/config.toml", observing);
+    edit(&scratch, CLAUDE, |settings| {
+        let args = &mut settings["hooks"]["PreToolUse"][0]["hooks"][0]["args"];
+        *args.as_array_mut().unwrap().last_mut().unwrap() = json!(scratch.path("other"));
+    });
+    assert_not_enforced(&scratch, "true", "loads other hooks");
+}

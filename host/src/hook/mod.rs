@@ -20,7 +20,7 @@ pub(crate) use fail_safe::{Delivery, exit_code_for_usage_error};
 use self::fail_safe::FailSafe;
 use crate::agents::settings::Settings;
 use crate::agents::unguarded_agent_warning;
-use crate::agents::wire::{PROBE_ANSWER, PROBE_SESSION, Response, Stdout};
+use crate::agents::wire::{PROBE_ANSWER, PROBE_SESSION, Response, Stdout, hooks_line};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::host::HostBuilder;
 use crate::protocol::{Agent, Event, EventKind, Outcome};
@@ -128,6 +128,7 @@ fn dispatch(
     {
         return Ok(Response {
             stdout: Stdout::Line(PROBE_ANSWER),
+            stderr: Some(hooks_line(hooks)),
             ..Response::default()
         });
     }

@@ -11,19 +11,29 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub(super) use flat_reply::{FlatReply, cannot_ask};
 pub(super) use json_reply::JsonReply;
 
+use crate::digest::Digest;
 use crate::protocol::{Agent, Event, EventError, EventKind, Outcome};
-use crate::session::Carries;
+use crate::session::{Carries, Hooks};
+use crate::trust::hash;
 
 /// An event with this session id comes from `hookbox doctor`. It runs no hook and is not logged.
 /// An environment variable would not do: a project can set those, and so switch every guard off.
 pub(crate) const PROBE_SESSION: &str = "hookbox-doctor-probe";
 /// The line that answers a probe.
 pub(crate) const PROBE_ANSWER: &str = "hookbox: probe ok";
+
+/// What a probe prints on stderr. Two processes give the same line only if they run the same hooks.
+pub(crate) fn hooks_line(hooks: &Hooks) -> String {
+    let running = hooks.iter().filter(|hook| hook.held_back().is_none());
+    let running: Vec<_> = running.map(|it| json!([it.key(), hash::of(it)])).collect();
+    let digest = Digest::of(Value::from(running).to_string());
+    format!("hookbox: hooks {digest}")
+}
 
 /// How an agent talks to `hookbox hook`.
 pub(crate) trait Wire {

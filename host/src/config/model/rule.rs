@@ -206,6 +206,22 @@ impl RuleEntry {
         !self.prompt.is_empty() || self.conditions().any(reads)
     }
 
+    /// Whether its `agent` conditions let it match a call of `agent`.
+    #[cfg(feature = "cli")]
+    pub fn applies_in(&self, agent: crate::protocol::Agent) -> bool {
+        let admits = |it: &Conditions| {
+            it.agent.is_empty() || it.agent.iter().any(|name| name == agent.name())
+        };
+        let exempts = |it: &Conditions| {
+            let others = Conditions {
+                agent: Vec::new(),
+                ..it.clone()
+            };
+            admits(it) && others == Conditions::default()
+        };
+        (self.when.is_empty() || self.when.iter().any(admits)) && !self.unless.iter().any(exempts)
+    }
+
     fn conditions(&self) -> impl Iterator<Item = &Conditions> {
         self.when.iter().chain(&self.unless)
     }

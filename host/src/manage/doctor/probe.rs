@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::events::{self, group_by_cause, level_if_lost};
 use super::report::{EventStatus, Finding, Level, ProbeStatus, Section};
 use crate::agents::inspection::{Inspection, Probe};
-use crate::agents::wire::PROBE_ANSWER;
+use crate::agents::wire::{PROBE_ANSWER, hooks_line};
 use crate::audit;
 use crate::files::MIB;
 use crate::handlers::process::{self, Bounds};
@@ -45,12 +45,18 @@ pub(super) async fn check(inspection: &Inspection, own: &Hooks, section: &mut Se
         (entry, Some(run(adapter.probe(&entry.hook, own)).await))
     });
 
+    let own_hooks = hooks_line(own);
     let mut problems = Vec::new();
     for (entry, result) in join_all(probes).await {
         let event = entry.hook.event;
         let probe = match result {
             None => ProbeStatus::Skipped,
-            Some(Ok(())) => ProbeStatus::Ok,
+            Some(Ok(stderr)) => {
+                if entry.problems.is_empty() && !stderr.contains(&own_hooks) {
+                    section.runs_other_hooks.push((event, entry.file.clone()));
+                }
+                ProbeStatus::Ok
+            }
             Some(Err(error)) => {
                 problems.push(((entry.scope, &entry.file, error), event));
                 ProbeStatus::Failed
@@ -96,12 +102,13 @@ fn last_seen(own: &Hooks) -> Result<HashMap<(Agent, String), SystemTime>, Findin
     })
 }
 
-async fn run(probe: Probe) -> Result<(), ProbeError> {
+/// Gives what hookbox printed on stderr.
+async fn run(probe: Probe) -> Result<String, ProbeError> {
     let result = process::run(probe.command, probe.stdin.as_bytes(), BOUNDS).await;
     let stdout = String::from_utf8_lossy(&result.process.stdout.bytes);
     let stderr = String::from_utf8_lossy(&result.process.stderr.bytes);
     let cause = match result.process.exit {
-        Exit::Code(code) => return read_answer(code, &stdout, &stderr),
+        Exit::Code(code) => return read_answer(code, &stdout, &stderr).map(|()| stderr.into()),
         Exit::NotStarted(cause) => cause,
         Exit::Signal(signal) => format!("it was killed by signal {signal}"),
         Exit::TimedOut(_) => "it timed out".into(),

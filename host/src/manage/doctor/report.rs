@@ -1,5 +1,6 @@
 //! What `doctor` found. The JSON of these types is what `doctor --json` prints.
 
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use serde::{Serialize, Serializer};
@@ -29,6 +30,9 @@ pub(crate) struct Section {
     pub name: &'static str,
     pub findings: Vec<Finding>,
     pub events: Vec<EventStatus>,
+    /// The event and the file of each entry whose hookbox loads other hooks than this process does.
+    #[serde(skip)]
+    pub runs_other_hooks: Vec<(EventKind, PathBuf)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -104,6 +108,7 @@ impl Section {
             name,
             findings: Vec::new(),
             events: Vec::new(),
+            runs_other_hooks: Vec::new(),
         }
     }
 

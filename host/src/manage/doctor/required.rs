@@ -136,8 +136,34 @@ impl Evidence<'_> {
             let reason = format!("no hook can refuse anything on {}", events[0]);
             return Err(Gap::new(reason, "add it for PreToolUse"));
         }
-        let reaching = self.agents.iter().filter(|it| reaches(it, &events));
-        let agents: Vec<_> = reaching.map(|(inspection, _)| inspection.agent).collect();
+        let mut agents = self.agents_that_send(&events)?;
+        let applies_in = |agent, hook: &Hook| hook.rule().is_none_or(|it| it.applies_in(agent));
+        agents.retain(|&agent| entries.iter().any(|(hook, _)| applies_in(agent, hook)));
+        if agents.is_empty() {
+            let reason = "its `agent` condition leaves out each agent that was found";
+            return Err(Gap::new(reason, "change that entry, and have it approved"));
+        }
+        Ok(agents)
+    }
+
+    /// The agents whose `events` reach the hooks that were judged. There is at least one.
+    fn agents_that_send(&self, events: &[EventKind]) -> Result<Vec<Agent>, Gap> {
+        let mut agents = Vec::new();
+        for (inspection, section) in self.agents.iter().filter(|it| reaches(it, events)) {
+            let mut others = section.runs_other_hooks.iter();
+            let other = others.find(|(sent, _)| events.iter().any(|it| it.runs_on(*sent)));
+            if let Some((_, file)) = other {
+                let reason = format!(
+                    "the command in {} loads other hooks than those checked here, or is an older \
+                     hookbox",
+                    file.display()
+                );
+                let fix = "install this hookbox there, and check with the `--system-dir` of that \
+                           command";
+                return Err(Gap::new(reason, fix));
+            }
+            agents.push(inspection.agent);
+        }
         if agents.is_empty() {
             let reason = "no agent is known to call hookbox for its events";
             return Err(Gap::new(reason, "follow the advice for your agent above"));
