@@ -57,11 +57,19 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) {
         "chmod" | "chown" | "chgrp" | "chattr" | "setfacl" => permissions(command, list),
         "cp" | "install" | "ln" => copy(command, Read, list),
         "mv" => copy(command, Move, list),
-        "ddrescue" => {
-            let options = command.options("-b -c -i -o -r -s");
-            for (access, operand) in [Read, Write].into_iter().zip(options.operands()) {
-                list.add(access, operand);
-            }
+        "ddrescue" => input_and_output(command, "-b -c -i -o -r -s", list),
+        "uniq" => input_and_output(
+            command,
+            "-f -s -w --skip-fields --skip-chars --check-chars",
+            list,
+        ),
+        // Its long options have one hyphen, so with any of those we cannot count its operands.
+        "xxd"
+            if args
+                .iter()
+                .all(|it| !it.as_str().starts_with('-') || it.as_str().len() == 2) =>
+        {
+            input_and_output(command, "-c -g -l -n -o -s -R", list);
         }
         "dd" | "gdd" | "dcfldd" | "dc3dd" => {
             for arg in args {
@@ -98,6 +106,14 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) {
 
 fn operands(command: &Command, valued: &str, access: Access, list: &mut List<'_>) {
     list.add_all(access, command.options(valued).operands().iter().copied());
+}
+
+/// The first operand is read, and the second is written.
+fn input_and_output(command: &Command, valued: &str, list: &mut List<'_>) {
+    let options = command.options(valued);
+    for (access, operand) in [Read, Write].into_iter().zip(options.operands()) {
+        list.add(access, operand);
+    }
 }
 
 fn remove(command: &Command, list: &mut List<'_>) {

@@ -27,6 +27,8 @@ fn commands_list_what_they_do_to_each_file() {
         ("cat a > b", &["Write /repo/b", "Read /repo/a"]),
         ("ls a; test -f b; echo c", &[]),
         ("rm -r a", &["Delete /repo/a/..."]),
+        ("uniq -f 1 a b", &["Read /repo/a", "Write /repo/b"]),
+        ("xxd -r -s 8 a b", &["Read /repo/a", "Write /repo/b"]),
         ("rm -r --help a", &[]),
         ("chmod -R u+w a", &["Permissions /repo/a/..."]),
         ("sed -i s/a/b/ c", &["Write /repo/c"]),

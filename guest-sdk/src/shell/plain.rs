@@ -51,8 +51,9 @@ pub(super) fn has_one_reading(text: &str) -> bool {
     let splits_word = continued_lines.any(|(index, _)| !text[..index].ends_with([' ', '\t']));
     // In zsh these start a subscript, which can assign, or a modifier.
     let zsh_forms = ["$HOME[", "$PWD[", "~[", "$HOME:", "$PWD:"];
-    // We take CRLF for the end of a line, and bash does not.
-    !text.contains('\r') && !splits_word && !zsh_forms.iter().any(|it| text.contains(it))
+    // We take CRLF for the end of a line, and bash does not. We skip `coproc`, which sets variables.
+    let mut other_forms = ["\r", "coproc"].iter().chain(&zsh_forms);
+    !splits_word && !other_forms.any(|it| text.contains(it))
 }
 
 fn is_plain(command: &Command) -> bool {
@@ -126,6 +127,8 @@ fn is_plain_redirection((access, target): &(Access, Word)) -> bool {
     match target.as_str() {
         // Writing to `/dev/stdin` or `/dev/stdout` opens again whichever file that stream is.
         "/dev/null" => true,
+        // `link/..` is not where it seems to be.
+        path if path.split('/').any(|name| name == "..") => false,
         // bash opens a connection for `/dev/tcp/HOST/PORT`.
         path => *access == Access::Read && is_plain_word(target) && !path.starts_with("/dev/"),
     }

@@ -343,6 +343,7 @@ fn only_a_script_that_hides_nothing_is_plain() {
         "echo $[PATH=1]; ls", "echo {PATH}>/dev/null; ls", "ls $=X",
         "ls \"$\\\n(a)\"", "ls $HOME\\\nX", "ls $HOME[PATH=0]", "ls < a > /dev/stdin",
         "ls 1< a 2> /dev/stdout", "printf %n PATH; ls", "repeat PATH=0 ls", "wait -p PATH; ls",
+        "coproc ls", "cat < link/../a",
     ];
     assert_eq!(
         plain.into_iter().find(|text| !script(text).is_plain()),

@@ -4,13 +4,22 @@ use super::cursor::ends_word;
 use super::lexer::{Lexer, Open, TokenList};
 use super::{Part, Token, Unreadable};
 
+const KEYWORDS: [&str; 20] = [
+    "if", "then", "else", "elif", "fi", "for", "select", "while", "until", "do", "done", "case",
+    "esac", "function", "{", "}", "[[", "!", "time", "coproc",
+];
+
+/// Whether an option or a program's name comes next. `time` is then read as a wrapper, like `nice`.
+fn starts_with_argument(text: &str) -> bool {
+    let text = text.trim_start_matches([' ', '\t']);
+    let length = text.bytes().take_while(|byte| !ends_word(*byte)).count();
+    let word = text.get(..length).unwrap_or_default();
+    word.starts_with('-') || !(word.is_empty() || word.contains('=') || KEYWORDS.contains(&word))
+}
+
 impl Lexer<'_> {
     /// Takes the next word if it is reserved.
     pub fn keyword(&mut self) -> Option<&'static str> {
-        const KEYWORDS: [&str; 20] = [
-            "if", "then", "else", "elif", "fi", "for", "select", "while", "until", "do", "done",
-            "case", "esac", "function", "{", "}", "[[", "!", "time", "coproc",
-        ];
         // Nine bytes are more than the longest keyword has.
         let letters = self
             .rest
@@ -19,8 +28,7 @@ impl Lexer<'_> {
             .take_while(|byte| !ends_word(*byte));
         let (word, after) = self.rest.split_at_checked(letters.count())?;
         let keyword = KEYWORDS.into_iter().find(|keyword| *keyword == word)?;
-        // With options, `time` is read as the program.
-        if keyword == "time" && after.trim_start_matches([' ', '\t']).starts_with('-') {
+        if keyword == "time" && starts_with_argument(after) {
             return None;
         }
         self.rest = after;
