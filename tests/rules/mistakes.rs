@@ -20,6 +20,15 @@ const SUBJECTS: &[(&str, &str)] = &[
         "command = 'Bash(git push:*)'",
         "only a program and its words",
     ),
+    ("command = 'git push:*'", "Claude Code's `:*`"),
+    ("command = 'rm:*'", "Claude Code's `:*`"),
+    ("command = 'git push {-f,--force}'", "flags in braces"),
+    (
+        "command = 'git push.*--force'",
+        "not as a regular expression",
+    ),
+    ("command = 'git push # never'", "has a comment"),
+    ("read = 'Read(./.env)'", "the path alone"),
     ("command = 'A=b make'", "when = { env"),
     ("command = 'rm $HOME'", "not expanded"),
     ("command = '--force'", "program first"),
@@ -75,6 +84,7 @@ const OTHER_KEYS: &[(&str, &str)] = &[
     ("when.env = { '$CI' = '1' }", "no `$`"),
     ("when.option = { context = 'a' }", "with its hyphens"),
     ("when.input.a.b = '['", "not a valid regular expression"),
+    ("when.input.tool_input.a = 'b'", "remove `tool_input.`"),
     ("when.agent = 'claude_code'", "did you mean `claude-code`?"),
     ("unless.after = 'nothing'", "no rule of this layer"),
 ];
@@ -149,6 +159,18 @@ fn what_is_missing_or_does_not_fit_together_is_an_error() {
     ] {
         assert_refused(&config, line, part);
     }
+}
+
+#[test]
+fn an_allow_rule_that_can_approve_nothing_gets_a_warning() {
+    let scratch = Scratch::new();
+    let allow = |name, keys| rule(name, &format!("action = 'allow'\n{keys}"));
+    let config =
+        allow("a", "tool = 'Bash'") + &allow("b", "command = 'npm run test:*'\nwhen.env.CI = '1'");
+    scratch.write(PROJECT, config);
+    let warnings = scratch.run(&["list"]).stderr;
+    assert_has(&warnings, "allowing `Bash` does nothing");
+    assert_has(&warnings, "`when.env` approves nothing");
 }
 
 #[test]

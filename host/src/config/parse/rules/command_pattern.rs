@@ -10,6 +10,12 @@ pub(super) fn check(pattern: &str, allows: bool) -> Result<(), String> {
     let program = words.first().map_or("", String::as_str);
     patterns::not_blank(program)?;
     check_program(program, allows)?;
+    words.iter().try_for_each(|word| check_word(word))?;
+    // Other programs do have operands such as `test:*`.
+    let subcommand = words.get(1).filter(|_| program == "git");
+    if program.ends_with(":*") || subcommand.is_some_and(|it| it.ends_with(":*")) {
+        return Err("has Claude Code's `:*`, but more words may always follow: remove it".into());
+    }
     let mut globs = words.iter().filter(|it| !matches!(it.as_str(), "[" | "[["));
     globs.try_for_each(|word| patterns::glob(word))
 }
@@ -63,6 +69,9 @@ fn check_unquoted(before: &str, character: char, next: Option<char>) -> Result<(
             "has `{character}`, but a pattern is only a program and its words, as in \"git push\": \
              remove it, or put its word in quotes"
         ),
+        '#' if before.is_empty() && ends_word => {
+            "has a comment inside its quotes: move it after them".into()
+        }
         '$' if starts_name => {
             "has a variable, which is not expanded: write its value, or `*`".into()
         }
@@ -81,6 +90,18 @@ fn check_unquoted(before: &str, character: char, next: Option<char>) -> Result<(
         }
         _ => return Ok(()),
     })
+}
+
+fn check_word(word: &str) -> Result<(), String> {
+    if word.starts_with('{') && (word.starts_with("{-") || word.contains(",-")) {
+        Err(format!(
+            "has flags in braces, where they are read as an operand: {USE_A_LIST}"
+        ))
+    } else if word.contains(".*--") || word.starts_with("-.*") {
+        Err(patterns::not_a_regex())
+    } else {
+        Ok(())
+    }
 }
 
 fn check_program(program: &str, allows: bool) -> Result<(), String> {

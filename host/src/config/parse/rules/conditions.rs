@@ -125,6 +125,8 @@ fn read_input(
         let name = format!("{prefix}{}", field.name);
         let checked = if name.len() > MAX_NAME_BYTES {
             Err(format!("is over the limit of {MAX_NAME_BYTES} bytes"))
+        } else if name.starts_with("tool_input.") {
+            Err("starts inside the tool's input: remove `tool_input.`".into())
         } else {
             field.name.split('.').try_for_each(patterns::word)
         };

@@ -116,8 +116,15 @@ pub(super) fn read(
 
 /// A warning, if a part of a rule that is well formed has no effect.
 pub(super) fn advice(rule: &RuleEntry) -> Option<String> {
-    let mut allowed_tools = rule.tool.iter().filter(|_| rule.action == Action::Allow);
-    allowed_tools.find_map(|tool| {
+    if rule.action != Action::Allow {
+        return None;
+    }
+    if rule.when.iter().any(|table| !table.env.is_empty()) {
+        let advice = "`when.env` approves nothing, because no call that sets a variable is \
+                      approved: remove it";
+        return Some(advice.into());
+    }
+    rule.tool.iter().find_map(|tool| {
         let cause = match tools::kind(tool)? {
             ToolKind::Shell => "a shell is approved command by command: use `command`",
             ToolKind::Patch | ToolKind::EditFile => "no call that writes is approved: remove it",

@@ -147,6 +147,11 @@ pub(super) fn path(text: &str) -> Result<(), String> {
         )
     } else if text.starts_with('~') && first_name != "~" && first_name != text {
         Err("names another user's home: write `~/`, or the whole path".into())
+    } else if ["Read(", "Edit(", "Write("]
+        .iter()
+        .any(|it| text.starts_with(it))
+    {
+        Err("is a permission of Claude Code's: write the path alone".into())
     } else if text.contains("://") {
         Err("is an address, not a path: use `tool`, with an `input` condition".into())
     } else {
