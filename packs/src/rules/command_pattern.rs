@@ -26,14 +26,17 @@ pub(super) fn program(pattern: &str) -> String {
 }
 
 impl CommandPattern {
-    pub fn new(pattern: &str) -> Self {
+    pub fn new(pattern: &str, home: Option<&str>) -> Self {
         let mut has_flags = true;
         let words = split_words(pattern).skip(1).map(|word| {
             if has_flags && is_option(&word) {
                 has_flags = word != "--";
-                PatternWord::Flag(word)
+                PatternWord::Flag(match word.split_once('=') {
+                    Some((name, value)) => format!("{name}={}", glob::with_home(value, home)),
+                    None => word,
+                })
             } else {
-                PatternWord::Operand(word)
+                PatternWord::Operand(glob::with_home(&word, home))
             }
         });
         Self {

@@ -8,8 +8,8 @@ use hookbox_sdk::facts::PathKind;
 use super::call::{Call, Run, Session};
 use super::files::{Extent, FileUse, Place};
 use super::path_pattern::PathPattern;
-use super::project::known_start;
-use super::rule::{Action, Conditions, Field, Patterns, Rule};
+use super::project::{is_windows, known_start};
+use super::rule::{Action, Conditions, Patterns, Rule};
 use super::{flags, glob};
 use crate::branches::is_elsewhere;
 use crate::commands::directory_of;
@@ -67,37 +67,49 @@ impl Judge<'_, '_, '_> {
         matches!(self.call.session, Session::MadeUp).then_some(self.is_when)
     }
 
-    fn is_agent(&self, agents: &Patterns) -> bool {
+    fn is_agent(&self, agents: &[String]) -> bool {
         self.assumed()
             .unwrap_or_else(|| glob::any_matches(agents, self.call.event.agent()))
     }
 
-    fn is_after(&self, rules: &Patterns) -> bool {
+    fn is_after(&self, rules: &[String]) -> bool {
         match self.call.session {
             Session::Real(earlier) => rules.iter().any(|name| earlier.contains(name)),
             Session::MadeUp => self.is_when,
         }
     }
 
-    fn sets(&self, variable: &str, globs: &Patterns) -> bool {
+    fn sets(&self, variable: &str, globs: &[String]) -> bool {
         let Subject::Command(run) = self.subject else {
             return false;
         };
-        let value = run.command.var(variable);
-        value.is_some_and(|it| glob::any_matches(globs, it.as_str()))
+        // Windows ignores the case of a name, and the SDK gives it in upper case.
+        let in_upper_case = || {
+            let value = run.command.var(&variable.to_ascii_uppercase());
+            value.filter(|_| is_windows(self.call.event))
+        };
+        let value = run.command.var(variable).or_else(in_upper_case);
+        value.is_some_and(|it| self.value_matches(globs, it.as_str()))
     }
 
-    fn has_option(&self, name: &str, globs: &Patterns) -> bool {
+    fn value_matches(&self, globs: &[String], value: &str) -> bool {
+        let home = self.call.event.home();
+        globs
+            .iter()
+            .any(|it| glob::matches(&glob::with_home(it, home), value))
+    }
+
+    fn has_option(&self, name: &str, globs: &[String]) -> bool {
         let Subject::Command(run) = self.subject else {
             return false;
         };
         let values = flags::values(run.reading(), name);
-        let is_match = |value: &&str| glob::any_matches(globs, value);
+        let is_match = |value: &&str| self.value_matches(globs, value);
         // `--context dev --context prod` must not pass for `dev`.
         values.iter().any(is_match) && (!self.lets_through || values.iter().all(is_match))
     }
 
-    fn is_in(&self, directories: &Patterns) -> bool {
+    fn is_in(&self, directories: &[String]) -> bool {
         let Subject::Command(run) = self.subject else {
             return false;
         };
@@ -122,7 +134,7 @@ impl Judge<'_, '_, '_> {
         })
     }
 
-    fn is_on_branch(&self, globs: &Patterns) -> bool {
+    fn is_on_branch(&self, globs: &[String]) -> bool {
         self.assumed().unwrap_or_else(|| {
             self.branch()
                 .is_some_and(|it| glob::any_matches(globs, &it))
@@ -151,30 +163,22 @@ impl Judge<'_, '_, '_> {
         self.call.branch_at(&path, index)
     }
 
-    fn has_input(&self, fields: &BTreeMap<String, Field>) -> bool {
-        match (self.subject, self.assumed()) {
-            // The example of a `tool` rule is only a name.
-            (Subject::Event, Some(assumed)) => assumed,
-            _ => self.has_fields(self.call.input(), fields),
+    fn has_input(&self, fields: &BTreeMap<String, Patterns>) -> bool {
+        // The example of a `tool` rule is only a name.
+        if let (Subject::Event, Some(assumed)) = (self.subject, self.assumed()) {
+            return assumed;
         }
-    }
-
-    fn has_fields(&self, parent: &Value, fields: &BTreeMap<String, Field>) -> bool {
+        let input = self.call.input();
         fields
             .iter()
-            .all(|(name, wanted)| match (field(parent, name), wanted) {
-                (None | Some(Value::Null), _) => false,
-                (Some(value), Field::Table(fields)) => self.has_fields(value, fields),
-                (Some(Value::String(text)), Field::Text(patterns)) => {
-                    self.call.search(patterns, text).is_some()
-                }
-                (Some(value), Field::Text(patterns)) => {
-                    self.call.search(patterns, &value.to_string()).is_some()
-                }
+            .all(|(name, patterns)| match field(input, name) {
+                None | Some(Value::Null) => false,
+                Some(Value::String(text)) => self.call.search(patterns, text).is_some(),
+                Some(value) => self.call.search(patterns, &value.to_string()).is_some(),
             })
     }
 
-    fn writes(&self, patterns: &Patterns) -> bool {
+    fn writes(&self, patterns: &[String]) -> bool {
         let Subject::File(written) = self.subject else {
             return false;
         };

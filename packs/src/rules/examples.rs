@@ -11,14 +11,14 @@ use crate::guard::quoted;
 pub(super) fn check(rules: &[Rule]) -> Result<Value, String> {
     let (mut checked, mut failures) = (0, Vec::new());
     for (rule_index, rule) in rules.iter().enumerate() {
-        for (list, examples, must_match) in [
-            ("match", &rule.must_match, true),
-            ("no_match", &rule.must_not_match, false),
+        for (list, examples, should_match) in [
+            ("match", &rule.should_match, true),
+            ("no_match", &rule.should_not_match, false),
         ] {
             for (index, example) in examples.iter().enumerate() {
                 checked += 1;
-                if is_match(rules, rule_index, example)? != must_match {
-                    let problem = if must_match {
+                if is_match(rules, rule_index, example)? != should_match {
+                    let problem = if should_match {
                         "does not match"
                     } else {
                         "matches"

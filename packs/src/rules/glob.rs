@@ -3,6 +3,7 @@
 //! A stretch of the call that is [unknown](UNKNOWN) is matched only by a `*`, so a glob matches
 //! only if it would whatever the stretch turns out to be.
 
+use hookbox_sdk::files::Path;
 use hookbox_sdk::shell::UNKNOWN;
 
 /// How much a character that two globs share counts. A dot says less about a name than a letter.
@@ -38,6 +39,19 @@ pub(super) fn matches(glob: &str, text: &str) -> bool {
     alternatives
         .iter()
         .any(|it| matches_without_braces(it, text))
+}
+
+/// Lets a leading `~` also match the home, which the shell puts in its place in a call.
+pub(super) fn with_home(glob: &str, home: Option<&str>) -> String {
+    match (glob.strip_prefix('~'), home) {
+        (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => {
+            let home = Path::new(home)
+                .as_str()
+                .replace(['*', '[', '{', ',', '}'], "?");
+            format!("{{~,{home}}}{rest}")
+        }
+        _ => glob.to_owned(),
+    }
 }
 
 /// `*.{js,ts}` becomes `*.js` and `*.ts`. Braces without a comma stand for themselves.

@@ -134,7 +134,7 @@ impl Rules {
             .filter_map(|(index, rule)| subjects::find_match(index, rule, &call))
             .collect();
         let mut matched_rules = matches.iter().map(|it| &self.rules[it.rule]);
-        let is_refused = matched_rules.any(|rule| rule.refuses() && !rule.observes());
+        let is_refused = matched_rules.any(|rule| rule.refuses() && !rule.observe);
         if only_approves {
             matches.clear();
         }

@@ -22,15 +22,11 @@ pub(super) struct Project<'a> {
 
 impl<'a> Project<'a> {
     pub fn of(event: &'a Event) -> Self {
-        let is_windows = !event.project().starts_with('/')
-            || event
-                .tool_call()
-                .is_some_and(|it| it.name() == "PowerShell");
         let is_macos = event.home().is_some_and(|it| it.starts_with("/Users/"));
         let mut project = Self {
             event,
             root: Path::new(event.project()),
-            ignores_case: is_windows || is_macos,
+            ignores_case: is_windows(event) || is_macos,
             root_names: Vec::new(),
             home_names: None,
             checkout: OnceCell::new(),
@@ -74,6 +70,13 @@ impl<'a> Project<'a> {
         let subdirectory = self.root.below(&own.root).unwrap_or_default();
         (other.repository == own.repository).then(|| other.root.join(subdirectory))
     }
+}
+
+pub(super) fn is_windows(event: &Event) -> bool {
+    let is_powershell = event
+        .tool_call()
+        .is_some_and(|it| it.name() == "PowerShell");
+    is_powershell || !event.project().starts_with('/')
 }
 
 /// The start of a path, up to the first name that is unknown or, in a glob, has a wildcard.

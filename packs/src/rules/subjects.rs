@@ -53,7 +53,7 @@ fn matching_command<'r>(rule: &'r Rule, call: &Call<'_>) -> Option<&'r String> {
         if runs.is_empty() {
             return false;
         }
-        let pattern = CommandPattern::new(text);
+        let pattern = CommandPattern::new(text, call.event.home());
         runs.into_iter().any(|run| {
             pattern.matches(run.reading()) && conditions::are_met(rule, Subject::Command(run), call)
         })

@@ -7,7 +7,30 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 pub fn layer(rules: Value) -> Rules {
-    Rules::from_settings(json!({ "rules": rules })).unwrap()
+    Rules::from_settings(json!({ "rules": as_sent(rules) })).unwrap()
+}
+
+/// The tests write a single pattern or table as users may. hookbox sends a list in its place.
+fn as_sent(rules: Value) -> Value {
+    let as_list = |value: Value| {
+        if value.is_array() {
+            value
+        } else {
+            json!([value])
+        }
+    };
+    match rules {
+        Value::Array(items) => items.into_iter().map(as_sent).collect(),
+        Value::Object(table) => table
+            .into_iter()
+            .map(|(key, value)| match key.as_str() {
+                "name" | "action" | "exists" | "observe" | "remember" => (key, value),
+                "env" | "option" | "input" => (key, as_sent(value)),
+                _ => (key, as_sent(as_list(value))),
+            })
+            .collect(),
+        other => other,
+    }
 }
 
 /// The indexes of the rules that match.
@@ -27,14 +50,14 @@ fn answer(verdict: &Verdict) -> Value {
 }
 
 fn failed_examples(rules: Value) -> Value {
-    let rules = Rules::from_settings(json!({"rules": rules, "examples": true})).unwrap();
+    let rules = Rules::from_settings(json!({"rules": as_sent(rules), "examples": true})).unwrap();
     answer(&rules.judge(&Event::new(EventKind::Stop)))["failures"].take()
 }
 
 #[test]
 fn the_answer_names_each_rule_and_its_pattern_but_nothing_of_the_call() {
     let rules = layer(json!([
-        {"name": "a", "command": ["ls", "git push"], "reason": "For the host."},
+        {"name": "a", "command": ["ls", "git push"]},
         {"name": "b", "command": "rm"},
         {"name": "c", "tool": "B*", "action": "log"},
     ]));

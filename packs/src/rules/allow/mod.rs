@@ -38,7 +38,7 @@ pub(super) fn approvals<'r>(rules: &'r [Rule], call: &Call<'_>) -> Vec<Match<'r>
             Vec::from_iter(subjects::matching_tool(rule, call).map(|pattern| (0, pattern)))
         };
         for (part, pattern) in parts {
-            is_covered[part] |= !rule.observes();
+            is_covered[part] |= !rule.observe;
             is_covered_if_enforced[part] = true;
             patterns.entry(index).or_insert(pattern);
         }
@@ -50,7 +50,7 @@ pub(super) fn approvals<'r>(rules: &'r [Rule], call: &Call<'_>) -> Vec<Match<'r>
         return Vec::new();
     }
     let is_approved = !is_covered.contains(&false);
-    patterns.retain(|index, _| is_approved || rules[*index].observes());
+    patterns.retain(|index, _| is_approved || rules[*index].observe);
     let approval = |(rule, pattern): (usize, &'r String)| Match {
         rule,
         pattern,
@@ -64,7 +64,7 @@ fn covered_commands<'r>(rule: &'r Rule, call: &Call<'_>) -> Vec<(usize, &'r Stri
     let mut covered = Vec::new();
     for text in rule.command.iter() {
         for run in call.runs_of(&command_pattern::program(text)) {
-            let pattern = CommandPattern::new(text);
+            let pattern = CommandPattern::new(text, call.event.home());
             let reading = run.reading();
             let Some(end) = words::end_of_pattern(&pattern, reading).filter(|_| !run.is_launched)
             else {
@@ -80,7 +80,11 @@ fn covered_commands<'r>(rule: &'r Rule, call: &Call<'_>) -> Vec<(usize, &'r Stri
             let own_end = starts
                 .get(named)
                 .map_or(reading.args.len(), |start| end.max(*start));
+            let wrapped = &call.commands()[run.index + named];
+            let spelled_out = if glob::is_literal(text) { end } else { 0 };
+            let other_args = &run.command.args()[spelled_out..own_end];
             if words::has_only_listed_flags(&pattern, &rule.flags, reading, own_end)
+                && !words::hides_a_setting(wrapped, other_args)
                 && conditions::are_met(rule, Subject::Command(run), call)
             {
                 covered.extend((run.index..=run.index + named).map(|index| (index, text)));

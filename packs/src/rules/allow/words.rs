@@ -1,9 +1,18 @@
 //! The strict reading of a command pattern. Here every word that starts with `-` is a flag, even
 //! where we take it for a value or an operand, since a mistake would approve it unseen.
 
+use hookbox_sdk::shell::{Command, Word};
+
 use crate::commands::{Reading, Role, Style, is_option};
 use crate::rules::command_pattern::{CommandPattern, PatternWord, operand_matches};
 use crate::rules::flags::{self, Flag};
+use crate::rules::glob;
+
+/// No flag makes one of these write a file or run a program.
+const HAVE_HARMLESS_FLAGS: &str = "ls cat head tail wc grep egrep fgrep echo stat du";
+
+/// These take `NAME=value` among their operands as a variable.
+const TAKE_VARIABLES: &str = "make gmake nmake just task rake xcodebuild";
 
 /// How many arguments the pattern's words take up, if the arguments start with those words and
 /// have nothing between them.
@@ -43,6 +52,19 @@ pub(super) fn has_only_listed_flags(
             || is_implied(reading, index)
             || is_made_of(&flags, reading, index)
     })
+}
+
+/// Whether one of `args` is more than an operand: a variable, as in `make test SHELL=./x`, or a
+/// glob that would expand to a flag if a file had a name such as `--output=a`.
+pub(super) fn hides_a_setting(command: &Command, args: &[Word]) -> bool {
+    let is_among = |programs: &str| programs.split(' ').any(|it| it == command.program());
+    let is_variable = |word: &Word| !is_option(word.as_str()) && word.as_str().contains('=');
+    let may_be_flag = |word: &Word| {
+        word.is_glob() && glob::has_wildcard(word.as_str().get(..1).unwrap_or_default())
+    };
+    let mut before_dashes = args.iter().take_while(|it| *it != "--");
+    is_among(TAKE_VARIABLES) && args.iter().any(is_variable)
+        || !command.is_cmdlet() && !is_among(HAVE_HARMLESS_FLAGS) && before_dashes.any(may_be_flag)
 }
 
 /// Flags that stand side by side in a pattern may come in any order, or as a cluster.
