@@ -121,6 +121,16 @@ fn edit_tools_give_the_text_that_they_write() {
             &["a: one"],
         ),
         (
+            "Edit",
+            json!({"file_path": "a", "content": "ignored", "new_string": "one"}),
+            &["a: ignored\none"],
+        ),
+        (
+            "Write",
+            json!({"file_path": "a", "content": "one", "edits": [{"new_string": "ignored"}]}),
+            &["a: ignored\none"],
+        ),
+        (
             "NotebookEdit",
             json!({"notebook_path": "a", "new_source": "one"}),
             &["a: one"],

@@ -1,5 +1,6 @@
 //! The files that an agent's own tools name.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -69,7 +70,7 @@ fn paths(
             // Claude Code trims a path before it opens it.
             list.add_text(*access, path.trim(), false);
         }
-        if let Some(text) = text {
+        if let Some(text) = &text {
             list.set_text_from(first, text);
         }
     }
@@ -102,6 +103,8 @@ fn edits(
         }
     }
     if !shared_texts.is_empty() {
+        // A tool that takes no `edits` writes the call's own text.
+        shared_texts.extend(new_text(arguments));
         let text: Arc<str> = shared_texts.join("\n").into();
         for file in &mut list.files[..shared_files] {
             file.text = Some(Arc::clone(&text));
@@ -110,10 +113,14 @@ fn edits(
     result
 }
 
-fn new_text(arguments: &Arguments) -> Option<&str> {
-    NEW_TEXT
+/// Every text counts, so that an argument which the tool ignores cannot hide the real one.
+fn new_text(arguments: &Arguments) -> Option<Cow<'_, str>> {
+    let texts = NEW_TEXT
         .iter()
-        .find_map(|name| arguments.get(*name)?.as_str())
+        .filter_map(|name| arguments.get(*name)?.as_str());
+    texts
+        .map(Cow::Borrowed)
+        .reduce(|earlier, text| format!("{earlier}\n{text}").into())
 }
 
 fn search(arguments: &Arguments, list: &mut List<'_>) -> Result<(), String> {
