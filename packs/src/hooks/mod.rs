@@ -20,6 +20,7 @@ const SUBJECTS: &[&str] = &[
     ".ax-code",
     ".copilot",
     ".github/hooks",
+    ".github/extensions",
     ".github/copilot/settings",
     ".gemini",
     ".opencode",

@@ -30,16 +30,17 @@ const AGENT_DIRECTORIES: [(&str, &str); 6] = [
     (".github/copilot", "settings.json settings.local.json"),
     (
         ".gemini",
-        "settings.json trustedfolders.json hooks extensions",
+        "settings.json trustedfolders.json .env hooks extensions",
     ),
 ];
 
 /// Directories in which any file may be a hook, and what in them is ordinary all the same.
-const HOOK_DIRECTORIES: [(&str, &str); 2] = [
+const HOOK_DIRECTORIES: [(&str, &str); 3] = [
     (
         ".opencode",
         "*.md .gitignore agent agents command commands plans skill skills themes",
     ),
+    (".github/extensions", "*.md"),
     // Many projects keep git's hooks here.
     (
         ".github/hooks",
