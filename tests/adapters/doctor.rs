@@ -129,6 +129,21 @@ fn a_variable_switches_off_the_administrators_entries() {
 }
 
 #[test]
+fn an_env_file_can_make_gemini_distrust_a_folder() {
+    let scratch = installed(GEMINI, true);
+    for (file, line) in [
+        ("home/.env", "GEMINI_RESTRICTED_MODE=true"),
+        ("project/.env", "export GEMINI_RESTRICTED_MODE = 'true' # x"),
+        ("project/.gemini/.env", "GEMINI_CLI_TRUST_WORKSPACE=false"),
+    ] {
+        scratch.write(file, format!("A=1\r\n{line}\r\n"));
+        assert_problem(doctor(&scratch, GEMINI), file);
+    }
+    scratch.write("project/.gemini/.env", "# GEMINI_RESTRICTED_MODE=true");
+    doctor(&scratch, GEMINI).ok();
+}
+
+#[test]
 fn gemini_is_warned_of_until_the_folder_is_trusted() {
     let scratch = installed(GEMINI, false);
     assert_has(doctor(&scratch, GEMINI).ok(), "not been told to trust");

@@ -3,8 +3,9 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use super::env_file::EnvFile;
 use super::install::{PROJECT_FILE, user_dir};
-use crate::agents::inspection::{problem, switched_off_by_variable};
+use crate::agents::inspection::{problem, switched_off, switched_off_by_variable};
 use crate::agents::settings::{Scope, Settings};
 use crate::agents::wire::dir_in_variable;
 use crate::diagnostic::{Diagnostic, DiagnosticCode};
@@ -21,12 +22,20 @@ pub(super) fn check(
     dir: &Path,
 ) -> Result<Option<Diagnostic>, Diagnostic> {
     let is_set = |name, value: &str| env::var_os(name).is_some_and(|it| it == value);
+    let env_file = EnvFile::find(settings.dirs, dir);
     for (name, value) in [
         ("GEMINI_RESTRICTED_MODE", "true"),
         (TRUST_VARIABLE, "false"),
     ] {
         if is_set(name, value) {
             return Err(switched_off_by_variable(name));
+        }
+        if let Some(file) = &env_file
+            && env::var_os(name).is_none()
+            && file.get(name) == Some(value)
+        {
+            let setting = format!("`{name}={value}`");
+            return Err(switched_off(setting, "remove that line").in_file(&file.path));
         }
     }
     // A project has no say in whether it is trusted.

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "cli")]
 mod checks;
+#[cfg(feature = "cli")]
+mod env_file;
 mod event;
 #[cfg(feature = "cli")]
 mod folder_trust;
