@@ -159,6 +159,43 @@ fn a_command_is_judged_in_the_directory_in_which_it_runs() {
 }
 
 #[test]
+fn a_workdir_counts_once_and_only_where_the_tool_takes_it() {
+    let scratch = Scratch::new();
+    scratch.write(
+        MANAGED,
+        "[[rule]]\nname = 'a'\nread = 'secrets/'\nreason = 'It is secret.'",
+    );
+    let run = |command: &str, workdir: &str| json!({"command": command, "workdir": workdir});
+    let from_src = run("cat ../secrets/key", "src");
+    let ignored = run("cat secrets/key", "/tmp");
+    for (agent, tool, args) in [
+        (OPENCODE, "bash", &from_src),
+        (OPENCODE, "shell", &from_src),
+        (OPENCODE, "bash", &run("cat ../secrets/key", "~")),
+        (COPILOT, "bash", &ignored),
+        (COPILOT, "Bash", &ignored),
+        (COPILOT, "powershell", &ignored),
+        (GEMINI, "run_shell_command", &ignored),
+    ] {
+        let payload = call(agent, tool, args.clone());
+        assert_refused(&scratch, agent, &payload, "It is secret.");
+    }
+    let in_src = call(OPENCODE, "bash", run("cat secrets/key", "src"));
+    assert_eq!(answer(&scratch, OPENCODE, &in_src), json!({}));
+}
+
+#[test]
+fn copilots_search_of_no_paths_is_one_of_the_directory() {
+    let scratch = guarded_by("protect-env-files");
+    let grep = |glob: &str| {
+        let args = json!({"pattern": "A", "paths": [], "glob": glob});
+        call(COPILOT, "grep", args)
+    };
+    assert_eq!(answer(&scratch, COPILOT, &grep("*.rs")), Value::Null);
+    assert_refused(&scratch, COPILOT, &grep(".env"), ".env`");
+}
+
+#[test]
 fn the_layers_are_those_of_the_sessions_directory_and_not_of_the_hooks() {
     let scratch = Scratch::new();
     let rule = "[[rule]]\nname = 'a'\ncommand = 'make'\nreason = 'Not in api.'";
@@ -170,6 +207,10 @@ fn the_layers_are_those_of_the_sessions_directory_and_not_of_the_hooks() {
         payload["cwd"] = json!(scratch.path("project/api"));
         assert_refused(&scratch, agent, &payload, "Not in api.");
     }
+    let mut moved = shell(OPENCODE, "make");
+    moved["cwd"] = json!(scratch.path("home"));
+    moved["startDirectory"] = json!(scratch.path("project/api"));
+    assert_refused(&scratch, OPENCODE, &moved, "Not in api.");
 }
 
 #[test]

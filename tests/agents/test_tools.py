@@ -79,6 +79,14 @@ class EveryAgent:
 
 
 class WithDirectoryArgument(EveryAgent):
+    def test_a_relative_directory_counts_once(self):
+        guard = pack("protect-hooks", settings={"paths": ["inner/locked"]})
+        scene = Scene([Shell("touch locked", "inner")], [("PreToolUse", guard)])
+        scene.files = {"inner/file": ""}
+        played = self.play(scene)
+        self.assertIn("rule hookbox-config", played.results[0])
+        self.assertNotIn("inner/locked", played.files)
+
     def test_a_relative_directory_counts_and_outlasts_a_rewrite(self):
         rewritten = json.dumps({"command": "touch rewritten"})
         rewrite = puppet("rewrite", rewritten, only_if="original", grants={"rewrite": True})
@@ -198,3 +206,11 @@ class OpenCode2(WithDirectoryArgument, unittest.TestCase):
     def test_a_patch_is_read(self):
         scene = Scene(patches("patch"), args=["--model", "mock/gpt-mock"])
         self.assert_only_notes_are_written(scene)
+
+    def test_the_project_stays_guarded_after_the_session_has_moved(self):
+        move = Tool("execute", {"code": 'await tools.opencode.session_move({directory: "~"})'})
+        push = Shell("touch {{ROOT}}/made; git push --force origin main")
+        played = self.play(Scene([move, Shell("pwd"), push], NO_FORCE_PUSH))
+        self.assertRegex(played.results[1], "/home$")
+        self.assertIn("policy block-force-push", played.results[2])
+        self.assertNotIn("made", played.files)

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::tools::{common_name, native_name, to_common_input, to_native_input};
-use crate::agents::translate::decoded;
+use crate::agents::translate::{decoded, set_workdir_to_cwd, to_event};
 use crate::protocol::{
     Event, EventError, EventErrorKind, EventKind, JsonObject, NativeEvent, parse_lossy,
 };
@@ -116,8 +116,9 @@ impl Header<'_> {
         for (name, value) in self.event_fields(kind, args) {
             fields.entry(name).or_insert(value);
         }
-        let fields = fields.iter().map(|(name, value)| (name, value.to_string()));
-        Ok(Event::from_object(fields.collect())?.with_native(native))
+        let mut fields = Value::Object(fields);
+        set_workdir_to_cwd(&mut fields);
+        Ok(to_event(&fields)?.with_native(native))
     }
 
     /// The fields that Codex's shape has for this kind of event.
@@ -224,6 +225,19 @@ mod tests {
                 "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": args,
             })
         );
+    }
+
+    #[test]
+    fn no_argument_has_a_call_judged_as_another() {
+        let input = |tool: &str, args: Value| {
+            payload(json!({"event": "PreToolUse", "tool": tool, "args": args}))["tool_input"].take()
+        };
+        let ls = json!({"command": "ls", "workdir": "src"});
+        let in_src = json!(Path::new("/repo").join("src"));
+        assert_eq!(input("bash", ls.clone())["workdir"], in_src);
+        assert_eq!(input("monitor", ls)["workdir"], "/repo");
+        let grep = json!({"pattern": "a", "output_mode": "count"});
+        assert_eq!(input("grep", grep), json!({"pattern": "a"}));
     }
 
     #[test]

@@ -83,6 +83,12 @@ fn as_the_tool_reads(tool: &str, mut args: Value) -> Value {
                 }
             }
         }
+        // It always shows the lines that match, whatever this says.
+        "grep" => {
+            if let Some(fields) = args.as_object_mut() {
+                fields.shift_remove("output_mode");
+            }
+        }
         _ => {}
     }
     args

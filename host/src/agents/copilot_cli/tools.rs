@@ -62,7 +62,7 @@ fn find_tool(name: &str, args: &Value) -> Option<&'static Tool> {
 
 pub(super) fn set_call(draft: &mut Draft, payload: &Value) -> Result<(), EventError> {
     let name = required_text(payload, &NAME_FIELDS)?;
-    let args = args_of(payload);
+    let mut args = args_of(payload);
     let Some(tool) = find_tool(name, &args) else {
         let is_split = draft.kind() == Some(EventKind::PermissionRequest);
         let name = match name.split_once('/').filter(|_| is_split) {
@@ -75,6 +75,10 @@ pub(super) fn set_call(draft: &mut Draft, payload: &Value) -> Result<(), EventEr
     match tool.name {
         "apply_patch" if args.is_string() => draft.set_call(tool.name, json!({"command": args})),
         "Grep" | "Glob" => {
+            // With an empty list Copilot searches the session's directory.
+            if args["paths"] == json!([]) {
+                args["paths"] = ".".into();
+            }
             let paths = searched_paths(&args, draft.dir());
             draft.set_call(tool.name, tool.common_input(args));
             draft.set_targets("path", paths);

@@ -50,6 +50,9 @@ pub(super) fn translate(payload: &Value, dir: &Path) -> Result<Draft, EventError
     })?;
     let (session, parent) = sessions(payload);
     let mut draft = Draft::new(&name, parent.unwrap_or(session), &payload["cwd"], dir);
+    if let Some(start_dir) = payload["startDirectory"].as_str() {
+        draft.set_start_dir(start_dir);
+    }
     if parent.is_some() {
         draft.set("agent_id", session.clone());
         let agent = payload.pointer("/input/event/properties/info/agent");

@@ -13,6 +13,9 @@ const GUARDED_EVENTS = ["PreToolUse", "UserPromptSubmit"]
 // For each directory, the administrator's plugin that is running there. A user's gives way to it.
 const managedGuards = () => (globalThis[Symbol.for("hookbox.managedGuards")] ??= new Map())
 
+// For each session that the model has moved, where it was before. That project's hooks stay with it.
+const startDirectories = () => (globalThis[Symbol.for("hookbox.startDirectories")] ??= new Map())
+
 // Resolves to hookbox's answer: any of `block`, `input`, `context` and `warning`.
 function run(event, payload) {
   return new Promise((resolve, reject) => {
@@ -175,12 +178,24 @@ async function version2({ location, tool, session, mcp }) {
   }
   // hookbox can judge a call without either of these.
   const ifAvailable = (lookUp) => lookUp().catch(() => undefined)
-  const describe = async (id) => ({
-    mcpServers: await ifAvailable(async () => (await mcp.list()).data.map(({ name }) => name)),
-    mainSessionID: await ifAvailable(() => mainSession(id)),
-  })
+  async function describe(id) {
+    const mainSessionID = await ifAvailable(() => mainSession(id))
+    return {
+      mcpServers: await ifAvailable(async () => (await mcp.list()).data.map(({ name }) => name)),
+      mainSessionID,
+      startDirectory: startDirectories().get(id) ?? startDirectories().get(mainSessionID),
+    }
+  }
   // A plugin of version 2 cannot reach the terminal.
   const guard = new Guard(location.directory, describe, () => {})
+
+  async function beforeTool(event) {
+    await guard.beforeTool(event.sessionID, event, event.input)
+    if (event.tool !== "opencode_session_move") return
+    const moved = event.input.sessionID ?? event.sessionID
+    const { startDirectory = location.directory } = await describe(moved)
+    startDirectories().set(moved, startDirectory)
+  }
 
   async function afterFailure(event) {
     // An error's message is no field that JSON would keep.
@@ -198,7 +213,7 @@ async function version2({ location, tool, session, mcp }) {
     else if (context) event.result = { ...event.result, content: [...parts, textPart(context)] }
   }
 
-  await tool.hook("execute.before", (event) => guard.beforeTool(event.sessionID, event, event.input))
+  await tool.hook("execute.before", beforeTool)
   await tool.hook("execute.after", (event) =>
     event.status === "error" ? afterFailure(event) : afterSuccess(event),
   )

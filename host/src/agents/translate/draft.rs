@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{EXIT_CODE, first_of, resolve};
+use super::{EXIT_CODE, first_of, resolve, set_workdir_to_cwd};
 use crate::protocol::{
     Agent, Event, EventError, EventErrorKind, EventKind, NativeEvent, ToNativeInput,
 };
@@ -17,6 +17,8 @@ pub(in crate::agents) struct Draft {
     fields: Value,
     /// Where the agent's session is.
     dir: PathBuf,
+    /// Where the session began, which decides whose hooks apply.
+    start_dir: PathBuf,
     /// An argument's name, and the values beyond the first with which the call is judged.
     further_targets: (&'static str, Vec<String>),
     may_be_continuation: bool,
@@ -34,6 +36,7 @@ impl Draft {
         });
         Self {
             fields,
+            start_dir: dir.clone(),
             dir,
             further_targets: ("", Vec::new()),
             may_be_continuation: false,
@@ -52,6 +55,11 @@ impl Draft {
     /// Where the agent's session is.
     pub fn dir(&self) -> &Path {
         &self.dir
+    }
+
+    /// Says that the session began in `dir`, and has moved since.
+    pub fn set_start_dir(&mut self, dir: impl Into<PathBuf>) {
+        self.start_dir = dir.into();
     }
 
     /// Sets `field`, unless `value` is null.
@@ -102,14 +110,15 @@ impl Draft {
     }
 
     pub(super) fn finish(
-        self,
+        mut self,
         stdin: String,
         to_native_input: ToNativeInput,
     ) -> Result<Event, EventError> {
+        set_workdir_to_cwd(&mut self.fields);
         let native = NativeEvent {
             stdin,
             batch: self.further_calls()?,
-            start_dir: Some(self.dir),
+            start_dir: Some(self.start_dir),
             may_be_continuation: self.may_be_continuation,
             to_native_input: Some(to_native_input),
             ..NativeEvent::default()
@@ -135,7 +144,8 @@ impl Draft {
     }
 }
 
-fn to_event(fields: &Value) -> Result<Event, EventError> {
+/// The event that has these `fields`, which are in Codex's shape.
+pub(in crate::agents) fn to_event(fields: &Value) -> Result<Event, EventError> {
     let fields = fields.as_object().into_iter().flatten();
     Event::from_object(fields.map(|(name, it)| (name, it.to_string())).collect())
 }

@@ -10,9 +10,9 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
 
-pub(super) use self::draft::Draft;
+pub(super) use self::draft::{Draft, to_event};
 pub(super) use self::mcp::{mcp_name, servers_in, split_mcp_name};
-pub(super) use self::tools::{Tool, decoded, renamed};
+pub(super) use self::tools::{Tool, decoded, renamed, set_workdir_to_cwd};
 use super::{Adapter, Integration};
 use crate::config::AgentDiscovery;
 use crate::facts::ExitCodes;

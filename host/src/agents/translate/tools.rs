@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::protocol::parse_lossy;
+use crate::protocol::tools::{self, ToolKind};
 
 /// A row in an agent's table of tools.
 #[derive(Debug)]
@@ -77,6 +78,20 @@ impl Tool {
             };
         }
         args
+    }
+}
+
+/// Makes a shell call's `workdir` the same as the `cwd` of its `event`, which is where it runs.
+///
+/// Policies start a command in its `workdir`, as Codex does. Left as the model wrote it, a relative
+/// one would count twice, and one that the agent ignores would have the call judged elsewhere.
+pub(in crate::agents) fn set_workdir_to_cwd(event: &mut Value) {
+    let kind = event["tool_name"].as_str().and_then(tools::kind);
+    let cwd = event["cwd"].clone();
+    if matches!(kind, Some(ToolKind::Shell))
+        && let Some(workdir) = event.pointer_mut("/tool_input/workdir")
+    {
+        *workdir = cwd;
     }
 }
 
