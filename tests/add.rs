@@ -301,3 +301,15 @@ fn edits_of_one_layer_at_the_same_time_lose_nothing() {
         );
     }
 }
+
+#[test]
+fn changing_a_pack_in_one_layer_names_its_entry_in_another() {
+    let scratch = Scratch::new();
+    scratch.run(&["add", "--user", PACK]).ok();
+    let added = scratch.run(&["add", PACK, "--mode", "observe"]);
+    for part in [USER, "also runs from here", "with --user"] {
+        assert_has(&added.stderr, part);
+    }
+    added.ok();
+    assert_eq!(force_push(&scratch), "block");
+}

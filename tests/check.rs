@@ -166,3 +166,10 @@ fn it_needs_exactly_one_call() {
         assert_has(scratch.run(&[&["check"], args].concat()).error(), error);
     }
 }
+
+#[test]
+fn a_refusal_by_a_managed_guard_says_so() {
+    let scratch = managed(&pack("block-force-push"));
+    let outcome = check(&scratch, &["git push -f"]);
+    assert_has(&outcome["reason"], "An administrator manages this guard");
+}

@@ -15,7 +15,7 @@ use crate::protocol::Agent;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// The agent whose user settings hold the hooks
+    /// The agent whose user settings hold the hooks. Only those of Codex and Claude Code can move
     #[arg(value_enum)]
     agent: Agent,
     /// Move and trust every hook that can move, without asking

@@ -34,8 +34,7 @@ pub(crate) async fn check(hooks: &Hooks, call: &ToolCall) -> anyhow::Result<Chec
     let event = call.event(&hooks.dir, hooks.host.search().dirs.home.as_deref())?;
     let preview = Preview::new(hooks.clone(), Simulation::default());
     let mut outcome = preview.judge(&event).await;
-    let warnings = hooks.warnings().map(str::to_owned);
-    outcome.warnings.splice(0..0, warnings);
+    hooks.explain(&mut outcome, hooks.diagnostics().cloned().collect());
     let view = preview.view(&event).await;
     preview.end().await;
     Ok(Checked {

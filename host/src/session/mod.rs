@@ -148,11 +148,7 @@ impl Session {
             overrides.finish(&mut outcome);
         }
         hooks.limit_stop_blocks(event, &mut outcome).await;
-        let mut diagnostics = self.configuration_diagnostics(event);
-        hooks.explain_provenance(&mut outcome, &mut diagnostics);
-        let warnings = diagnostics.iter().map(ToString::to_string);
-        outcome.warnings.splice(0..0, warnings);
-        outcome.diagnostics.splice(0..0, diagnostics);
+        hooks.explain(&mut outcome, self.configuration_diagnostics(event));
         if let Err(diagnostic) = hooks.log(event, &outcome) {
             outcome.warn(*diagnostic);
         }

@@ -11,9 +11,16 @@ const FROM_MANAGED: &str =
     "An administrator manages this guard, so no setting of the project or the user changes it.";
 
 impl Hooks {
-    /// Explains each refusal by an approved copy or by a managed guard. `warnings` are those about
-    /// the configuration that come with this outcome.
-    pub(super) fn explain_provenance(&self, outcome: &mut Outcome, warnings: &mut Vec<Diagnostic>) {
+    /// Puts `diagnostics`, which are about the configuration, ahead of the outcome's own warnings,
+    /// and explains each refusal by an approved copy or by a managed guard.
+    pub(crate) fn explain(&self, outcome: &mut Outcome, mut diagnostics: Vec<Diagnostic>) {
+        self.explain_provenance(outcome, &mut diagnostics);
+        let warnings = diagnostics.iter().map(ToString::to_string);
+        outcome.warnings.splice(0..0, warnings);
+        outcome.diagnostics.splice(0..0, diagnostics);
+    }
+
+    fn explain_provenance(&self, outcome: &mut Outcome, warnings: &mut Vec<Diagnostic>) {
         if !outcome.decision.is_objection() || outcome.updated_output.is_some() {
             return;
         }

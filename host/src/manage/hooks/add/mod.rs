@@ -18,7 +18,7 @@ pub(crate) use self::triggers::triggers;
 pub(crate) use self::write::{Action, WrittenEntry};
 use super::{Confirm, LoadedHooks};
 use crate::audit::ActionName;
-use crate::config::{HookboxLayer, LayerFiles, Matcher, Mode, Source};
+use crate::config::{Hook, HookboxLayer, LayerFiles, Matcher, Mode, Source};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::files;
 use crate::host::Host;
@@ -93,6 +93,10 @@ pub(crate) async fn add(
     for entry in &mut entries {
         let written = write::write(entry, &request.options, &mut files)?;
         report.warnings.extend(warnings(entry, &written.file));
+        if !request.options.settings.is_empty() || request.options.mode.is_some() {
+            let elsewhere = same_pack_in_other_layers(entry, &loaded, &layer);
+            report.warnings.extend(elsewhere);
+        }
         report.entries.push(written);
     }
     match &lock {
@@ -224,6 +228,34 @@ fn warnings(entry: &PlannedEntry<'_>, file: &Path) -> Vec<Diagnostic> {
         warnings.push(disabled.for_hook(key).with_fix(fix));
     }
     warnings
+}
+
+/// Settings belong to one entry, so a person who loosens a pack is still refused by its other entries.
+fn same_pack_in_other_layers(
+    entry: &PlannedEntry<'_>,
+    loaded: &LoadedHooks,
+    layer: &Arc<HookboxLayer>,
+) -> Vec<Diagnostic> {
+    let elsewhere = loaded.review.hooks.iter();
+    let elsewhere = elsewhere.filter(|other| other.is_written() && other.layer() != Some(layer));
+    let same_pack = elsewhere
+        .map(|other| &other.hook)
+        .filter(|hook| hook.pack() == Some(&entry.name) && hook.event == entry.event);
+    let warning = |hook: &Hook| {
+        let message = format!(
+            "`{}` also runs from here, with its own settings",
+            entry.name
+        );
+        let fix = match hook.source {
+            Source::Managed => "only an administrator can change that entry",
+            Source::User => "to change that entry, repeat this command with --user",
+            _ => "to change that entry, repeat this command for the project",
+        };
+        Diagnostic::new(DiagnosticCode::Misplaced, Effect::Advisory, message)
+            .at(&hook.origin)
+            .with_fix(fix)
+    };
+    same_pack.map(warning).collect()
 }
 
 /// Reads the saved files back, and approves exactly `entries` in them.
