@@ -65,6 +65,12 @@ pub(crate) fn write_users_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
 }
 
+/// Removes a file that [`write_users_file`] has created. A symbolic link to it stays.
+#[cfg(feature = "cli")]
+pub(crate) fn remove_users_file(path: &Path) -> io::Result<()> {
+    fs::remove_file(follow_links(path)?)
+}
+
 /// Makes hookbox's processes take turns at editing the files in a directory. The directory itself
 /// is locked, so that no lock file is left among the user's files.
 #[cfg(feature = "cli")]

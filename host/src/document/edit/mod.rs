@@ -293,7 +293,7 @@ impl EditableFile {
     pub fn restore(&self) -> io::Result<()> {
         match &self.saved {
             Some(bytes) => files::write_users_file(&self.path, bytes),
-            None => fs::remove_file(&self.path),
+            None => files::remove_users_file(&self.path),
         }
     }
 }

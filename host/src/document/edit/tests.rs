@@ -159,6 +159,19 @@ fn saving_does_not_overwrite_someone_elses_change() {
     assert_eq!(fs::read_to_string(&path).unwrap(), "theirs = 1\n");
 }
 
+#[cfg(unix)]
+#[test]
+fn undoing_the_creation_of_a_linked_file_keeps_the_link() {
+    let dir = tempfile::tempdir().unwrap();
+    let (link, target) = (dir.path().join("a.toml"), dir.path().join("b.toml"));
+    std::os::unix::fs::symlink(&target, &link).unwrap();
+    let mut file = EditableFile::read(&link).unwrap();
+    file.set("/ours", &json!(1)).unwrap();
+    file.save().unwrap();
+    file.restore().unwrap();
+    assert!(link.is_symlink() && !target.exists());
+}
+
 #[test]
 fn removing_a_json_member_leaves_its_neighbours_on_their_lines() {
     let text = "{\"a\": 1,\r\n  \"b\": 2, \"c\": 3,\n  \"d\": 4\n}";
