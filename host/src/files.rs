@@ -43,6 +43,11 @@ fn too_large(limit: usize) -> io::Error {
 
 /// Replaces one of hookbox's own files, which only the user may read.
 pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // The write would end an embedder's process with a signal.
+    if bytes.len() as u64 > platform::file_size_limit() {
+        let message = "File too large for `ulimit -f`";
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
     platform::create_private_dir(parent(path))?;
     replace(path, bytes, &tempfile::Builder::new(), |_| Ok(()))
 }

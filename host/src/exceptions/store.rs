@@ -105,8 +105,7 @@ impl Store {
             version: VERSION,
             contents,
         })?;
-        // Writing past `ulimit -f` would raise a signal, and the refusal would never be delivered.
-        if bytes.len() > MAX_FILE_BYTES || bytes.len() as u64 > platform::file_size_limit() {
+        if bytes.len() > MAX_FILE_BYTES {
             return Err(ErrorKind::FileTooLarge.into());
         }
         files::write_private(&self.file(), &bytes)

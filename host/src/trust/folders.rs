@@ -158,9 +158,6 @@ impl Store {
             return Ok(());
         }
         let bytes = serde_json::to_vec(record)?;
-        if platform::file_size_limit() < bytes.len() as u64 {
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
         // This fails in another user's store, where root must leave no file of its own.
         platform::create_private_dir(&self.dir)?;
         files::write_private(&record_file(&self.state_dir, folder)?, &bytes)

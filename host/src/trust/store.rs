@@ -12,8 +12,7 @@ use crate::config::{Config, Search, Source};
 use crate::diagnostic::{ConfigError, ConfigErrorKind};
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
 use crate::dirs::Dirs;
-use crate::files::MIB;
-use crate::{files, platform};
+use crate::files::{self, MIB};
 
 const STORE_DIR: &str = "trust";
 pub(super) const LAYERS_DIR: &str = "layers";
@@ -215,7 +214,7 @@ impl Store {
             // are nested more deeply than the JSON parser allows.
             let within_limit = files::read_to_limit(&*bytes, MAX_FILE_BYTES, 0)?;
             serde_json::from_slice::<T>(&within_limit)?;
-            write_within_size_limit(file, &bytes)
+            files::write_private(file, &bytes)
         };
         write().map_err(|error| unwritable(file, &error))
     }
@@ -230,17 +229,8 @@ impl Store {
         if files::read(&file, MAX_COMPONENT_BYTES).is_ok_and(|kept| kept == bytes) {
             return Ok(());
         }
-        write_within_size_limit(&file, bytes).map_err(|error| unwritable(&file, &error))
+        files::write_private(&file, bytes).map_err(|error| unwritable(&file, &error))
     }
-}
-
-/// A write past `ulimit -f` would end an embedder's process with a signal.
-fn write_within_size_limit(file: &Path, bytes: &[u8]) -> io::Result<()> {
-    if platform::file_size_limit() < bytes.len() as u64 {
-        let message = "File too large for `ulimit -f`";
-        return Err(io::Error::new(ErrorKind::FileTooLarge, message));
-    }
-    files::write_private(file, bytes)
 }
 
 fn layer_file_name(layer: &str) -> PathBuf {
