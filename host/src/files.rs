@@ -1,10 +1,12 @@
-//! Reading files within a size limit, and replacing them atomically.
+//! Reading files within a size limit, locking them, and replacing them atomically.
 
 #[cfg(feature = "cli")]
 use std::fs;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use crate::platform;
 
@@ -74,6 +76,21 @@ pub(crate) fn write_users_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
 #[cfg(feature = "cli")]
 pub(crate) fn remove_users_file(path: &Path) -> io::Result<()> {
     fs::remove_file(follow_links(path)?)
+}
+
+/// Locks `file`, or gives up after about `patience`: the process that has the lock may be stopped.
+pub(crate) fn lock_within(file: &File, patience: Duration) -> io::Result<()> {
+    let started = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(()),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) if started.elapsed() > patience => {
+                return Err(io::Error::other("another process holds its lock"));
+            }
+            Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(2)),
+        }
+    }
 }
 
 /// Makes hookbox's processes take turns at editing the files in a directory. The directory itself

@@ -1,10 +1,9 @@
 //! The file of refusals and exceptions. Only the user can read it.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -87,17 +86,8 @@ impl Store {
     fn lock(&self) -> io::Result<File> {
         platform::create_private_dir(&self.dir)?;
         let (lock, _) = platform::open_private_log(&self.dir.join("lock"))?;
-        let deadline = Instant::now() + LOCK_PATIENCE;
-        loop {
-            match lock.try_lock() {
-                Ok(()) => return Ok(lock),
-                Err(TryLockError::Error(error)) => return Err(error),
-                Err(TryLockError::WouldBlock) if Instant::now() > deadline => {
-                    return Err(io::Error::other("another process keeps it locked"));
-                }
-                Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(2)),
-            }
-        }
+        files::lock_within(&lock, LOCK_PATIENCE)?;
+        Ok(lock)
     }
 
     fn write(&self, contents: &Contents) -> io::Result<()> {

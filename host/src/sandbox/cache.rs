@@ -2,14 +2,13 @@
 //! user can have written it, and nothing has written to it since hookbox did.
 
 use std::cmp::Reverse;
-use std::fs::{self, File, FileTimes, TryLockError};
+use std::fs::{self, File, FileTimes};
 use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use crate::digest::Digest;
-use crate::files::MIB;
+use crate::files::{self, MIB};
 use crate::platform;
 
 const MAX_UNUSED: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -72,21 +71,11 @@ impl<'a> CacheEntry<'a> {
         let path = self.path.with_extension("lock");
         let mut options = platform::private_file();
         let file = options.write(true).create(true).open(&path).ok()?;
-        let started = Instant::now();
-        loop {
-            match file.try_lock() {
-                Ok(()) => {
-                    return Some(CompileLock {
-                        path,
-                        _locked: file,
-                    });
-                }
-                Err(TryLockError::WouldBlock) if started.elapsed() < MAX_WAIT => {
-                    thread::sleep(Duration::from_millis(20));
-                }
-                Err(_) => return None,
-            }
-        }
+        files::lock_within(&file, MAX_WAIT).ok()?;
+        Some(CompileLock {
+            path,
+            _locked: file,
+        })
     }
 
     /// Replaces the file by renaming, since another process may have the old one mapped.

@@ -1,14 +1,12 @@
 //! Taking turns at writing to the trust store.
 
-use std::fs::{File, TryLockError};
-use std::time::{Duration, Instant};
-use std::{io, thread};
+use std::fs::File;
+use std::io;
+use std::time::Duration;
 
 use super::store::{Store, unwritable};
 use crate::diagnostic::ConfigError;
-use crate::platform;
-
-const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(2);
+use crate::{files, platform};
 
 /// Held while writing. Readers need no lock, because each file is replaced in one step.
 #[derive(Debug)]
@@ -24,19 +22,7 @@ impl Store {
 
     /// As [`Self::lock`], but gives up after about `patience`.
     pub(super) fn lock_within(&self, patience: Duration) -> Result<Lock, ConfigError> {
-        let deadline = Instant::now() + patience;
-        self.lock_with(|file| {
-            loop {
-                match file.try_lock() {
-                    Ok(()) => return Ok(()),
-                    Err(TryLockError::Error(error)) => return Err(error),
-                    Err(TryLockError::WouldBlock) if Instant::now() > deadline => {
-                        return Err(io::Error::other("another process holds its lock"));
-                    }
-                    Err(TryLockError::WouldBlock) => thread::sleep(LOCK_POLL_INTERVAL),
-                }
-            }
-        })
+        self.lock_with(|file| files::lock_within(file, patience))
     }
 
     fn lock_with(&self, wait: impl FnOnce(&File) -> io::Result<()>) -> Result<Lock, ConfigError> {
