@@ -1,10 +1,8 @@
 //! Reading files within a size limit, locking them, and replacing them atomically.
 
-#[cfg(feature = "cli")]
-use std::fs;
-use std::fs::{File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -128,8 +126,7 @@ pub(crate) fn for_everyone<E: From<io::Error>>(
 }
 
 /// Unlike `canonicalize`, this also follows a link whose target does not exist yet.
-#[cfg(feature = "cli")]
-fn follow_links(path: &Path) -> io::Result<std::path::PathBuf> {
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
     const MAX_LINKS: usize = 40;
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
@@ -143,8 +140,7 @@ fn follow_links(path: &Path) -> io::Result<std::path::PathBuf> {
 
 /// Where a write to `path` would go: every link on the way is followed, whether or not its target
 /// exists yet.
-#[cfg(feature = "cli")]
-pub(crate) fn resolve_links(path: &Path) -> io::Result<std::path::PathBuf> {
+pub(crate) fn resolve_links(path: &Path) -> io::Result<PathBuf> {
     let path = follow_links(path)?;
     match (dunce::canonicalize(&path), path.file_name()) {
         (Err(error), Some(name)) if error.kind() == io::ErrorKind::NotFound => {

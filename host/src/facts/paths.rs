@@ -23,6 +23,9 @@ pub(super) fn kind(path: &Path) -> io::Result<PathKind> {
 
 /// `path` with every link followed. Unlike `canonicalize`, this also works for a file that does
 /// not exist yet, and for a link to one: writing to that link would create the file.
+///
+/// [`files::resolve_links`](crate::files::resolve_links) would also correct the case of each name,
+/// and a policy compares the result with the paths in its event.
 pub(super) fn real(path: &Path) -> io::Result<PathBuf> {
     let mut resolved = PathBuf::new();
     let mut links_left = MAX_LINKS;

@@ -254,11 +254,7 @@ fn store_error(path: &Path, message: String) -> ConfigError {
     ConfigError::new(path, None, message).with_kind(ConfigErrorKind::TrustStore)
 }
 
-/// `path` without symbolic links, as far as it exists.
+/// A path that cannot be resolved stays as it is. No store can be read through it either.
 fn without_links(path: &Path) -> PathBuf {
-    let real = path.ancestors().find_map(|known| {
-        let rest = path.strip_prefix(known).ok()?;
-        Some(dunce::canonicalize(known).ok()?.join(rest))
-    });
-    real.unwrap_or_else(|| path.to_owned())
+    files::resolve_links(path).unwrap_or_else(|_| path.to_owned())
 }
