@@ -13,6 +13,33 @@ pub(crate) fn is_root(dir: &Path) -> bool {
         .is_ok_and(|metadata| !metadata.is_dir() || git.join("HEAD").exists())
 }
 
+/// A clone, or one of its linked worktrees.
+pub(crate) struct Checkout<'a> {
+    pub root: &'a Path,
+    /// The git directory that all worktrees of the repository share.
+    pub common_dir: PathBuf,
+}
+
+impl<'a> Checkout<'a> {
+    /// The innermost checkout that holds `dir`.
+    pub fn around(dir: &'a Path) -> Option<Self> {
+        let root = dir.ancestors().find(|dir| is_root(dir))?;
+        let common_dir = match Worktree::at(root) {
+            Some(worktree) if worktree.registered => worktree.common_dir,
+            _ => root.join(".git"),
+        };
+        Some(Self { root, common_dir })
+    }
+
+    /// The same folder in the main checkout, if this is a linked worktree.
+    pub fn in_main_checkout(&self, folder: &Path) -> Option<PathBuf> {
+        let main = self.common_dir.parent()?;
+        let inner = folder.strip_prefix(self.root).ok()?;
+        let is_linked = main != self.root && self.common_dir.ends_with(".git");
+        is_linked.then(|| main.join(inner).components().collect())
+    }
+}
+
 /// A checkout whose `.git` is a file that names `<common>/worktrees/<name>`.
 pub(crate) struct Worktree {
     /// The directory that all worktrees of the repository share.

@@ -8,7 +8,7 @@ use std::fmt;
 use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
 
-use super::git::{self, Worktree};
+use super::git::Checkout;
 use super::locations::{PROJECT_DIR, without_dots};
 use crate::config::{HookboxLayer, Search, Source};
 use crate::dirs::Dirs;
@@ -183,31 +183,6 @@ fn id(common_dir: &Path, root: &Path, folder: &Path) -> String {
     match folder.strip_prefix(root) {
         Ok(inner) if folder != root => format!("{}#{}", common_dir.display(), inner.display()),
         _ => common_dir.display().to_string(),
-    }
-}
-
-struct Checkout<'a> {
-    root: &'a Path,
-    /// The git directory that all worktrees of the repository share.
-    common_dir: PathBuf,
-}
-
-impl<'a> Checkout<'a> {
-    fn around(dir: &'a Path) -> Option<Self> {
-        let root = dir.ancestors().find(|dir| git::is_root(dir))?;
-        let common_dir = match Worktree::at(root) {
-            Some(worktree) if worktree.registered => worktree.common_dir,
-            _ => root.join(".git"),
-        };
-        Some(Self { root, common_dir })
-    }
-
-    /// The same folder in the main checkout, if this is a linked worktree.
-    fn in_main_checkout(&self, folder: &Path) -> Option<PathBuf> {
-        let main = self.common_dir.parent()?;
-        let inner = folder.strip_prefix(self.root).ok()?;
-        let is_linked = main != self.root && self.common_dir.ends_with(".git");
-        is_linked.then(|| main.join(inner).components().collect())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::config::git::{self, Worktree};
+use crate::config::git::Checkout;
 use crate::config::{CommandHandler, HookboxLayer, Source};
 use crate::protocol::{Dialect, Event};
 
@@ -74,11 +74,7 @@ impl Dirs<'_> {
 
 /// The git directory that the checkout around `dir` shares with its worktrees.
 fn repository(dir: &Path) -> Option<PathBuf> {
-    let root = dir.ancestors().find(|dir| git::is_root(dir))?;
-    Some(match Worktree::at(root) {
-        Some(worktree) if worktree.registered => worktree.common_dir,
-        _ => root.join(".git"),
-    })
+    Some(Checkout::around(dir)?.common_dir)
 }
 
 fn words_of(handler: &CommandHandler) -> Vec<String> {
