@@ -25,30 +25,54 @@ pub(super) struct Key {
     pub rule: Rule,
 }
 
-/// The keys that have a known prefix or one of `prefixes`, and then the private keys.
+/// The keys that have a known prefix or one of `prefixes`, then the private keys, and then the
+/// secrets in Slack's webhook URLs.
 pub(super) fn find<'a>(text: &'a str, prefixes: &'a [String]) -> impl Iterator<Item = Key> + 'a {
     let words = runs(text, is_key_byte).filter(|word| word.len() >= MIN_KEY_LENGTH);
     let keys = words.filter_map(move |word| key_in(text, word, prefixes));
-    keys.chain(private_keys(text))
+    keys.chain(private_keys(text)).chain(slack_webhooks(text))
 }
 
-/// AWS's secret keys have no prefix, so these are found by the name before them.
-pub(super) fn aws_secret_keys(text: &str) -> impl Iterator<Item = Key> + '_ {
-    const LENGTH: usize = 40;
-    let values = runs(text, is_base64_byte).filter(|run| run.len() == LENGTH);
-    values.filter_map(|place| {
+/// AWS's secret keys and session tokens have no prefix, so these are found by the name before them.
+pub(super) fn aws_secrets(text: &str) -> impl Iterator<Item = Key> + '_ {
+    const SECRET_KEY_LENGTH: usize = 40;
+    const MIN_TOKEN_LENGTH: usize = 100;
+    runs(text, is_base64_byte).filter_map(|place| {
+        let names: &[&str] = match place.len() {
+            SECRET_KEY_LENGTH => &["secret_access_key", "SecretAccessKey", "aws_secret_key"],
+            MIN_TOKEN_LENGTH.. => &["aws_session_token", "aws_security_token", "SessionToken"],
+            _ => return None,
+        };
         let before = text[..place.start].trim_end_matches([' ', '\t', '=', ':', '"', '\'', '\\']);
-        let is_named = ["secret_access_key", "SecretAccessKey", "aws_secret_key"]
-            .iter()
-            .any(|name| {
-                let end = before.get(before.len().saturating_sub(name.len())..);
-                end.is_some_and(|end| end.eq_ignore_ascii_case(name))
-            });
+        let is_named = names.iter().any(|name| {
+            let end = before.get(before.len().saturating_sub(name.len())..);
+            end.is_some_and(|end| end.eq_ignore_ascii_case(name))
+        });
+        let after_padding = text[place.end..].trim_start_matches('=');
         is_named.then_some(Key {
-            place,
+            place: place.start..text.len() - after_padding.len(),
             rule: Rule::Aws,
         })
     })
+}
+
+/// The last part of each webhook's path, unless it is a placeholder such as `XXXXXXXX`.
+fn slack_webhooks(text: &str) -> impl Iterator<Item = Key> + '_ {
+    const MIN_LENGTH: usize = 24;
+    text.match_indices("hooks.slack.com/")
+        .filter_map(|(start, host)| {
+            let rest = &text[start + host.len()..];
+            let after = rest.trim_start_matches(|it: char| it.is_ascii_alphanumeric() || it == '/');
+            let path = &rest[..rest.len() - after.len()];
+            let (_, secret) = path.rsplit_once('/')?;
+            let is_mixed =
+                secret.contains(char::is_lowercase) && !secret.chars().all(char::is_lowercase);
+            let end = text.len() - after.len();
+            (secret.len() >= MIN_LENGTH && is_mixed).then_some(Key {
+                place: end - secret.len()..end,
+                rule: Rule::Slack,
+            })
+        })
 }
 
 /// Each longest stretch of bytes that `is_part` accepts. It must accept only ASCII.

@@ -81,7 +81,7 @@ impl RedactSecrets {
     }
 
     fn keys_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Key> + 'a {
-        let keys = keys::find(text, &self.prefixes).chain(keys::aws_secret_keys(text));
+        let keys = keys::find(text, &self.prefixes).chain(keys::aws_secrets(text));
         keys.filter(|key| !self.ignore.contains(&key.rule))
     }
 

@@ -46,6 +46,18 @@ fn a_key_is_masked_to_its_end_and_the_rest_is_kept() {
             "aws_secret_access_key = [aws]\n",
         ),
         (
+            format!("AWS_SESSION_TOKEN={run}/{run}+{run}== b"),
+            "AWS_SESSION_TOKEN=[aws] b",
+        ),
+        (
+            format!(r#"{{"SessionToken": "{run}{run}{run}"}}"#),
+            r#"{"SessionToken": "[aws]"}"#,
+        ),
+        (
+            format!("https://hooks.slack.com/services/T01/B02/{run}?a"),
+            "https://hooks.slack.com/services/T01/B02/[slack]?a",
+        ),
+        (
             format!(r#""{begin}\n{run}\nab==\n{end}\n", b"#),
             r#""[private-key]\n", b"#,
         ),

@@ -18,6 +18,8 @@ fn a_key_is_blocked_by_its_line_and_never_echoed() {
         ("ghp_", RANDOM, "github"),
         ("github_pat_", RANDOM, "github"),
         ("glpat-", RANDOM, "gitlab"),
+        ("glrt-t1_", RANDOM, "gitlab"),
+        ("https://hooks.slack.com/services/T01/B02/", RANDOM, "slack"),
         ("AIza", RANDOM, "google"),
         ("xoxb-1234567890-", RANDOM, "slack"),
         ("sk_live_", RANDOM, "stripe"),
@@ -45,6 +47,7 @@ fn talk_about_keys_passes() {
         "Why does it begin with -----BEGIN PRIVATE KEY-----?",
         "Revert 3f786850e387550fdab836ed7e6dc881de23001b, see task-1234567890123456789",
         "Install xai-sdk, and read SG.ApplicationConfiguration from gsk_render_node",
+        "Post to https://hooks.slack.com/services/T01/B02/XXXXXXXXXXXXXXXXXXXXXXXX",
         "Set npm_config_registry and hf_hub_download",
     ] {
         judge(prompt).assert_pass();

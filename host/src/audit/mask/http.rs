@@ -10,6 +10,16 @@ const SCHEMES: &[&str] = &[
     "apikey", "api-key", "basic", "bearer", "bot", "key", "token",
 ];
 
+pub(super) const SLACK_WEBHOOKS: &[u8] = b"hooks.slack.com/";
+
+/// The last part of the path that follows [`SLACK_WEBHOOKS`] at `start`.
+pub(super) fn slack_webhook(text: &Text<'_>, start: usize) -> Option<Range<usize>> {
+    let ahead = text.ahead(start);
+    let path = &ahead[..count_leading(ahead, |byte| byte.is_ascii_alphanumeric() || byte == b'/')];
+    let last = path.iter().rposition(|&byte| byte == b'/')? + 1;
+    looks_random(&path[last..], 24).then_some(start + last..start + path.len())
+}
+
 /// The password in `user:password@host`, or the token in `token@host`, at `start`.
 pub(super) fn url_password(text: &Text<'_>, start: usize) -> Vec<Range<usize>> {
     let Some(password) = find_url_password(text, start) else {

@@ -83,6 +83,11 @@ fn introduced_by(text: &Text<'_>, word: Range<usize>) -> Vec<Range<usize>> {
     let is = |name: &str| text.bytes[word.clone()].eq_ignore_ascii_case(name.as_bytes());
     if text.bytes[word.end..].starts_with(b"://") {
         http::url_password(text, word.end + "://".len())
+    } else if text.bytes[word.start..].starts_with(http::SLACK_WEBHOOKS) {
+        Vec::from_iter(http::slack_webhook(
+            text,
+            word.start + http::SLACK_WEBHOOKS.len(),
+        ))
     } else if is("private") {
         keys::pem_lines(text.bytes, word.end)
     } else if is("cookie") {

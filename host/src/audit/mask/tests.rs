@@ -43,6 +43,10 @@ fn masks_what_its_surroundings_give_away() {
         ("psql postgres://app:{}&{}@db/x", "half"),
         ("redis://:{}@cache", "hunter"),
         ("git clone https://{}@host/repo", "0a1b2c3d4e5f60718293a4b5"),
+        (
+            "curl https://hooks.slack.com/services/T01/B02/{} -d a",
+            "0a1b2c3d4e5f60718293a4b5",
+        ),
         ("API_KEY_PROD={} make", "abcdef"),
         ("SECRET_KEY_BASE={} rails s", "abcdef"),
         ("TOKEN2={} make", "abcdef"),
