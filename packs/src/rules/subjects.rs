@@ -9,8 +9,9 @@ use super::rule::{Action, Rule};
 use crate::guard::quoted;
 
 /// A name in a rule, and a tool that does the same under another, so that one rule serves every agent.
-const TOOL_ALIASES: [(&str, &str); 7] = [
+const TOOL_ALIASES: [(&str, &str); 8] = [
     ("Bash", "Monitor"),
+    ("Edit", "MultiEdit"),
     ("Edit", "apply_patch"),
     ("Write", "apply_patch"),
     ("Agent", "spawn_agent"),
