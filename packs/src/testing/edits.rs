@@ -16,7 +16,7 @@ const DOCUMENT_NAMES: &str = "readme changelog changes license licence copying n
 const BUILD_FILES: [&str; 3] = ["cmakelists", "requirements", "constraints"];
 
 /// Where version control and the agents keep their own files.
-const TOOL_DIRECTORIES: &str = ".git .claude .codex .ax-code .hookbox";
+const TOOL_DIRECTORIES: &str = ".git .claude .codex .ax-code .copilot .gemini .opencode .hookbox";
 
 /// What a shell command writes in these is a by-product.
 const OUTPUT_DIRECTORIES: &str = "target build dist out tmp coverage htmlcov node_modules \

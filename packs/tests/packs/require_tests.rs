@@ -74,6 +74,7 @@ fn only_edits_to_the_projects_code_count() {
         ran("sed -i s/a/b/ README.md docs/*.md", 0, ""),
         ran("sed -n 1,9p src/a.rs > part.log", 0, ""),
         edit("/home/dev/.claude/plans/a.json"),
+        edit(".gemini/settings.json"),
         edit("src/a.rs").with_error("no match"),
         edit("src/a.rs").with_agent("ax-code"),
         in_worktree("/tmp/scratch.py"),
