@@ -15,6 +15,7 @@ mod guard;
 mod heap;
 mod hooks;
 mod infrastructure;
+mod lists;
 mod log_commands;
 mod loops;
 mod named_tools;

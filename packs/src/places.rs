@@ -2,6 +2,8 @@
 
 use hookbox_sdk::files::{File, Path};
 
+use crate::lists;
+
 /// Names of files that have no extension, in lower case.
 const USUAL_FILES: &str = "makefile gnumakefile dockerfile containerfile gemfile rakefile \
     procfile justfile jenkinsfile vagrantfile brewfile podfile pipfile caddyfile taskfile \
@@ -56,16 +58,15 @@ pub(crate) fn contains_names(path: &str, names: &str) -> bool {
 /// `Makefile`. A policy cannot look at the disk, so the name is all that it has.
 pub(crate) fn is_file(path: &Path) -> bool {
     let name = path.name().to_ascii_lowercase();
-    let is_in = |list: &str, word: &str| list.split(' ').any(|it| it == word);
     match name.rsplit_once('.') {
         Some((stem, extension)) if !stem.is_empty() => {
             // A version, as in `python3.12`, is no extension.
             extension.contains(|it: char| it.is_ascii_alphabetic())
                 && extension.chars().all(|it| it.is_ascii_alphanumeric())
-                && !is_in(DIRECTORY_ENDINGS, extension)
+                && !lists::has(DIRECTORY_ENDINGS, extension)
         }
         Some((_, rest)) if DOTFILE_ENDINGS.iter().any(|it| rest.ends_with(it)) => true,
-        _ => is_in(USUAL_FILES, &name) || is_in(UPPER_CASE_FILES, path.name()),
+        _ => lists::has(USUAL_FILES, &name) || lists::has(UPPER_CASE_FILES, path.name()),
     }
 }
 

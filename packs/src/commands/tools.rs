@@ -1,5 +1,7 @@
 //! How each known tool reads its arguments.
 
+use crate::lists;
+
 /// One program, or several that read their arguments alike.
 pub(super) struct Tool {
     /// In lower case. Patterns use the first.
@@ -160,7 +162,7 @@ pub(super) fn find(program: &str) -> Option<&'static Tool> {
 pub(super) fn has_words_for_options(program: &str) -> bool {
     const PROGRAMS: &str = "find gfind go gofmt java javac keytool xcodebuild swiftc ffmpeg magick \
         packer vault consul nomad pwsh powershell";
-    PROGRAMS.split(' ').any(|it| it == program)
+    lists::has(PROGRAMS, program)
 }
 
 /// The options that name the directory of a program that is no known tool.

@@ -7,6 +7,7 @@ use hookbox_sdk::files::{Access, File};
 use hookbox_sdk::shell::{Command, Script};
 
 use crate::commands::Invocation;
+use crate::lists;
 
 /// Programs that print, copy or upload the files that they are given.
 const REVEALING: &str = "cat bat batcat tac nl head tail less more most view zcat strings xxd od \
@@ -59,19 +60,15 @@ pub(super) fn reveals(command: &Command, file: &File, script: &Script) -> bool {
         let matches = |pattern: &&str| invocation.matches(pattern);
         REVEALING_COMMANDS.iter().any(matches) && !USING_COMMANDS.iter().any(matches)
     };
-    is_listed(program, REVEALING)
+    lists::has(REVEALING, program)
         || Invocation::of(command).is_some_and(is_revealing_command)
         || is_opened_by_code(command, file)
         || is_redirected(command, file) && !only_uses_input(command)
 }
 
-fn is_listed(program: &str, list: &str) -> bool {
-    list.split(' ').any(|it| it.eq_ignore_ascii_case(program))
-}
-
 fn is_option_for_own_use(command: &Command, file: &File) -> bool {
     let is_use = |(option, value): (&str, &str)| {
-        USING_OPTIONS.split(' ').any(|it| it == option) && command.cwd().join(value) == *file.path()
+        lists::has(USING_OPTIONS, option) && command.cwd().join(value) == *file.path()
     };
     let args = command.args();
     let attached = args.iter().filter_map(|arg| arg.as_str().split_once('='));
@@ -114,7 +111,7 @@ fn is_output_discarded(command: &Command, script: &Script) -> bool {
 
 fn only_uses_input(command: &Command) -> bool {
     let is_quiet_search = is_search(command) && command.options("-e").has("-q -c --quiet --count");
-    is_quiet_search || is_listed(command.program(), USING)
+    is_quiet_search || lists::has(USING, command.program())
 }
 
 /// The command that reads this one's output on standard input.

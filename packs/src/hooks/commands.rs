@@ -2,6 +2,8 @@
 
 use hookbox_sdk::shell::Command;
 
+use crate::lists;
+
 /// A program, the subcommands that lead to the verb, and the verbs that change hooks.
 const CHANGING: [(&str, &str, &str); 12] = [
     ("hookbox", "", HOOKBOX_VERBS),
@@ -45,9 +47,9 @@ pub(super) fn changing_command(
     }
     let is_hookbox_verb = |verb: &str| match hookbox_verbs {
         Some(verbs) => verbs.iter().any(|listed| listed == verb),
-        None => is_in(HOOKBOX_VERBS, verb),
+        None => lists::has(HOOKBOX_VERBS, verb),
     };
-    let is_package_manager = is_in(PACKAGE_MANAGERS, program);
+    let is_package_manager = lists::has(PACKAGE_MANAGERS, program);
     if !is_package_manager && !CHANGING.iter().any(|(name, ..)| *name == program) {
         return None;
     }
@@ -59,7 +61,7 @@ pub(super) fn changing_command(
     if is_package_manager {
         let verb = operands
             .iter()
-            .find(|it| is_in("uninstall remove rm purge", it))?;
+            .find(|it| lists::has("uninstall remove rm purge", it))?;
         // `cargo remove` only drops a dependency.
         let uninstalls = program != "cargo" || *verb == "uninstall";
         let is_refused = is_hookbox_verb("uninstall");
@@ -75,7 +77,7 @@ pub(super) fn changing_command(
         {
             Some(format!("{program} {verb}"))
         }
-        [first, verb, ..] if first == subcommand && is_in(verbs, verb) => {
+        [first, verb, ..] if first == subcommand && lists::has(verbs, verb) => {
             Some(format!("{program} {subcommand} {verb}"))
         }
         _ => None,
@@ -95,8 +97,4 @@ fn changing_opencode_command(command: &Command) -> Option<String> {
         ["uninstall", ..] => Some("opencode uninstall".to_owned()),
         _ => None,
     }
-}
-
-pub(super) fn is_in(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
 }

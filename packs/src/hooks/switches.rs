@@ -3,7 +3,8 @@
 use hookbox_sdk::files::File;
 use hookbox_sdk::shell::{Command, Options, Word};
 
-use super::commands::{is_in, program};
+use super::commands::program;
+use crate::lists;
 
 /// One agent's switches. Each list has spaces between its words.
 struct Switches {
@@ -97,14 +98,14 @@ pub(super) fn switch_in_file(file: &File) -> Option<&str> {
 }
 
 pub(super) fn is_startup_file(file: &File) -> bool {
-    is_in(STARTUP_FILES, &file.path().name().to_ascii_lowercase())
+    lists::has(STARTUP_FILES, &file.path().name().to_ascii_lowercase())
 }
 
 impl Switches {
     fn is_switched_by(&self, name: &str, value: &Word) -> bool {
         let is_true = !matches!(value.as_str(), "" | "0" | "false");
-        is_in(self.off_variables, name) && is_true
-            || is_in(self.path_variables, name)
+        lists::has(self.off_variables, name) && is_true
+            || lists::has(self.path_variables, name)
             || self.program == "opencode" && name == "XDG_CONFIG_HOME"
             // Gemini CLI runs no hook in a folder that it does not trust.
             || self.program == "gemini" && name == "GEMINI_CLI_TRUST_WORKSPACE" && !is_true
@@ -113,7 +114,9 @@ impl Switches {
 
 fn is_agent_variable(name: &str) -> bool {
     let mut agents = AGENTS.iter();
-    agents.any(|agent| is_in(agent.off_variables, name) || is_in(agent.path_variables, name))
+    agents.any(|agent| {
+        lists::has(agent.off_variables, name) || lists::has(agent.path_variables, name)
+    })
 }
 
 /// An option that switches hooks off only with certain values.

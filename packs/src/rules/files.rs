@@ -6,6 +6,7 @@ use hookbox_sdk::files::{Access, File, Path};
 use hookbox_sdk::shell::{Command, Script};
 
 use super::project::{Project, known_start};
+use crate::lists;
 use crate::places::is_file;
 
 /// The programs that go through a directory in search of text.
@@ -154,7 +155,7 @@ fn new_directories(mkdir: &Command) -> Vec<Path> {
 }
 
 pub(super) fn is_search(command: &Command) -> bool {
-    SEARCHES.split(' ').any(|it| it == command.program())
+    lists::has(SEARCHES, command.program())
 }
 
 fn place_of(file: &File, searches: bool, project: &Project<'_>) -> Place {

@@ -8,6 +8,7 @@ use super::keys::{self, Key};
 use super::{Rule as KeyKind, mask, non_empty_prefixes};
 use crate::catalog::{pack, rule_enum};
 use crate::guard::{self, quoted};
+use crate::lists;
 
 /// Programs whose arguments or input may end up in the files that they write.
 const EDITORS: &str = "sed gsed sd perl awk gawk jq yq tee set-content add-content out-file";
@@ -186,7 +187,7 @@ fn is_written(file: &File) -> bool {
 
 /// What an editor or a one-liner is given. Another program may only use a key, as `curl` does.
 fn handed_text(command: &Command) -> Option<String> {
-    let is_editor = EDITORS.split(' ').any(|it| it == command.program());
+    let is_editor = lists::has(EDITORS, command.program());
     let words = command.args().iter().chain([command.stdin()]);
     (is_editor || command.code().is_some())
         .then(|| words.map(Word::as_str).collect::<Vec<_>>().join("\n"))

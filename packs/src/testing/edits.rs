@@ -5,6 +5,7 @@ use hookbox_sdk::files::{Access, File, Path};
 use hookbox_sdk::shell::{Command, Script, UNKNOWN};
 
 use crate::guard::covers;
+use crate::lists;
 use crate::places::is_file;
 
 const DOCUMENT_EXTENSIONS: &str =
@@ -134,18 +135,14 @@ fn edits_unnamed_files(command: &Command, files: &[File]) -> bool {
 
 fn is_document(name: &str) -> bool {
     let is_build_file = name.ends_with(".txt") && BUILD_FILES.iter().any(|it| name.starts_with(it));
-    is_listed(name, DOCUMENT_NAMES) || has_extension(name, DOCUMENT_EXTENSIONS) && !is_build_file
+    lists::has(DOCUMENT_NAMES, name) || has_extension(name, DOCUMENT_EXTENSIONS) && !is_build_file
 }
 
 fn has_extension(path: &str, extensions: &str) -> bool {
     let parts = path.rsplit_once('.');
-    parts.is_some_and(|(_, extension)| is_listed(extension, extensions))
+    parts.is_some_and(|(_, extension)| lists::has(extensions, extension))
 }
 
 fn is_in_any(path: &str, directories: &str) -> bool {
-    path.split('/').any(|name| is_listed(name, directories))
-}
-
-fn is_listed(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|it| it == word)
+    path.split('/').any(|name| lists::has(directories, name))
 }

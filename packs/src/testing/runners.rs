@@ -4,6 +4,7 @@ use hookbox_sdk::Event;
 use hookbox_sdk::shell::{Command, Word};
 
 use crate::commands::{glob_matches, launched_script, operands_and_options_match};
+use crate::lists;
 
 /// Each line has globs for programs, and [patterns](crate::commands) for their arguments. Runners
 /// such as `npx`, `uv run` and `python -m` need no line, because the SDK looks through them.
@@ -64,7 +65,7 @@ impl Runners {
     pub fn runs_tests(&self, command: &Command) -> bool {
         let is_a_run = || {
             let mut args = command.args().iter();
-            !args.any(|arg| NOT_A_RUN.split_ascii_whitespace().any(|it| *arg == it))
+            !args.any(|arg| lists::has(NOT_A_RUN, arg.as_str()))
         };
         let is_test_script = command.program() == "test" && command.program_dir().is_some();
         let runs = is_test_script

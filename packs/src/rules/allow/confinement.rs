@@ -5,6 +5,7 @@ use hookbox_sdk::shell::{Command, Word};
 use hookbox_sdk::{Event, Value};
 
 use crate::commands::{directory_of, is_option};
+use crate::lists;
 use crate::rules::call::Call;
 use crate::rules::{files, glob};
 
@@ -118,7 +119,7 @@ fn may_expand_to_parent(word: &Word) -> bool {
 fn listed_by_tool(call: &Call<'_>) -> Vec<Path> {
     let name = call.event.tool_call().map_or("", |it| it.name());
     let name = name.rsplit("__").next().unwrap_or(name);
-    if !LISTING_TOOLS.split(' ').any(|it| it == name) {
+    if !lists::has(LISTING_TOOLS, name) {
         return Vec::new();
     }
     let input = call.input();

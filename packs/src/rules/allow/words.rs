@@ -4,6 +4,7 @@
 use hookbox_sdk::shell::{Command, Word};
 
 use crate::commands::{Reading, Role, Style, is_option};
+use crate::lists;
 use crate::rules::command_pattern::{CommandPattern, PatternWord, operand_matches};
 use crate::rules::flags::{self, Flag};
 use crate::rules::glob;
@@ -57,7 +58,7 @@ pub(super) fn has_only_listed_flags(
 /// Whether one of `args` is more than an operand: a variable, as in `make test SHELL=./x`, or a
 /// glob that would expand to a flag if a file had a name such as `--output=a`.
 pub(super) fn hides_a_setting(command: &Command, args: &[Word]) -> bool {
-    let is_among = |programs: &str| programs.split(' ').any(|it| it == command.program());
+    let is_among = |programs: &str| lists::has(programs, command.program());
     let is_variable = |word: &Word| !is_option(word.as_str()) && word.as_str().contains('=');
     let may_be_flag = |word: &Word| {
         word.is_glob() && glob::has_wildcard(word.as_str().get(..1).unwrap_or_default())
