@@ -128,7 +128,8 @@ impl Event {
         }
     }
 
-    /// The agent that raised the event: `codex`, `claude-code` or `ax-code`. An open set.
+    /// The agent that raised the event: `codex`, `claude-code`, `ax-code`, `copilot-cli`,
+    /// `gemini-cli` or `opencode`. An open set.
     pub fn agent(&self) -> &str {
         &self.input.agent
     }

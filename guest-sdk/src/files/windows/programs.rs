@@ -104,7 +104,6 @@ fn findstr(arguments: &Arguments, list: &mut List<'_>) {
         .operands
         .iter()
         .filter(|it| !it.as_str().starts_with('-'));
-    // The first operand is the pattern, unless an option gives it.
     let patterns = if arguments.has("c g") { 0 } else { 1 };
     list.add_all(Read, operands.skip(patterns));
     if arguments.has("m") {
