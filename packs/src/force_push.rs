@@ -44,7 +44,6 @@ impl Policy for BlockForcePush {
         let mut mirrors = Vec::new();
         for git in guard.commands().iter().filter_map(Command::git) {
             match git.subcommand() {
-                "remote" => mirrors.extend(added_mirror(&git)),
                 "clone" => mirrors.extend(cloned_mirror(&git)),
                 "push" | "send-pack" => findings.extend(self.findings(&git, &mirrors, event)),
                 _ => {}
@@ -59,7 +58,7 @@ impl Policy for BlockForcePush {
 }
 
 impl BlockForcePush {
-    fn findings(&self, git: &Git<'_>, mirrors: &[Mirror<'_>], event: &Event) -> Vec<Finding<Rule>> {
+    fn findings(&self, git: &Git<'_>, mirrors: &[Path], event: &Event) -> Vec<Finding<Rule>> {
         let options = git.options(PUSH_OPTIONS);
         let is_dry_run = options.is_on("-n --dr[y-run]", "--no-dry-run");
         if is_dry_run
@@ -86,10 +85,7 @@ impl BlockForcePush {
             .iter()
             .map(|it| it.as_str())
             .chain(configured("push"));
-        let is_pushed_to = |mirror: &Mirror<'_>| {
-            remote.map_or("origin", |name| name.as_str()) == mirror.remote
-                && git.cwd().is_within(&mirror.repository)
-        };
+        let is_pushed_to = |mirror: &Path| may_be_remote("origin") && git.cwd().is_within(mirror);
         let rules = [
             (
                 Rule::Force,
@@ -127,27 +123,8 @@ impl BlockForcePush {
     }
 }
 
-/// A remote that the call has set up so that every push to it is a mirror push.
-struct Mirror<'a> {
-    repository: Path,
-    remote: &'a str,
-}
-
-/// Reads `git remote add --mirror`.
-fn added_mirror<'a>(git: &Git<'a>) -> Option<Mirror<'a>> {
-    let options = git.options("-t -m");
-    let pushes = options.has("--mirror") && options.value("--mirror").is_none_or(|it| it == "push");
-    match options.operands() {
-        [add, name, ..] if pushes && *add == "add" => Some(Mirror {
-            repository: git.cwd(),
-            remote: name.as_str(),
-        }),
-        _ => None,
-    }
-}
-
-/// Reads `git clone --mirror`.
-fn cloned_mirror<'a>(git: &Git<'a>) -> Option<Mirror<'a>> {
+/// The repository that a `git clone --mirror` makes. Every push to its `origin` is a mirror push.
+fn cloned_mirror(git: &Git<'_>) -> Option<Path> {
     let options = git.options("-b -c --branch --config --depth --reference");
     let directory = match options.operands() {
         _ if !options.has("--mirror") => return None,
@@ -162,10 +139,7 @@ fn cloned_mirror<'a>(git: &Git<'a>) -> Option<Mirror<'a>> {
         }
         _ => return None,
     };
-    Some(Mirror {
-        repository: git.cwd().join(&directory),
-        remote: "origin",
-    })
+    Some(git.cwd().join(&directory))
 }
 
 /// Whether the push names its remote by a path, and that is temporary.
