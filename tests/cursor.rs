@@ -118,6 +118,19 @@ fn what_a_model_writes_does_not_pass_for_cursor() {
     }
 }
 
+/// AX Code sends a tool's arguments as the whole payload.
+#[test]
+fn the_arguments_of_a_call_in_ax_code_do_not_pass_for_cursor() {
+    let scratch = Scratch::guarded();
+    let args = json!({"command": "ls", "cursor_version": "3.15.0", "conversation_id": "c"});
+    for last_flag in ["--event=PreToolUse", "--no-such-flag"] {
+        let mut command = scratch.command(&["hook", "--agent", "ax-code", last_flag]);
+        command.envs([("HOOK_EVENT", "PreToolUse"), ("HOOK_TOOL", "bash")]);
+        let finished = feed(&mut command, args.to_string());
+        assert_eq!(finished.code, Some(2), "{finished:?}");
+    }
+}
+
 #[test]
 fn input_that_only_resembles_cursors_is_blocked() {
     let scratch = Scratch::guarded();

@@ -4,12 +4,15 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::ax_code::AxCode;
+use super::wire::Wire as _;
+
 const WARNING: &str = "hookbox does not guard Cursor, so no hook checked this event. Cursor may \
     have found hookbox in Claude Code's settings: switch off third-party configuration in Cursor's \
     settings to end this warning.";
 
 /// The fields that tell Cursor's payload from the others. They count only at the top level, where
-/// no agent puts text that a model chose.
+/// only AX Code puts text that a model chose.
 #[derive(Deserialize)]
 struct Marks {
     cursor_version: String,
@@ -19,7 +22,9 @@ struct Marks {
 
 /// What to tell the user, if `stdin` comes from an agent that hookbox knows and does not guard.
 pub(crate) fn unguarded_agent_warning(stdin: &[u8]) -> Option<&'static str> {
-    is_from_cursor(stdin).then_some(WARNING)
+    // AX Code names the event in a variable, and its whole payload is the model's arguments.
+    let is_from_ax_code = AxCode.event_name(stdin).is_some();
+    (!is_from_ax_code && is_from_cursor(stdin)).then_some(WARNING)
 }
 
 fn is_from_cursor(stdin: &[u8]) -> bool {
