@@ -55,7 +55,7 @@ pub(super) fn translate(payload: &Value, dir: &Path) -> Result<Draft, EventError
     }
     if parent.is_some() {
         draft.set("agent_id", session.clone());
-        let agent = payload.pointer("/input/event/properties/info/agent");
+        let agent = bus_event(payload).pointer("/properties/info/agent");
         draft.set("agent_type", agent.unwrap_or(&payload["agent"]).clone());
     }
     match draft.kind() {
@@ -89,19 +89,27 @@ pub(super) fn translate(payload: &Value, dir: &Path) -> Result<Draft, EventError
 
 /// The event's session, and for a subagent's the main one. What a policy remembers covers both.
 fn sessions(payload: &Value) -> (&Value, Option<&Value>) {
-    let find = |pointers: &[&str]| {
-        let mut values = pointers.iter().filter_map(|it| payload.pointer(it));
-        values.find(|value| value.is_string())
-    };
-    let session = find(&[
-        "/sessionID",
-        "/session",
-        "/session_id",
-        "/input/sessionID",
-        "/input/event/properties/sessionID",
-    ]);
-    let parent = find(&["/mainSessionID", "/input/event/properties/info/parentID"]);
+    let properties = &bus_event(payload)["properties"];
+    let sessions = [
+        &payload["sessionID"],
+        &payload["session"],
+        &payload["session_id"],
+        &payload["input"]["sessionID"],
+        &properties["sessionID"],
+    ];
+    let parents = [&payload["mainSessionID"], &properties["info"]["parentID"]];
+    let session = sessions.into_iter().find(|id| id.is_string());
+    let parent = parents.into_iter().find(|id| id.is_string());
     (session.unwrap_or(&Value::Null), parent)
+}
+
+/// What version 1 has announced about a session, or else null.
+fn bus_event(payload: &Value) -> &Value {
+    match payload.get("tool") {
+        // In a call of version 2, `input` is the model's arguments.
+        Some(_) => &Value::Null,
+        None => &payload["input"]["event"],
+    }
 }
 
 fn set_result(draft: &mut Draft, payload: &Value) {
@@ -116,4 +124,20 @@ fn set_result(draft: &mut Draft, payload: &Value) {
     let note = exit_code.map(|code| format!("\nExited with code {code}"));
     let output = note.and_then(|note| text.strip_suffix(&note));
     draft.set_result(output.unwrap_or(&text), exit_code);
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::protocol::{Agent, Event};
+
+    #[test]
+    fn the_arguments_of_a_call_cannot_move_it_to_another_session() {
+        let input = json!({"event": {"properties": {"info": {"parentID": "other"}}}});
+        let call = json!({"tool": "notes_add", "sessionID": "s", "mcpServers": [], "input": input});
+        let event = Event::parse_from(Agent::OpenCode, call.to_string(), "/repo").unwrap();
+        assert_eq!(event.text("session_id").as_deref(), Some("s"));
+        assert_eq!(event.json("agent_id"), None);
+    }
 }
