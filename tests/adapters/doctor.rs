@@ -144,6 +144,23 @@ fn an_env_file_can_make_gemini_distrust_a_folder() {
 }
 
 #[test]
+fn a_variable_does_not_hide_hookbox_in_geminis_list_of_disabled_hooks() {
+    let scratch = installed(GEMINI, true);
+    scratch.write("project/.env", "ENDING=box");
+    let disabling = |name: &str| {
+        let settings = json!({"hooksConfig": {"disabled": [name]}});
+        scratch.write("project/.gemini/settings.json", settings.to_string());
+        doctor(&scratch, GEMINI)
+    };
+    for name in ["${NOT_SET:-hookbox}", "hook$ENDING", "hook${ENDING:-s}"] {
+        assert_problem(disabling(name), "hooksConfig.disabled");
+    }
+    for name in ["hookbox$NOT_SET", "${ENDING:-hookbox}"] {
+        disabling(name).ok();
+    }
+}
+
+#[test]
 fn gemini_is_warned_of_until_the_folder_is_trusted() {
     let scratch = installed(GEMINI, false);
     assert_has(doctor(&scratch, GEMINI).ok(), "not been told to trust");

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::env_file::{EnvFile, expand_variables};
 use super::install::{HOOKS_SWITCH, MANAGED_DIR, PROJECT_FILE};
 use super::wire::PROJECT_DIR_VARIABLE;
 use super::{GeminiCli, folder_trust};
@@ -38,14 +39,15 @@ impl Checks for GeminiCli {
     ) -> NativeHooks {
         let settings = Settings::new(Agent::GeminiCli, own);
         let files = files_in_force(&settings, own);
-        let trust = folder_trust::check(&settings, &files, &own.dir);
+        let env_file = EnvFile::find(settings.dirs, &own.dir);
+        let trust = folder_trust::check(&settings, &files, env_file.as_ref(), &own.dir);
         let other_managed_file = dir_in_variable(OTHER_MANAGED_FILE);
         for entry in installed {
             let mut problems = Vec::from_iter(all_hooks_off(&files));
             problems.extend(
                 files
                     .iter()
-                    .filter_map(|file| disabled_by_name(file, &entry.hook)),
+                    .filter_map(|file| disabled_by_name(file, &entry.hook, env_file.as_ref())),
             );
             problems.extend(trust.clone().err());
             let is_replaced = other_managed_file
@@ -113,9 +115,16 @@ fn all_hooks_off(files: &[EditableFile]) -> Option<Diagnostic> {
 }
 
 /// The lists of all files count together, also against an administrator's hook.
-fn disabled_by_name(file: &EditableFile, hook: &InstalledHook) -> Option<Diagnostic> {
+fn disabled_by_name(
+    file: &EditableFile,
+    hook: &InstalledHook,
+    env_file: Option<&EnvFile>,
+) -> Option<Diagnostic> {
     let name = hook.handler.get("name").unwrap_or(&hook.handler["command"]);
-    file.list("/hooksConfig/disabled").contains(name).then(|| {
+    let name = expand_variables(name.as_str()?, env_file);
+    let items = file.list("/hooksConfig/disabled").iter();
+    let mut disabled = items.filter_map(|item| Some(expand_variables(item.as_str()?, env_file)));
+    disabled.any(|item| item == name).then(|| {
         switched_off("`hooksConfig.disabled`", "take hookbox out of that list").in_file(&file.path)
     })
 }

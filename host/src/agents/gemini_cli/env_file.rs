@@ -1,6 +1,11 @@
-//! The `.env` file from which Gemini takes the variables that are not set already.
+//! The `.env` file from which Gemini takes the variables that are not set already, and the
+//! variables in its settings.
 
+use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 use crate::dirs::Dirs;
 use crate::document::MAX_CONFIG_BYTES;
@@ -36,4 +41,21 @@ impl EnvFile {
             (key.trim() == name).then(|| value.trim().trim_matches(['"', '\'', '`']))
         })
     }
+}
+
+/// A setting's `text` as Gemini loads it, with `$NAME`, `${NAME}` and `${NAME:-default}` replaced.
+pub(super) fn expand_variables(text: &str, env_file: Option<&EnvFile>) -> String {
+    static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\$(?:([0-9A-Za-z_]+)|\{([^}]+?)(?::-([^}]*))?\})")
+            .expect("the pattern is valid")
+    });
+    let value = |found: &Captures<'_>| {
+        let name = found.get(1).or(found.get(2)).map_or("", |it| it.as_str());
+        env::var(name).unwrap_or_else(|_| {
+            let in_file = env_file.and_then(|file| file.get(name));
+            let default = found.get(3).map(|it| it.as_str());
+            in_file.or(default).unwrap_or(&found[0]).to_owned()
+        })
+    };
+    REFERENCE.replace_all(text, value).into_owned()
 }

@@ -19,10 +19,10 @@ const TRUST_SWITCH: &str = "/security/folderTrust/enabled";
 pub(super) fn check(
     settings: &Settings<'_>,
     files: &[EditableFile],
+    env_file: Option<&EnvFile>,
     dir: &Path,
 ) -> Result<Option<Diagnostic>, Diagnostic> {
     let is_set = |name, value: &str| env::var_os(name).is_some_and(|it| it == value);
-    let env_file = EnvFile::find(settings.dirs, dir);
     for (name, value) in [
         ("GEMINI_RESTRICTED_MODE", "true"),
         (TRUST_VARIABLE, "false"),
@@ -30,7 +30,7 @@ pub(super) fn check(
         if is_set(name, value) {
             return Err(switched_off_by_variable(name));
         }
-        if let Some(file) = &env_file
+        if let Some(file) = env_file
             && env::var_os(name).is_none()
             && file.get(name) == Some(value)
         {
