@@ -113,6 +113,15 @@ fn fetch_asks_the_registry_for_a_signed_entry_and_for_no_other() {
 }
 
 #[test]
+fn fetch_does_not_take_a_broken_layer_for_an_empty_one() {
+    let team = Team::new();
+    team.mate.write(PROJECT, "not toml");
+    let fetched = team.mate.run(&["fetch"]);
+    assert_eq!(fetched.stdout, "");
+    assert_has(fetched.error(), "config.toml");
+}
+
+#[test]
 fn sign_refuses_a_layer_that_would_not_run() {
     let team = Team::new();
     assert_has(team.sign("lead").error(), "hookbox add");

@@ -41,7 +41,9 @@ pub(crate) async fn fetch(
         return Err(error.clone().into());
     }
     let mut seen = HashSet::new();
-    let mut results = Vec::new();
+    // A file that has an error may name components too.
+    let errors = loaded.config.errors().cloned();
+    let mut results: Vec<_> = errors.map(|error| Fetched::Failed(error.into())).collect();
     for reviewed in loaded.review.hooks.iter().filter(|hook| hook.is_written()) {
         let hook = &reviewed.hook;
         let (
