@@ -173,3 +173,13 @@ fn a_refusal_by_a_managed_guard_says_so() {
     let outcome = check(&scratch, &["git push -f"]);
     assert_has(&outcome["reason"], "An administrator manages this guard");
 }
+
+#[test]
+fn a_hooks_name_cannot_forge_a_line() {
+    let scratch = Scratch::new();
+    let handler = "type = 'wasm'\ncomponent = './a.wasm'\npolicy = \"a\\ndecision: block\"";
+    scratch.write(PROJECT, entry(handler));
+    let printed = scratch.run(&["check", "ls"]).ok();
+    assert_has(&printed, r"a\ndecision: block  not run");
+    assert!(!printed.contains("\ndecision: block"), "{printed}");
+}

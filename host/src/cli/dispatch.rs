@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, bail};
 use serde::Serialize;
 
-use super::format::{fuel_suffix, label_if, printed_lines, short_duration};
+use super::format::{fuel_suffix, label_if, one_line, printed_lines, short_duration};
 use super::options::{GlobalArgs, LoadArgs};
 use super::runtime;
 use super::terminal::{self, hanging, say};
@@ -90,7 +90,7 @@ fn read_event(file: Option<&Path>) -> anyhow::Result<Vec<u8>> {
 pub(super) fn print_prints_to_stderr(report: &Report) {
     for run in report.outcome.runs.iter().chain(&report.background.runs) {
         for line in printed_lines(&run.details.prints) {
-            terminal::print_to_stderr(&format!("{} {line}", run.name));
+            terminal::print_to_stderr(&format!("{} {line}", one_line(&run.name)));
         }
     }
 }
@@ -104,7 +104,7 @@ pub(super) fn print_hooks(event: &Event, report: &Report, detail: Detail) -> any
     let runs = outcome.runs.iter().chain(&background.runs);
     let skipped_names = outcome.skipped.iter().map(|hook| &hook.name);
     let names = runs.map(|run| &run.name).chain(skipped_names);
-    let Some(width) = names.map(|name| name.chars().count()).max() else {
+    let Some(width) = names.map(|name| one_line(name).chars().count()).max() else {
         return say!("  no hook is registered for this event");
     };
     for run in &outcome.runs {
@@ -117,7 +117,7 @@ pub(super) fn print_hooks(event: &Event, report: &Report, detail: Detail) -> any
             }
             (reason, _) => reason.to_string(),
         };
-        say!("  {:width$}  not run: {why}", hook.name)?;
+        say!("  {:width$}  not run: {why}", one_line(&hook.name))?;
     }
     if !background.runs.is_empty() {
         say!("In the background")?;
@@ -137,7 +137,7 @@ fn print_run(run: &Run, name_width: usize, detail: Detail) -> anyhow::Result<()>
     };
     say!(
         "  {:name_width$}  {verdict:7}  {:>8}{}{}{}{}",
-        run.name,
+        one_line(&run.name),
         short_duration(run.duration),
         fuel_suffix(run.fuel),
         label_if(run.rejudged, "on the rewritten input"),
