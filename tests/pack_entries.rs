@@ -160,6 +160,10 @@ fn inspect_lists_a_packs_rules_and_settings() {
             assert_has(&text, item["summary"].as_str().unwrap());
         }
     }
+    scratch.write(
+        "project/recommended",
+        "A file does not hide the packs of its name.",
+    );
     let set = scratch.run(&["inspect", "recommended", "--json"]).json();
     assert_eq!(set["policies"].as_array().unwrap().len(), 9);
 }

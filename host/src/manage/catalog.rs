@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::config::PACKS;
+
 /// The name that stands for [`RECOMMENDED_PACKS`] on the command line.
 pub(crate) const RECOMMENDED: &str = "recommended";
 
@@ -56,6 +58,15 @@ impl Pack {
     }
 }
 
+/// The packs that `name` stands for on the command line. Ask this before looking for a file of that
+/// name, which a repository could plant.
+pub(crate) fn packs_named(name: &str) -> Option<Vec<&'static str>> {
+    match name {
+        RECOMMENDED => Some(RECOMMENDED_PACKS.into()),
+        _ => Some(vec![PACKS.into_iter().find(|pack| *pack == name)?]),
+    }
+}
+
 pub(crate) fn find(name: &str) -> Option<&'static Pack> {
     static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
         serde_json::from_str(include_str!("../../assets/pack-catalog.json"))
@@ -70,7 +81,7 @@ mod tests {
 
     #[test]
     fn every_pack_is_in_the_catalog() {
-        for name in crate::config::PACKS.into_iter().chain(RECOMMENDED_PACKS) {
+        for name in PACKS.into_iter().chain(RECOMMENDED_PACKS) {
             assert!(find(name).is_some(), "{name}");
         }
     }

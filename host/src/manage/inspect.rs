@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, bail};
 
-use super::catalog::{self, Pack, RECOMMENDED, RECOMMENDED_PACKS};
+use super::catalog::{self, Pack};
 use crate::digest::{Digest, MAX_COMPONENT_BYTES};
 use crate::dirs::Dirs;
 use crate::files;
@@ -40,15 +40,14 @@ impl InspectedComponent {
 
     /// A pack's name, `recommended`, or else a file.
     pub async fn source(source: &str) -> anyhow::Result<Self> {
-        if source.contains(['.', '/', '\\']) || Path::new(source).is_file() {
+        let names = catalog::packs_named(source).unwrap_or_default();
+        let is_file = source.contains(['.', '/', '\\']) || Path::new(source).is_file();
+        if names.is_empty() && is_file {
             return Self::file(Path::new(source)).await;
         }
         let packs = Self::packs().await?;
-        let is_meant = |name: &str| {
-            name == source || (source == RECOMMENDED && RECOMMENDED_PACKS.contains(&name))
-        };
         let mut meant = packs.policies().to_vec();
-        meant.retain(|pack| is_meant(&pack.name));
+        meant.retain(|pack| names.contains(&pack.name.as_str()));
         if meant.is_empty() {
             let names: Vec<_> = packs.policies().iter().map(|pack| &*pack.name).collect();
             bail!(

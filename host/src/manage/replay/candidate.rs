@@ -9,7 +9,7 @@ use super::written_rule;
 use crate::config::{Approved, ComponentSource, Handler, Hook, Layer, PACKS};
 use crate::digest::MAX_COMPONENT_BYTES;
 use crate::host::HostBuilder;
-use crate::manage::catalog::{RECOMMENDED, RECOMMENDED_PACKS};
+use crate::manage::catalog;
 use crate::manage::hooks::add::{EntryOptions, triggers};
 use crate::sandbox::{Code, Contents, Description};
 use crate::session::Hooks;
@@ -36,7 +36,7 @@ pub(crate) struct CandidateComponent {
 }
 
 impl Candidate {
-    /// `source` is a file, or else a pack's name, `recommended` or a rule's name. If it is a
+    /// `source` is a pack's name, `recommended`, a file, or else a rule's name. If it is a
     /// component with several policies, `policy` can pick one.
     pub async fn load(
         source: &Path,
@@ -190,10 +190,11 @@ impl CandidateComponent {
 /// `None` if `source` is to be read as a file.
 fn packs_named_by(source: &Path) -> anyhow::Result<Option<Vec<&str>>> {
     let name = source.to_str().filter(|it| !it.contains(['.', '/', '\\']));
+    if let Some(packs) = name.and_then(catalog::packs_named) {
+        return Ok(Some(packs));
+    }
     match name.filter(|_| !source.is_file()) {
         None => Ok(None),
-        Some(RECOMMENDED) => Ok(Some(RECOMMENDED_PACKS.into())),
-        Some(pack) if PACKS.contains(&pack) => Ok(Some(vec![pack])),
         Some(other) => bail!(
             "{other} is neither a file nor a pack: {}",
             text::suggest(other, &PACKS)

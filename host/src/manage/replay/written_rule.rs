@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::config::{Hook, PACKS};
+use crate::config::Hook;
 use crate::host::HostBuilder;
-use crate::manage::catalog::RECOMMENDED;
+use crate::manage::catalog;
 
 /// The rules called `name` as they are written now, and those that they need for their `after`.
 /// `None` if there is no such rule, or if a file or a pack has that name.
@@ -13,7 +13,7 @@ pub(super) fn named(
     builder: HostBuilder,
     start_dir: &Path,
 ) -> anyhow::Result<Option<Vec<Hook>>> {
-    let is_pack = |name: &str| name == RECOMMENDED || PACKS.contains(&name);
+    let is_pack = |name: &str| catalog::packs_named(name).is_some();
     let Some(name) = name.to_str().filter(|it| !name.is_file() && !is_pack(it)) else {
         return Ok(None);
     };
