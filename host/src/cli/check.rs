@@ -12,7 +12,7 @@ use super::runtime;
 use super::terminal::{self, say};
 use super::view::print_view;
 use crate::manage::check::{Checked, ToolCall, check};
-use crate::manage::install;
+use crate::manage::precompile;
 use crate::session::BackgroundOutput;
 use crate::view::View;
 
@@ -69,11 +69,11 @@ pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> 
     let builder = args.load.builder(global).exceptions(true);
     let hooks = builder.one_shot().build().load(global.start_dir())?;
     // Otherwise the first check would be silent for long, and count that as a policy's own time.
-    let components = install::uncompiled(&hooks);
+    let components = precompile::uncompiled(&hooks);
     if !args.json && !components.is_empty() {
         terminal::note("compiling the policies, once...");
         // A broken component is reported by the check itself.
-        runtime::block_on(async { Ok(install::compile(&hooks, &components).await) })?;
+        runtime::block_on(async { Ok(precompile::compile(&hooks, &components).await) })?;
     }
     let Checked {
         event,

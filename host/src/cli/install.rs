@@ -10,6 +10,7 @@ use crate::agents::settings::{ChangeKind, Scope, Settings};
 use crate::manage::import::stopped_by_uninstall;
 use crate::manage::install::{self, FileReport, Options, Report};
 use crate::manage::package::Package;
+use crate::manage::precompile;
 use crate::protocol::Agent;
 
 #[derive(Debug, clap::Args)]
@@ -80,11 +81,11 @@ fn install_here(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
 
-    let components = install::uncompiled(&hooks);
+    let components = precompile::uncompiled(&hooks);
     if !components.is_empty() && !hooks.host.search().dirs.is_another_users_home() {
         say!("Compiling the policies, once...")?;
         let warnings =
-            runtime::block_on(async { Ok(install::compile(&hooks, &components).await) })?;
+            runtime::block_on(async { Ok(precompile::compile(&hooks, &components).await) })?;
         warnings.iter().for_each(terminal::warn);
     }
     doctor::print_steps_left(&hooks, agent)?;

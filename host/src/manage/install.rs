@@ -7,11 +7,8 @@ use anyhow::{Context as _, anyhow, bail, ensure};
 
 use crate::agents::settings::{Change, ChangeKind, InstalledHook, Invocation, Scope, Settings};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
-use crate::handlers::wasm;
 use crate::platform;
 use crate::protocol::Agent;
-use crate::sandbox::Code;
-use crate::session::Hooks;
 
 const NOTHING_CHANGED: &str = "nothing was changed; fix this file and try again";
 
@@ -248,33 +245,11 @@ fn into_utf8(path: PathBuf) -> anyhow::Result<String> {
         .map_err(|path| anyhow!("{path:?} is not UTF-8, so no settings file can name it"))
 }
 
-/// The components that the agent's first call would have to compile, and the built-in packs.
-pub(crate) fn uncompiled(hooks: &Hooks) -> Vec<Code> {
-    let cache = hooks.host.search().dirs.cache.as_deref();
-    hooks
-        .iter()
-        .filter(|hook| hook.held_back().is_none())
-        .filter_map(|hook| wasm::code(hook.wasm()?, cache).ok())
-        .chain([Code::Packs])
-        .filter(|code| !hooks.host.sandbox().is_compiled(code))
-        .collect()
-}
-
-/// Compiles `components` into the cache, and reports those that are broken.
-pub(crate) async fn compile(hooks: &Hooks, components: &[Code]) -> Vec<Diagnostic> {
-    let mut warnings = Vec::new();
-    for code in components {
-        if let Err(failure) = hooks.host.sandbox().load(code).await {
-            warnings.push(advisory(format!("a component is broken: {failure}")));
-        }
-    }
-    warnings
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::host::Host;
+    use crate::session::Hooks;
 
     const WRITE: Options = Options {
         managed: false,

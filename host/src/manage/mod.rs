@@ -30,6 +30,8 @@ pub(crate) mod package;
 #[cfg(feature = "cli")]
 pub(crate) mod policy_test;
 #[cfg(feature = "cli")]
+pub(crate) mod precompile;
+#[cfg(feature = "cli")]
 pub(crate) mod push;
 #[cfg(feature = "cli")]
 pub(crate) mod replay;
