@@ -35,6 +35,20 @@ pub(crate) fn hooks_line(hooks: &Hooks) -> String {
     format!("hookbox: hooks {digest}")
 }
 
+/// The reason, if `stdout` is the JSON with which hookbox blocks a call in any agent.
+pub(crate) fn reason_in(stdout: &str) -> Option<String> {
+    let reply: Value = serde_json::from_str(stdout).ok()?;
+    let places = [
+        "/hookSpecificOutput/permissionDecisionReason",
+        "/permissionDecisionReason",
+        "/reason",
+        "/message",
+        "/block",
+    ];
+    let reason = places.iter().find_map(|place| reply.pointer(place))?;
+    Some(reason.as_str()?.to_owned())
+}
+
 /// How an agent talks to `hookbox hook`.
 pub(crate) trait Wire {
     /// The directory in which the agent started, if it says. Otherwise that is the hook's own.

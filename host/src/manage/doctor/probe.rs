@@ -4,12 +4,11 @@ use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
 use futures_util::future::join_all;
-use serde_json::Value;
 
 use super::events::{self, group_by_cause, level_if_lost};
 use super::report::{EventStatus, Finding, Level, ProbeStatus, Section};
 use crate::agents::inspection::{Inspection, Probe};
-use crate::agents::wire::{PROBE_ANSWER, hooks_line};
+use crate::agents::wire::{PROBE_ANSWER, hooks_line, reason_in};
 use crate::audit;
 use crate::files::MIB;
 use crate::handlers::process::{self, Bounds};
@@ -130,20 +129,6 @@ fn read_answer(exit_code: i32, stdout: &str, stderr: &str) -> Result<(), ProbeEr
     let output = shorten(&output);
     let cause = format!("it exited with {exit_code} and printed {output:?}");
     Err(ProbeError::NoAnswer(cause))
-}
-
-/// The reason, if `stdout` is the JSON with which hookbox blocks a call.
-fn reason_in(stdout: &str) -> Option<String> {
-    let reply: Value = serde_json::from_str(stdout).ok()?;
-    let places = [
-        "/hookSpecificOutput/permissionDecisionReason",
-        "/permissionDecisionReason",
-        "/reason",
-        "/message",
-        "/block",
-    ];
-    let reason = places.iter().find_map(|place| reply.pointer(place))?;
-    Some(reason.as_str()?.to_owned())
 }
 
 #[cfg(test)]
