@@ -21,7 +21,7 @@ pub(super) fn parse(text: &str) -> Result<Value, SyntaxError> {
         };
         (
             Some(error.line()),
-            format!("is not valid JSON, so all of it is ignored: {cause}"),
+            format!("is not valid JSON, so none of it can be used: {cause}"),
         )
     })
 }
