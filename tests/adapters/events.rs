@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{
     AGENTS, COPILOT, GEMINI, OPENCODE, answer, call, recording, refusal, seen, shell, shell_result,
 };
-use crate::support::layers::MANAGED;
+use crate::support::layers::{MANAGED, PROJECT};
 use crate::support::{Scratch, assert_has, feed};
 
 fn guarded_by(pack: &str) -> Scratch {
@@ -305,4 +305,25 @@ fn claude_codes_line_guards_files_when_copilot_runs_it() {
         &view(".env")["hookSpecificOutput"]["permissionDecisionReason"],
         ".env",
     );
+}
+
+#[test]
+fn an_exception_and_the_log_cover_every_path_of_a_search() {
+    let scratch = Scratch::new();
+    let rule = "[[rule]]\nname = 'keys'\nread = '*.pem'\nreason = 'No keys.'\n";
+    scratch.write(PROJECT, rule);
+    scratch.run(&["trust", "--all"]).ok();
+    let search = |key| {
+        let args = json!({"pattern": "A", "paths": ["README.md", key]});
+        call(COPILOT, "grep", args)
+    };
+    assert_refused(&scratch, COPILOT, &search("a.pem"), "No keys.");
+    let replayed = scratch.run(&["replay"]).ok();
+    assert!(!replayed.contains("block -> none"), "{replayed}");
+
+    let shown = scratch.run(&["allow", "--yes", "--for", "1h"]).ok();
+    assert_has(shown, "a.pem");
+    assert_refused(&scratch, COPILOT, &search("b.pem"), "No keys.");
+    let allowed = answer(&scratch, COPILOT, &search("a.pem"));
+    assert_eq!(refusal(COPILOT, &allowed), None);
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::redact::{self, IDENTITY, Label};
 use super::{Record, mask};
 use crate::protocol::tools::{self, ToolKind};
-use crate::protocol::{Event, parse_lossy};
+use crate::protocol::{Event, FURTHER_TARGETS, parse_lossy};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Loss {
@@ -28,7 +28,8 @@ impl Record {
         let tool = event.text("tool_name").unwrap_or_default();
         let rewrites = self.runs.iter();
         let rewrites = rewrites.filter_map(|run| Some(run.updated_input.as_deref()?.get()));
-        let mut inputs = event.json("tool_input").into_iter().chain(rewrites);
+        let inputs = ["tool_input", FURTHER_TARGETS].map(|field| event.json(field));
+        let mut inputs = inputs.into_iter().flatten().chain(rewrites);
         if identity.any(|(_, json)| json.contains(mask::MASK))
             || inputs.any(|json| is_call_cut(&tool, json))
         {

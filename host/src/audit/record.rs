@@ -168,7 +168,15 @@ impl Record {
         if !self.rewrites_are_readable() {
             return None;
         }
-        Event::parse(payload::unfold(&self.payload, &self.spacing)?).ok()
+        let event = Event::parse(payload::unfold(&self.payload, &self.spacing)?).ok()?;
+        let batch = event.calls_for_further_targets();
+        if batch.is_empty() {
+            return Some(event);
+        }
+        Some(event.with_native(crate::protocol::NativeEvent {
+            batch,
+            ..Default::default()
+        }))
     }
 
     pub fn to_line(&self) -> serde_json::Result<Vec<u8>> {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::audit::{self, Detail};
 use crate::digest::Digest;
 use crate::protocol::tools::{self, ToolKind};
-use crate::protocol::{Event, parse_lossy};
+use crate::protocol::{Event, FURTHER_TARGETS, parse_lossy};
 use crate::text::excerpt;
 
 /// Arguments that a model changes freely when it repeats a call.
@@ -23,6 +23,9 @@ pub(super) fn digest(event: &Event) -> Digest {
         Some(tool) => json!({"dir": dir, "tool": tool, "arguments": arguments(event)}),
         None => json!({"dir": dir, "prompt": event.text("prompt")}),
     };
+    if let Some(targets) = event.json(FURTHER_TARGETS) {
+        identity[FURTHER_TARGETS] = targets.into();
+    }
     identity.sort_all_objects();
     Digest::of(identity.to_string())
 }
@@ -57,7 +60,10 @@ pub(super) fn describe(event: &Event) -> String {
     if !is_file_or_shell_tool {
         shorten_arguments(&mut shown);
     }
-    let text = format!("{}: {}", audit::redact::text(&tool), as_text(shown));
+    let mut text = format!("{}: {}", audit::redact::text(&tool), as_text(shown));
+    if let Some(targets) = event.json(FURTHER_TARGETS) {
+        text += &format!(", and also {}", audit::redact::text(targets));
+    }
     match text.chars().count().saturating_sub(MAX_DESCRIPTION_CHARS) {
         0 => text,
         rest => format!(

@@ -11,6 +11,10 @@ use crate::files::MIB;
 
 pub(crate) const MAX_EVENT_BYTES: usize = 64 * MIB;
 
+/// The field for a call that reaches several files or pages, where hookbox's tool takes one. It
+/// holds the argument's name and its values beyond the first: `{"path": ["b", "c"]}`.
+pub(crate) const FURTHER_TARGETS: &str = "further_targets";
+
 /// Something that happened in an agent, in Codex's shape. Cloning it is cheap.
 ///
 /// ```
@@ -205,6 +209,27 @@ impl Event {
     /// The calls inside this one, for a tool that makes several at once.
     pub(crate) fn batch(&self) -> &[Self] {
         self.native().map_or(&[], |native| &native.batch)
+    }
+
+    /// This call once for each of its [`FURTHER_TARGETS`].
+    pub(crate) fn calls_for_further_targets(&self) -> Vec<Self> {
+        let object = |field| match parse_lossy(self.json(field)?) {
+            Ok(Value::Object(fields)) => Some(fields),
+            _ => None,
+        };
+        let mut calls = Vec::new();
+        if let Some(further) = object(FURTHER_TARGETS)
+            && let Some(mut input) = object("tool_input")
+        {
+            for (argument, targets) in &further {
+                for target in targets.as_array().into_iter().flatten() {
+                    input.insert(argument.clone(), target.clone());
+                    let json = Value::Object(input.clone()).to_string();
+                    calls.push(self.with_field("tool_input", &json));
+                }
+            }
+        }
+        calls
     }
 }
 

@@ -24,7 +24,7 @@ pub use agent::Agent;
 pub use decision::Decision;
 pub(crate) use dialect::{Dialect, judge_tool_text};
 pub use event::{Event, EventError, EventErrorKind};
-pub(crate) use event::{MAX_EVENT_BYTES, NativeEvent, ToNativeInput};
+pub(crate) use event::{FURTHER_TARGETS, MAX_EVENT_BYTES, NativeEvent, ToNativeInput};
 pub(crate) use grants::{Grant, Grants};
 pub(crate) use json::{JsonObject, lossy_string, parse_lossy};
 pub use kind::EventKind;

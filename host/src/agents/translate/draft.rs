@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::{EXIT_CODE, first_of, resolve, set_workdir_to_cwd};
 use crate::protocol::{
-    Agent, Event, EventError, EventErrorKind, EventKind, NativeEvent, ToNativeInput,
+    Agent, Event, EventError, EventErrorKind, EventKind, FURTHER_TARGETS, NativeEvent,
+    ToNativeInput,
 };
 
 /// Each of them runs the hooks once more.
@@ -115,32 +116,31 @@ impl Draft {
         to_native_input: ToNativeInput,
     ) -> Result<Event, EventError> {
         set_workdir_to_cwd(&mut self.fields);
+        self.list_further_targets()?;
+        let event = to_event(&self.fields)?;
         let native = NativeEvent {
             stdin,
-            batch: self.further_calls()?,
+            batch: event.calls_for_further_targets(),
             start_dir: Some(self.start_dir),
             may_be_continuation: self.may_be_continuation,
             to_native_input: Some(to_native_input),
             ..NativeEvent::default()
         };
-        Ok(to_event(&self.fields)?.with_native(native))
+        Ok(event.with_native(native))
     }
 
-    fn further_calls(&self) -> Result<Vec<Event>, EventError> {
+    /// They are part of the event, so that the log and an exception cover the whole call.
+    fn list_further_targets(&mut self) -> Result<(), EventError> {
         let (argument, targets) = &self.further_targets;
         if targets.is_empty() || self.kind() != Some(EventKind::PreToolUse) {
-            return Ok(Vec::new());
+            return Ok(());
         }
         if targets.len() >= MAX_TARGETS {
             let problem = format!("has more than {MAX_TARGETS} paths or URLs: split the call");
             return Err(EventError::new(EventErrorKind::TooLarge, problem));
         }
-        let mut fields = self.fields.clone();
-        let call = |target: &String| {
-            fields["tool_input"][*argument] = target.as_str().into();
-            to_event(&fields)
-        };
-        targets.iter().map(call).collect()
+        self.fields[FURTHER_TARGETS] = json!({*argument: targets});
+        Ok(())
     }
 }
 
