@@ -88,13 +88,25 @@ fn matching_path<'r>(rule: &'r Rule, call: &Call<'_>) -> Option<&'r String> {
 pub(super) fn matching_tool<'r>(rule: &'r Rule, call: &Call<'_>) -> Option<&'r String> {
     let name = call.event.tool_call()?.name();
     // An approval is only for the tool that the rule names.
-    let is_alias =
-        |pattern: &str| rule.action != Action::Allow && TOOL_ALIASES.contains(&(pattern, name));
+    let is_alias = |pattern: &str| {
+        rule.action != Action::Allow
+            && (TOOL_ALIASES.contains(&(pattern, name)) || is_joined_mcp_name(pattern, name, call))
+    };
     let pattern = rule
         .tool
         .iter()
         .find(|it| glob::matches(it, name) || is_alias(it))?;
     conditions::are_met(rule, Subject::Event, call).then_some(pattern)
+}
+
+/// AX Code calls an MCP tool `SERVER_TOOL`, and does not say where the server's name ends.
+fn is_joined_mcp_name(pattern: &str, name: &str, call: &Call<'_>) -> bool {
+    let parts = pattern
+        .strip_prefix("mcp__")
+        .and_then(|it| it.split_once("__"));
+    parts.is_some_and(|(server, tool)| {
+        call.event.agent() == "ax-code" && glob::matches(&format!("{server}_{tool}"), name)
+    })
 }
 
 fn matching_prompt<'r>(rule: &'r Rule, call: &Call<'_>) -> Option<&'r String> {
