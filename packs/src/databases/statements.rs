@@ -22,7 +22,7 @@ const NOT_COLUMNS: &[&str] = &[
 ];
 
 /// How many `DELETE` and `UPDATE` clauses of one `WITH` are checked. Each check reads the rest of
-/// the statement.
+/// the statement. Any further clause counts as one without `WHERE`.
 const MAX_CLAUSES: usize = 32;
 
 pub(super) enum Statement<'a> {
@@ -227,8 +227,8 @@ fn has_clause_without_where(rest: &[Token<'_>]) -> bool {
     };
     (1..rest.len())
         .filter(starts_clause)
-        .take(MAX_CLAUSES)
-        .any(|index| lacks_where(&rest[index + 1..]))
+        .enumerate()
+        .any(|(count, index)| count >= MAX_CLAUSES || lacks_where(&rest[index + 1..]))
 }
 
 /// The name in `DROP DATABASE name`, or the database that the full name of each table starts with.
