@@ -49,6 +49,11 @@ const SUBJECTS: &[(&str, &str)] = &[
     ),
     ("write = 'v[9-0]'", "range that is empty"),
     ("write = '*.pem, *.key'", "write a list"),
+    ("read = '*.pem *.key'", "write a list"),
+    ("read = '.*[.]pem$'", "not as a regular expression"),
+    ("command = 'fly deploy ...'", "may always follow"),
+    ("tool = 'run_shell_command'", "did you mean `Bash`?"),
+    ("tool = 'mcp_github_delete'", "`mcp__SERVER__TOOL`"),
     ("write = '!src'", "use `unless`"),
     ("read = '$HOME/.ssh'", "write `~/`"),
     ("read = '.env '", "space"),
@@ -78,6 +83,8 @@ const OTHER_KEYS: &[(&str, &str)] = &[
     ("when.action = 'ask'", "move it up"),
     ("when.branch = 'main|master'", "write a list"),
     ("when.branch = 'refs/heads/main'", "not a branch"),
+    ("when.option = { --context = 'a|b' }", "write a list"),
+    ("trusted_signers = []", "above the first table"),
     ("when.exists = true", "cannot apply to a `command` rule"),
     ("unless.content = 'x'", "cannot apply to a `command` rule"),
     ("when.env = { CI = 1 }", "must be text"),
@@ -201,6 +208,7 @@ fn rules_under_config_are_checked_strictly_and_those_in_an_agents_file_get_a_war
         ban("ls") + "when.after = 'nothing'",
         ban("ls").replace("rule", "rules"),
         ban("ls").replace("rule", "hooks.rule"),
+        ban("ls").replace("rule", "hookbox.rule"),
     ] {
         scratch.write("project/file.toml", config);
         let error = scratch.run(&["list", "--config", "file.toml"]).error();
@@ -268,4 +276,22 @@ fn allowing_a_tool_that_is_never_approved_whole_gets_a_warning() {
     );
     assert_has(&scratch.call()["warnings"], "allowing `Bash` does nothing");
     assert_eq!(decision(&scratch, "ls"), "none");
+}
+
+#[test]
+fn an_agents_own_name_for_a_tool_gets_a_warning() {
+    let scratch = Scratch::new();
+    scratch.write(PROJECT, rule("a", "tool = 'read_file'"));
+    assert_has(scratch.run(&["list"]).stderr, "knows that tool as `Read`");
+}
+
+#[test]
+fn a_forgotten_header_is_named() {
+    let without_header = ban("ls").replace("[[rule]]", "");
+    let scratch = Scratch::new();
+    scratch.write("project/file.toml", &without_header);
+    let listed = scratch.run(&["list", "--config", "file.toml"]);
+    assert_has(listed.stderr, "write `[[rule]]` above");
+    scratch.write(PROJECT, ban("rm") + &without_header);
+    assert_has(scratch.run(&["list"]).error(), "its own header");
 }

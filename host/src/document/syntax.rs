@@ -154,6 +154,8 @@ fn toml_error(text: &str, error: &toml::de::Error) -> SpannedError {
             Some(CODE_FENCE_HINT)
         } else if error.message().contains("escape") || error.message().contains("unicode") {
             Some(" (write a backslash as `\\\\`, or put the text in single quotes)")
+        } else if error.message() == "duplicate key" && !line.starts_with('[') {
+            Some(" (remove one, or start the next entry with its own header, such as `[[rule]]`)")
         } else {
             line.chars().find_map(pasted_character_hint)
         }

@@ -71,11 +71,32 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     TOOLS.iter().map(|tool| tool.name)
 }
 
+/// hookbox's name for a tool that some agent calls `name`. Another agent may have a tool of its own
+/// by that name, so it is no certain mistake.
+pub(crate) fn translated_name(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "read_file" | "view" => "Read",
+        "write_file" | "create" => "Write",
+        "replace" | "str_replace_editor" => "Edit",
+        "grep_search" | "search_file_content" | "rg" => "Grep",
+        "list_directory" => "Glob",
+        "google_web_search" => "WebSearch",
+        "invoke_agent" | "subagent" => "Agent",
+        _ => return None,
+    })
+}
+
 /// The tool that was probably meant, if `name` is none that a hook can see. Agents have tools that
 /// are not in the table, so an unknown name alone is no mistake.
 pub(crate) fn probably_meant(name: &str) -> Option<&'static str> {
     /// What models call the shell. A hook sees each of them as `Bash`.
-    const SHELL_NAMES: [&str; 4] = ["shell", "shell_command", "exec_command", "local_shell"];
+    const SHELL_NAMES: [&str; 5] = [
+        "shell",
+        "shell_command",
+        "exec_command",
+        "local_shell",
+        "run_shell_command",
+    ];
     /// Real tools whose names look like a misspelling of another's.
     const LOOK_ALIKES: [&str; 1] = ["websearch"];
 

@@ -2,7 +2,7 @@
 //! warnings.
 
 use super::handler::{self, holds_wasm};
-use super::{claude_code, rules};
+use super::{claude_code, rules, top_level};
 use crate::config::{HooksReader, ParsedHooks, Strictness};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::document::{Field, Format, SpannedError, UnknownKey};
@@ -59,8 +59,13 @@ impl HooksReader<'_> {
     ) -> Result<(), SpannedError> {
         for key in keys {
             if strict {
-                return Err(match claude_code::own_handler_key(&key.field.name) {
-                    Some(message) => SpannedError::new(key.field.at, message),
+                let (name, at) = (&*key.field.name, key.field.at);
+                return Err(match claude_code::own_handler_key(name) {
+                    Some(message) => SpannedError::new(at, message),
+                    None if top_level::is_setting(name) => {
+                        let message = format!("unknown key `{name}`: {}", top_level::MOVE_TO_TOP);
+                        SpannedError::new(at, message)
+                    }
                     None => key.error(),
                 });
             }

@@ -1,9 +1,18 @@
 //! What to say about a key that does not belong at the top of a file.
 
-use super::{claude_code, rules};
+use super::{claude_code, requires, rules, signers};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::document::{Document, Field, SpannedError, UnknownKey};
 use crate::protocol::EventKind;
+
+/// In TOML, a line that is added at the end of a file lands in the file's last table.
+pub(super) const MOVE_TO_TOP: &str =
+    "it is a setting of the whole file, so move it above the first table";
+
+/// Whether `key` belongs at the top of a file, and holds no table.
+pub(super) fn is_setting(key: &str) -> bool {
+    matches!(key, requires::KEY | signers::KEY) || key.starts_with("allow_managed_")
+}
 
 /// The error for a file in which every unknown key is an error.
 pub(crate) fn unknown_key(key: &UnknownKey<'_>) -> SpannedError {
@@ -33,6 +42,13 @@ fn describe_misplaced(field: &Field<'_>) -> Option<(String, String)> {
         let message = format!("the rules under `{key}` will not run from the agent's file");
         let fix = "move them to .hookbox/config.toml or ~/.config/hookbox/config.toml";
         return Some((message, fix.into()));
+    }
+    if key == "reason" {
+        let message = "`reason` is outside any rule, so its rule will not run";
+        return Some((
+            message.into(),
+            "write `[[rule]]` above that rule's keys".into(),
+        ));
     }
     if key.eq_ignore_ascii_case("hook") || key.eq_ignore_ascii_case("hooks") {
         let message = format!("nothing under `{key}` will run");

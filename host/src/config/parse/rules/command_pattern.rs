@@ -99,6 +99,10 @@ fn check_word(word: &str) -> Result<(), String> {
         ))
     } else if word.contains(".*--") || word.starts_with("-.*") {
         Err(patterns::not_a_regex())
+    } else if matches!(word, "..." | "…") {
+        Err(format!(
+            "has `{word}`, but more words may always follow: remove it"
+        ))
     } else {
         Ok(())
     }

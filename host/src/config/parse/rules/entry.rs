@@ -2,7 +2,7 @@
 
 use super::values::{optional_texts, texts};
 use super::{command_pattern, conditions, patterns};
-use crate::config::{Action, ParsedHooks, RuleEntry, Subject};
+use crate::config::{Action, ParsedHooks, RuleEntry, Subject, top_level};
 use crate::document::decode::{mismatch, strict};
 use crate::document::{Field, Node, Shape, SpannedError, UnknownKey};
 use crate::protocol::tools::{self, ToolKind};
@@ -116,6 +116,16 @@ pub(super) fn read(
 
 /// A warning, if a part of a rule that is well formed has no effect.
 pub(super) fn advice(rule: &RuleEntry) -> Option<String> {
+    for tool in &rule.tool {
+        if let Some(name) = tools::translated_name(tool)
+            && !rule.tool.iter().any(|it| it == name)
+        {
+            return Some(format!(
+                "`{tool}` probably matches nothing, because hookbox knows that tool as `{name}`: \
+                 write that"
+            ));
+        }
+    }
     if rule.action != Action::Allow {
         return None;
     }
@@ -148,6 +158,7 @@ fn unknown_key(field: &Field<'_>) -> SpannedError {
         "message" | "description" | "justification" => "did you mean `reason`?".into(),
         "path" | "paths" | "file" | "files" => "a path goes under `read` or `write`".into(),
         "not_match" => "did you mean `no_match`?".into(),
+        _ if top_level::is_setting(key) => top_level::MOVE_TO_TOP.into(),
         _ if conditions::KEYS.contains(&key) => {
             format!("it is a condition, so write `when = {{ {key} = ... }}`")
         }

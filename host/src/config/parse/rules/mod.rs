@@ -159,7 +159,9 @@ pub(crate) fn holds_misplaced_rules(field: &Field<'_>) -> bool {
         let has_subject = Subject::ALL.iter().any(|it| node.get(it.key()).is_some());
         (has_subject || node.get("name").is_some()).then_some(())
     };
-    did_you_mean(&field.name, [KEY, "rules"]).is_some() && field.node.find(&is_rule).is_some()
+    let is_for_rules = |field: &Field<'_>| did_you_mean(&field.name, [KEY, "rules"]).is_some();
+    let is_prefixed = field.name == "hookbox" && field.node.fields().iter().any(is_for_rules);
+    (is_for_rules(field) || is_prefixed) && field.node.find(&is_rule).is_some()
 }
 
 /// The error for a field that [`holds_misplaced_rules`], in a file that may have rules.

@@ -107,8 +107,11 @@ fn after_class(text: &str) -> Result<&str, String> {
 /// For the value of a variable or an option.
 pub(super) fn value(text: &str) -> Result<(), String> {
     word(text)?;
-    if text.starts_with('^') {
+    if text.starts_with('^') || text.ends_with('$') {
         return Err(not_a_regex());
+    }
+    if text.replace("[|]", "").contains('|') {
+        return Err(one_glob());
     }
     glob(text)
 }
@@ -120,11 +123,15 @@ fn name_glob(text: &str) -> Result<(), String> {
         Err("has curly quotes: remove them".into())
     } else if text.starts_with('!') {
         Err("starts with `!`, which does not negate: narrow the pattern, or use `unless`".into())
-    } else if text.contains('|') || text.contains(", ") {
-        Err(format!("is read as one glob: {USE_A_LIST}"))
+    } else if text.contains(", ") || text.contains(" *.") {
+        Err(one_glob())
     } else {
         Ok(())
     }
+}
+
+fn one_glob() -> String {
+    format!("is read as one glob: {USE_A_LIST}")
 }
 
 pub(super) fn not_a_regex() -> String {
@@ -178,7 +185,7 @@ pub(super) fn tool(text: &str) -> Result<(), String> {
         .is_some_and(|it| it.eq_ignore_ascii_case("mcp__"));
     if text.contains('(') {
         Err("is more than a tool's name: use `command`, `read` or `write` for its arguments".into())
-    } else if text.contains(".*") || text.ends_with('$') {
+    } else if text.contains(".*") {
         Err(not_a_regex())
     } else if text.contains(' ') || (text.contains(',') && !text.contains('{')) {
         Err(format!("is read as one name: {USE_A_LIST}"))
@@ -186,6 +193,8 @@ pub(super) fn tool(text: &str) -> Result<(), String> {
         Err("is not ASCII, as the agents' tool names are: type it again".into())
     } else if is_mcp && !text.starts_with("mcp__") {
         Err("must start with `mcp__`, because case matters".into())
+    } else if !is_mcp && text.starts_with("mcp_") && !text.starts_with("mcp_*") {
+        Err("is not how hookbox names an MCP tool: write `mcp__SERVER__TOOL`".into())
     } else if is_glob {
         Ok(())
     } else if is_mcp && text.split("__").filter(|part| !part.is_empty()).count() < 3 {
