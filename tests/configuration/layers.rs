@@ -299,3 +299,15 @@ fn a_misnamed_file_directory_or_event_gets_a_warning() {
     let outcome = scratch.dispatch(&json!({"hook_event_name": "PreTooluse"}));
     assert_has(&outcome["warnings"], "did you mean `PreToolUse`?");
 }
+
+#[test]
+fn a_file_whose_name_is_nearly_right_gets_a_warning() {
+    for name in ["config.toml.txt", "Config.toml", "rules.toml"] {
+        let scratch = Scratch::new();
+        scratch.write(&format!("etc/hookbox/{name}"), "");
+        scratch.write("etc/hookbox/allowed-hosts.toml", "");
+        let warnings = scratch.run(&["list"]).stderr;
+        assert_has(&warnings, &format!("{name}: hookbox does not read"));
+        assert!(!warnings.contains("allowed-hosts"), "{warnings}");
+    }
+}

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::misnamed;
 use crate::config::model::settings::LogEntry;
 use crate::config::parse::parsed_hooks::MAX_ERRORS;
 use crate::config::parse::requires;
@@ -15,7 +16,7 @@ use crate::config::{
     Owner, ParsedHooks, Search, ServerEntries, Source, Strictness, is_too_large_unapproved,
     too_large_unapproved, top_level,
 };
-use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Effect, Origin};
+use crate::diagnostic::{ConfigError, Diagnostic, DiagnosticCode, Origin};
 use crate::document::decode::strict;
 use crate::document::{Document, Field, Format, Node, SpannedError, UnknownKey, is_absent};
 use crate::files::MIB;
@@ -135,18 +136,7 @@ impl Loader<'_> {
             }
             _ => {}
         }
-        for (wrong, right) in [("hooks.toml", "config.toml"), ("config.json", "hooks.json")] {
-            let path = dir.join(wrong);
-            if path.exists() {
-                let message =
-                    "hookbox does not read a file of this name, so its hooks will not run";
-                let warning =
-                    Diagnostic::new(DiagnosticCode::Misplaced, Effect::HooksSkipped, message)
-                        .in_file(&path)
-                        .with_fix(format_args!("name the file `{right}`"));
-                self.unread.push(warning);
-            }
-        }
+        self.unread.extend(misnamed::warnings(dir));
         let files = [
             (self.layer.json_file(), Format::Json),
             (self.layer.toml_file(), Format::Toml),

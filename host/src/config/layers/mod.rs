@@ -5,6 +5,7 @@ pub(super) mod edit;
 pub(super) mod files;
 pub(crate) mod git;
 pub(super) mod locations;
+mod misnamed;
 pub(super) mod project;
 mod restrictions;
 pub(super) mod self_call;

@@ -1,0 +1,41 @@
+//! Finding the files in a layer that were meant to be read, but have the wrong name.
+
+use std::fs;
+use std::path::Path;
+
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
+
+/// A layer may also hold scripts and their data, so only these names count.
+fn name_that_was_meant(name: &str) -> Option<&'static str> {
+    // Notepad adds `.txt`, and Explorer hides it.
+    match name.to_lowercase().trim_end_matches(".txt") {
+        "config.toml" | "hooks.toml" | "rules.toml" | "config.yaml" | "config.yml" => {
+            Some("config.toml")
+        }
+        "hooks.json" | "config.json" => Some("hooks.json"),
+        _ => None,
+    }
+}
+
+/// A warning for each such file in `dir`, in the order of their names.
+pub(super) fn warnings(dir: &Path) -> Vec<Diagnostic> {
+    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    let mut misnamed: Vec<_> = names
+        .filter_map(|name| Some((name_that_was_meant(&name)?, name)))
+        // Some file systems ignore case.
+        .filter(|(meant, name)| !(name.eq_ignore_ascii_case(meant) && is_there(&dir.join(meant))))
+        .collect();
+    misnamed.sort();
+    let warning = |(meant, name): (&str, String)| {
+        let message = "hookbox does not read a file of this name, so its hooks will not run";
+        Diagnostic::new(DiagnosticCode::Misplaced, Effect::HooksSkipped, message)
+            .in_file(&dir.join(name))
+            .with_fix(format_args!("name the file `{meant}`"))
+    };
+    misnamed.into_iter().map(warning).collect()
+}
+
+fn is_there(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
