@@ -266,3 +266,16 @@ fn a_policys_own_cases_still_come_first() {
         assert_has(ran.error(), &format!("error: {file} has no [[case]]"));
     }
 }
+
+#[test]
+fn naming_a_layers_cases_tests_that_layer() {
+    let scratch = project("", &[]);
+    scratch.write("project/api/.hookbox/config.toml", pack("block-force-push"));
+    scratch.write(
+        "project/api/.hookbox/cases.toml",
+        case("git push -f", "block"),
+    );
+    fs::remove_file(scratch.path(CASES)).unwrap();
+    let printed = scratch.run(&["test", "api/.hookbox/cases.toml"]).ok();
+    assert_has(printed, "1 passed, 0 failed");
+}

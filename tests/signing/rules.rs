@@ -38,3 +38,15 @@ fn only_a_person_approves_or_removes_an_allow_rule() {
     team.mate.run(&["trust", "--all"]).ok();
     assert_eq!(team.mate.warnings(), json!([]));
 }
+
+#[test]
+fn test_warns_of_a_change_that_is_not_signed() {
+    let team = Team::new();
+    let rule = "[[rule]]\nname = 'a'\ncommand = 'fly'\nreason = 'No.'\nmatch = ['fly']\n";
+    team.publish(rule);
+    assert!(!team.mate.run(&["test"]).ok().contains("warning"));
+    let changed = rule.replace("No.", "Never.");
+    team.mate.write(crate::support::layers::PROJECT, changed);
+    let printed = team.mate.run(&["test"]).ok();
+    assert_has(printed, "`config.toml` was changed after the signing");
+}

@@ -15,7 +15,7 @@ use crate::manage::build::Package;
 use crate::manage::inspect::InspectedComponent;
 use crate::manage::policy_test::{
     CASES_FILE, Case, CaseFile, CaseReport, CaseResult, LayerRunner, ProjectLayer, TestRunner,
-    is_among_a_policys_cases,
+    dir_of_layer_with_cases, is_among_a_policys_cases,
 };
 use crate::manage::rule_examples::Example;
 
@@ -36,16 +36,23 @@ struct Tally {
 }
 
 pub(super) fn run(args: &Args, global: &GlobalArgs) -> anyhow::Result<ExitCode> {
-    let is_for_policy = !args.files.is_empty()
-        || args.component.is_some()
-        || env::current_dir().is_ok_and(|dir| is_among_a_policys_cases(&dir));
-    let Tally { passed, failed } = if is_for_policy {
-        test_policy(args)?
-    } else {
-        runtime::block_on(test_project(global))?
+    let Tally { passed, failed } = match project_to_test(args, global) {
+        Some(dir) => runtime::block_on(test_project(&dir, global))?,
+        None => test_policy(args)?,
     };
     say!("{passed} passed, {failed} failed")?;
     Ok(exit_code(failed == 0))
+}
+
+/// Where to look for a project's layer. `None` if one policy is to be tested.
+fn project_to_test(args: &Args, global: &GlobalArgs) -> Option<PathBuf> {
+    match &args.files[..] {
+        _ if args.component.is_some() => None,
+        [] if env::current_dir().is_ok_and(|dir| is_among_a_policys_cases(&dir)) => None,
+        [] => Some(global.start_dir()),
+        [file] => dir_of_layer_with_cases(file),
+        _ => None,
+    }
 }
 
 fn test_policy(args: &Args) -> anyhow::Result<Tally> {
@@ -72,9 +79,9 @@ fn test_policy(args: &Args) -> anyhow::Result<Tally> {
     })
 }
 
-async fn test_project(global: &GlobalArgs) -> anyhow::Result<Tally> {
+async fn test_project(dir: &Path, global: &GlobalArgs) -> anyhow::Result<Tally> {
     let host = global.builder().one_shot().build();
-    let layer = ProjectLayer::load(&host, &global.start_dir()).await?;
+    let layer = ProjectLayer::load(&host, dir).await?;
     layer.errors.iter().for_each(terminal::error);
     ensure!(
         layer.errors.is_empty(),

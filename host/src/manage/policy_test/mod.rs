@@ -16,7 +16,9 @@ use serde_json::{Value, json};
 
 pub(crate) use self::cases::{Case, CaseFile};
 pub(crate) use self::layer_runner::LayerRunner;
-pub(crate) use self::project_layer::{ProjectLayer, is_among_a_policys_cases};
+pub(crate) use self::project_layer::{
+    ProjectLayer, dir_of_layer_with_cases, is_among_a_policys_cases,
+};
 use super::inspect::InspectedComponent;
 use crate::config::Matcher;
 use crate::handlers::wasm;

@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::handlers::wasm;
 use crate::host::Host;
 use crate::manage::rule_examples::{self, Example};
+use crate::signature::{self, Signature};
 use crate::trust::{self, Review, ReviewedHook, TrustState};
 
 /// Whether a bare `hookbox test` in `dir` is about a policy's crate, and not about the project.
@@ -20,6 +21,14 @@ pub(crate) fn is_among_a_policys_cases(dir: &Path) -> bool {
     let is_policy = |dir: &Path| has_cases(dir) && dir.join("Cargo.toml").is_file();
     !dir.ends_with(PROJECT_DIR)
         && (has_cases(dir) || dir.ancestors().take_while(below_layer).any(is_policy))
+}
+
+/// The directory that has the layer, if `file` holds a layer's cases.
+pub(crate) fn dir_of_layer_with_cases(file: &Path) -> Option<PathBuf> {
+    let file = path::absolute(file).ok()?;
+    let layer = file.parent().filter(|dir| dir.ends_with(PROJECT_DIR))?;
+    let dir = layer.parent()?;
+    (file.ends_with(CASES_FILE) && file.exists()).then(|| dir.to_owned())
 }
 
 /// Every `.hookbox/` from the top of the project down to the starting directory.
@@ -50,9 +59,12 @@ impl ProjectLayer {
             config.project.display()
         );
 
-        let (warnings, skipped): (Vec<_>, Vec<_>) = std::mem::take(&mut config.diagnostics)
+        let (mut warnings, skipped): (Vec<_>, Vec<_>) = std::mem::take(&mut config.diagnostics)
             .into_iter()
             .partition(|diagnostic| diagnostic.effect() == Effect::Advisory);
+        let cache = search.dirs.cache.as_deref();
+        let stale = |dir: &PathBuf| stale_signature(dir, &config, cache);
+        warnings.extend(dirs.iter().filter_map(stale));
         let errors = config.errors().map(ToString::to_string);
         let errors = errors.chain(skipped.iter().map(ToString::to_string));
         let errors = errors.collect();
@@ -157,6 +169,24 @@ impl ProjectLayer {
         self.warnings
             .push(warning.with_fix("review it with `hookbox trust`"));
     }
+}
+
+/// Only a warning, because a change is tested before it is signed.
+fn stale_signature(dir: &Path, config: &Config, cache: Option<&Path>) -> Option<Diagnostic> {
+    let cause = match Signature::read(dir)? {
+        Ok(Signature { statement, .. }) => statement
+            .changed_file(&config.files_in(dir))
+            .or_else(|| statement.changed_component(dir, cache))?,
+        Err(cause) => cause,
+    };
+    let message = format!("this signature approves nothing in a fresh clone, because {cause}");
+    let warning = Diagnostic::new(DiagnosticCode::Signature, Effect::Advisory, message);
+    let fix = "have a signer run `hookbox sign`";
+    Some(
+        warning
+            .in_file(&dir.join(signature::FILE_NAME))
+            .with_fix(fix),
+    )
 }
 
 /// This does not depend on trust, so that the cases happen in the same place on every machine.
