@@ -290,11 +290,11 @@ fn a_failing_rule_that_only_observes_does_not_fail_the_guard_beside_it() {
 fn a_rule_for_an_mcp_tool_matches_ax_codes_name_for_it() {
     let scratch = Scratch::new();
     let config = "[[rule]]\nname = 'keep'\ntool = 'mcp__github__delete_*'\nreason = 'No.'\n";
-    scratch.write(crate::support::layers::MANAGED, config);
+    scratch.write(MANAGED, config);
     let decision = |tool| {
-        let event = serde_json::json!({"event": "PreToolUse", "tool": tool, "args": {}});
+        let event = json!({"event": "PreToolUse", "tool": tool, "args": {}});
         let mut dispatch = scratch.command(&["dispatch", "--json", "--agent", "ax-code"]);
-        crate::support::feed(&mut dispatch, event.to_string()).json()["decision"].take()
+        feed(&mut dispatch, event.to_string()).json()["decision"].take()
     };
     assert_eq!(decision("github_delete_repo"), "block");
     assert_eq!(decision("github_get_repo"), "none");

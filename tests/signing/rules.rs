@@ -46,7 +46,7 @@ fn test_warns_of_a_change_that_is_not_signed() {
     team.publish(rule);
     assert!(!team.mate.run(&["test"]).ok().contains("warning"));
     let changed = rule.replace("No.", "Never.");
-    team.mate.write(crate::support::layers::PROJECT, changed);
+    team.mate.write(PROJECT, changed);
     let printed = team.mate.run(&["test"]).ok();
     assert_has(printed, "`config.toml` was changed after the signing");
 }

@@ -41,7 +41,7 @@ rule_enum! {
     Sendgrid: Block,
     /// A Shopify token.
     Shopify: Block,
-    /// A Slack token.
+    /// A Slack token, or the secret in the URL of a webhook.
     Slack: Block,
     /// A Stripe secret key.
     Stripe: Block,
