@@ -281,7 +281,7 @@ fn allowing_a_tool_that_is_never_approved_whole_gets_a_warning() {
 #[test]
 fn an_agents_own_name_for_a_tool_gets_a_warning() {
     let scratch = Scratch::new();
-    scratch.write(PROJECT, rule("a", "tool = 'read_file'"));
+    scratch.write(PROJECT, rule("a", "tool = 'read_file'\nreason = 'No.'"));
     assert_has(scratch.run(&["list"]).stderr, "knows that tool as `Read`");
 }
 

@@ -85,3 +85,21 @@ impl FactSource for Machine {
         true
     }
 }
+
+/// For a run that must not depend on this machine.
+#[derive(Debug)]
+pub(crate) struct NoFacts;
+
+impl FactSource for NoFacts {
+    fn answer(&self, _question: &Question) -> Option<Answer> {
+        Some(Answer::Undetermined)
+    }
+
+    fn exit_code_needs_grant(&self) -> bool {
+        true
+    }
+
+    fn has_content(&self) -> bool {
+        true
+    }
+}

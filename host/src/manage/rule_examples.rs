@@ -8,8 +8,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::config::{Hook, RULES_POLICY, RuleHandler, RuleSettings};
-use crate::facts::FactSource;
-use crate::protocol::fact::{Answer, Question};
+use crate::facts::{FactSource, NoFacts};
 use crate::protocol::{Agent, Event, Grants, Limits};
 use crate::sandbox::{Call, Code, GuestReply, Sandbox};
 
@@ -167,23 +166,5 @@ async fn run(sandbox: &Sandbox, settings: &str, examples: usize) -> Result<Resul
         }
         Ok(GuestReply::Process(_)) => Err("this is not the built-in component".into()),
         Err(failure) => Err(failure.to_string()),
-    }
-}
-
-/// An example does not depend on this machine.
-#[derive(Debug)]
-struct NoFacts;
-
-impl FactSource for NoFacts {
-    fn answer(&self, _question: &Question) -> Option<Answer> {
-        Some(Answer::Undetermined)
-    }
-
-    fn exit_code_needs_grant(&self) -> bool {
-        true
-    }
-
-    fn has_content(&self) -> bool {
-        true
     }
 }

@@ -46,6 +46,8 @@ struct Unread {
 /// An instance that has parsed the call.
 struct Parsed {
     running: Running,
+    /// Two threads can each load the component, and one copy's functions do not fit the other.
+    functions: SharedCall,
     cost: Cost,
     /// The policies that have run in it.
     policies: Vec<Option<String>>,
@@ -89,6 +91,7 @@ impl SharedInstance {
         };
         let Parsed {
             running,
+            functions,
             cost,
             mut policies,
         } = match result {
@@ -106,6 +109,7 @@ impl SharedInstance {
         report.map(|(reply, running)| {
             let result = Ok(Parsed {
                 running,
+                functions,
                 cost,
                 policies,
             });
@@ -137,6 +141,7 @@ impl Reading {
                 time: running.age(),
             },
             running,
+            functions,
             policies: Vec::new(),
         };
         Self {

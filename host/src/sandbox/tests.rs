@@ -1,11 +1,13 @@
 //! The calls that only hookbox itself makes. `tests/sandbox/` has the hostile guests.
 
 use super::*;
+use crate::facts::NoFacts;
 
 #[tokio::test]
 async fn the_packs_are_those_that_the_loader_knows() {
     assert_eq!(Code::Packs.digest(), Digest::of(packs::COMPONENT));
-    let sandbox = Sandbox::new(None, Usage::Resident);
+    let cache = tempfile::tempdir().unwrap();
+    let sandbox = Sandbox::new(Some(cache.path().into()), Usage::Resident);
     assert!(!sandbox.is_compiled(&Code::Packs));
     let guest = sandbox.load(&Code::Packs).await.unwrap();
     assert!(sandbox.is_compiled(&Code::Packs));
@@ -25,6 +27,39 @@ async fn the_packs_are_those_that_the_loader_knows() {
             .to_string()
             .contains("no policy is named `absent`")
     );
+    // It is here so that the packs are compiled only once.
+    assert_two_copies_share_an_instance(cache.path()).await;
+}
+
+/// A copy of the packs that is loaded by itself, as in a race between two threads.
+async fn load_packs(cache: &Path) -> Arc<Guest> {
+    let sandbox = Sandbox::new(Some(cache.into()), Usage::OneShot);
+    sandbox.load(&Code::Packs).await.unwrap()
+}
+
+async fn assert_two_copies_share_an_instance(cache: &Path) {
+    let event = r#"{"hook_event_name": "PreToolUse", "tool_name": "Bash",
+        "tool_input": {"command": "ls"}}"#;
+    let (event, shared) = (Event::parse(event).unwrap(), SharedInstance::default());
+    let facts: Arc<dyn FactSource> = Arc::new(NoFacts);
+    for policy in ["block-force-push", "protect-env-files"] {
+        let call = Call {
+            event: &event,
+            agent: Agent::default(),
+            project: Path::new("/"),
+            home: None,
+            policy: Some(policy),
+            settings: "{}",
+            grants: &Grants::default(),
+            facts: &facts,
+            state: None,
+            limits: Limits::default(),
+            timeout: Duration::from_secs(60),
+            shared: Some(&shared),
+        };
+        let report = load_packs(cache).await.judge(call).await;
+        assert!(report.answer.is_ok(), "{report:?}");
+    }
 }
 
 /// A component whose warm-up stores 7 in memory and runs `more`, and whose `describe` reads it.
