@@ -9,7 +9,6 @@ import os
 import shutil
 import subprocess
 import tempfile
-import time
 import unittest
 from pathlib import Path
 
@@ -18,6 +17,11 @@ HOOKBOX = Path(os.environ["HOOKBOX"]).resolve()
 LOADER = [os.environ["WINE"]] if "WINE" in os.environ else []
 IS_WINDOWS = bool(LOADER) or os.name == "nt"
 CONFIG = ".hookbox/config.toml"
+# For POSIX and for Windows. The work is in a child of the hook's shell.
+SLOW_COMMANDS = (
+    "sh -c 'sleep 30; touch finished'",
+    'cmd /c "ping -n 30 127.0.0.1 & echo > finished"',
+)
 
 RULES = """
 [[rule]]
@@ -110,14 +114,13 @@ class ProgramTest(unittest.TestCase):
     def assert_passed(self, outcome):
         self.assertEqual(outcome["decision"], "none", outcome)
 
-    def command_hook(self, posix, windows, timeout=60):
+    def command_hook(self, posix, windows, **keys):
         hook = {
             "type": "command",
             "command": posix,
             "commandWindows": windows,
-            "timeout": timeout,
             "onFailure": "block",
-        }
+        } | keys
         self.write(
             ".hookbox/hooks.json", json.dumps({"hooks": {"PreToolUse": [{"hooks": [hook]}]}})
         )
@@ -168,10 +171,14 @@ class ProgramTest(unittest.TestCase):
         self.assert_blocked(self.dispatch("Bash", command="ls"), "Not today.")
 
     def test_a_command_hook_is_ended_at_its_timeout(self):
-        self.command_hook("sleep 300", "ping -n 300 127.0.0.1", timeout=2)
-        started = time.monotonic()
+        self.command_hook(*SLOW_COMMANDS, timeout=2)
         self.assert_blocked(self.dispatch("Bash", command="ls"), "timed out")
-        self.assertLess(time.monotonic() - started, 200, "it was left to end by itself")
+        self.assertFalse((self.project / "finished").exists())
+
+    def test_the_agent_does_not_wait_for_an_async_hook(self):
+        self.command_hook(*SLOW_COMMANDS, onFailure="continue", timeout=45, **{"async": True})
+        self.hookbox("hook", "--agent", "codex", stdin=self.event("Bash", command="ls"))
+        self.assertFalse((self.project / "finished").exists())
 
     def test_doctor_reaches_hookbox_through_what_install_wrote(self):
         self.hookbox("add", "block-force-push")

@@ -19,7 +19,7 @@ pub(crate) use layers::locations::{HookboxLayer, without_dots};
 pub(crate) use layers::locations::{PROJECT_DIR, check_inside_project};
 pub(crate) use layers::project::{KnownLayers, possible_ids};
 #[cfg(feature = "cli")]
-pub(crate) use layers::self_call::calls_hookbox;
+pub(crate) use layers::self_call::{CMD_EXIT_2_ON_FAILURE, calls_hookbox};
 pub(crate) use layers::self_call::{DEPTH_VARIABLE, is_installed_line, nesting_depth};
 pub use layers::supplied::Layer;
 pub(crate) use layers::unapproved::{is_too_large_unapproved, too_large_unapproved};

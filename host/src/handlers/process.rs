@@ -67,7 +67,7 @@ pub(crate) async fn run(mut command: Command, stdin: &[u8], bounds: Bounds) -> E
 }
 
 async fn supervise(mut child: Child, input: &[u8], bounds: Bounds, deadline: Instant) -> Ended {
-    let mut group = ProcessGroup(child.id());
+    let mut group = ProcessGroup::of(&child);
     let stdin = child.stdin.take();
     let mut stdout = Stream::new(child.stdout.take(), bounds.output_bytes);
     let mut stderr = Stream::new(child.stderr.take(), bounds.output_bytes);
@@ -144,12 +144,18 @@ pub(super) fn why_not_started(command: &Command, error: &std::io::Error) -> Stri
 }
 
 /// Ends a process group when dropped.
-pub(crate) struct ProcessGroup(pub Option<u32>);
+pub(crate) struct ProcessGroup(Option<platform::ProcessTree>);
+
+impl ProcessGroup {
+    pub fn of(child: &Child) -> Self {
+        Self(platform::ProcessTree::of(child))
+    }
+}
 
 impl Drop for ProcessGroup {
     fn drop(&mut self) {
-        if let Some(leader) = self.0 {
-            platform::kill_group(leader);
+        if let Some(tree) = &self.0 {
+            tree.kill();
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Everything that differs between operating systems. Only Linux is tested.
+//! Everything that differs between operating systems. `docs/installing.md` says what is tested.
 
 mod identity;
 pub(crate) use identity::{host_name, user_name};

@@ -88,11 +88,18 @@ pub(crate) fn isolate(command: &mut Command) {
     }
 }
 
-/// Ends a child that was [`isolate`]d, and everything that it started.
-pub(crate) fn kill_group(leader: u32) {
-    if let Ok(leader) = i32::try_from(leader) {
+/// A child that was [`isolate`]d, and everything that it starts.
+pub(crate) struct ProcessTree(Pid);
+
+impl ProcessTree {
+    /// `None` if the child has ended.
+    pub fn of(child: &tokio::process::Child) -> Option<Self> {
+        Some(Self(Pid::from_raw(child.id()?.try_into().ok()?)))
+    }
+
+    pub fn kill(&self) {
         // The group may be gone already.
-        let _ = killpg(Pid::from_raw(leader), Signal::SIGKILL);
+        let _ = killpg(self.0, Signal::SIGKILL);
     }
 }
 

@@ -1,15 +1,18 @@
 //! Files are kept private by the access lists of the user's profile, which new files inherit.
 
 mod owner;
+mod process;
 
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::os::windows::fs::MetadataExt;
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
 use std::time::Duration;
 use std::{env, io};
+
+pub(crate) use self::process::{ProcessTree, isolate};
 
 #[cfg(feature = "mcp-client")]
 pub(crate) const BASIC_VARIABLES: &[&str] = &[
@@ -89,21 +92,6 @@ pub(crate) fn add_script(command: &mut Command, script: &str) {
     } else {
         command.arg(script);
     }
-}
-
-pub(crate) fn isolate(command: &mut Command) {
-    const CREATE_NEW_PROCESS_GROUP: u32 = 0x0000_0200;
-    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-    command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
-}
-
-pub(crate) fn kill_group(leader: u32) {
-    // The tree may be gone already.
-    let _ = Command::new("taskkill")
-        .args(["/F", "/T", "/PID", &leader.to_string()])
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .status();
 }
 
 pub(crate) fn exit_signal(_: ExitStatus) -> Option<i32> {

@@ -10,6 +10,7 @@ use crate::agents::settings::{
     Install, InstallRecord, Invocation, Layout, Listing, Scope, Settings, files_in, hook_args,
     program_or_dir,
 };
+use crate::config::CMD_EXIT_2_ON_FAILURE;
 use crate::diagnostic::ConfigError;
 use crate::document::{EditableFile, Encoding, Syntax};
 use crate::protocol::{Agent, Event, EventKind};
@@ -77,7 +78,10 @@ impl Install for AxCode {
         let args = hook_args(Agent::AxCode, event).join(" ");
         let command = if event.rules().guards {
             // AX Code has no `onFailure`, so the shell turns a crash into a block.
-            let for_cmd = format!("hookbox hook --agent {} && exit 0 & exit 2", Agent::AxCode);
+            let for_cmd = format!(
+                "hookbox hook --agent {}{CMD_EXIT_2_ON_FAILURE}",
+                Agent::AxCode
+            );
             let for_sh = format!(
                 "command -v hookbox >/dev/null || {{ echo '{NOT_ON_PATH}' >&2; exit 2; }}; \
                  hookbox {args} || exit 2"

@@ -6,6 +6,11 @@ use std::sync::LazyLock;
 /// Holds how many hookboxes are waiting, further up, for the hook that this process runs in.
 pub(crate) const DEPTH_VARIABLE: &str = "HOOKBOX_DEPTH";
 
+/// What follows a command in cmd.exe, to turn any failure into exit code 2. A crash has a code
+/// below zero.
+pub(crate) const CMD_EXIT_2_ON_FAILURE: &str =
+    " & (if errorlevel 1 exit 2) & (if not errorlevel 0 exit 2) & exit 0";
+
 /// A hook may start an agent, whose hooks call hookbox. Much deeper than that, it is a loop.
 pub(super) const MAX_DEPTH: u32 = 4;
 
@@ -77,7 +82,10 @@ pub(crate) fn is_installed_line(command: &str) -> bool {
 /// The part for cmd.exe, in a line that Windows and other systems share.
 fn is_installed_windows_part(word: &str) -> bool {
     word.strip_prefix("windows=& ")
-        .and_then(|rest| rest.strip_suffix(" && exit 0 & exit 2 & rem ;"))
+        .and_then(|rest| {
+            rest.strip_suffix(" & rem ;")?
+                .strip_suffix(CMD_EXIT_2_ON_FAILURE)
+        })
         .is_some_and(is_installed_line)
 }
 

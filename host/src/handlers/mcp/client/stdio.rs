@@ -50,7 +50,7 @@ async fn run_once(
             why_not_started(command.as_std(), &error)
         )
     })?;
-    let group = ProcessGroup(child.id());
+    let group = ProcessGroup::of(&child);
     let (stdout, stdin) = child
         .stdout
         .take()
