@@ -38,7 +38,7 @@ jobs:
           rustup toolchain install stable --profile minimal --target "$TARGET"
           rustup default stable
       - if: runner.os == 'Linux'
-        run: sudo apt-get update -qq && sudo apt-get install -y -qq musl-tools
+        run: sudo apt-get update -qq && sudo apt-get install -y -qq musl-tools valgrind
       - run: scripts/archive "$TARGET" dist
       - if: runner.os == 'Linux'
         run: .ci/archive dist/*.tar.gz
