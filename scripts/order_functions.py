@@ -70,9 +70,9 @@ def main() -> None:
         work = Path(directory)
         subprocess.run(["tar", "-xf", archive, "-C", work, "--strip-components=1"], check=True)
         link(work, work / "hookbox", keep_symbols=True)
-        order = work / "order.txt"
-        order.write_text("\n".join(functions_of_a_call(work / "hookbox", work / "home")))
-        link(work, output, f"--symbol-ordering-file={order}", "--no-warn-symbol-ordering")
+        names = functions_of_a_call(work / "hookbox", work / "home")
+        (work / "order.txt").write_text("\n".join(names))
+        link(work, output, "--symbol-ordering-file=order.txt", "--no-warn-symbol-ordering")
 
 
 if __name__ == "__main__":
