@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -19,8 +20,8 @@ IS_WINDOWS = bool(LOADER) or os.name == "nt"
 CONFIG = ".hookbox/config.toml"
 # For POSIX and for Windows. The work is in a child of the hook's shell.
 SLOW_COMMANDS = (
-    "sh -c 'sleep 30; touch finished'",
-    'cmd /c "ping -n 30 127.0.0.1 & echo > finished"',
+    "sh -c 'touch started; sleep 30; touch finished'",
+    'cmd /c "echo > started & ping -n 30 127.0.0.1 & echo > finished"',
 )
 
 RULES = """
@@ -75,13 +76,14 @@ class ProgramTest(unittest.TestCase):
         path.write_text(text, encoding="utf-8", newline="\r\n" if IS_WINDOWS else "\n")
         return path
 
-    def start(self, words, stdin="", **variables):
+    def start(self, words, stdin="", stderr=subprocess.PIPE, **variables):
         return subprocess.run(
             [*LOADER, *words],
             cwd=self.project,
             env=self.env | variables,
             input=stdin,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
             encoding="utf-8",
             errors="replace",
             timeout=600,
@@ -177,7 +179,15 @@ class ProgramTest(unittest.TestCase):
 
     def test_the_agent_does_not_wait_for_an_async_hook(self):
         self.command_hook(*SLOW_COMMANDS, onFailure="continue", timeout=45, **{"async": True})
-        self.hookbox("hook", "--agent", "codex", stdin=self.event("Bash", command="ls"))
+        hook = [HOOKBOX, "hook", "--agent", "codex", "--system-dir", native(self.root / "etc")]
+        # Wine gives every process its own stderr, for its messages.
+        stderr = subprocess.DEVNULL if LOADER else subprocess.PIPE
+        self.start(hook, self.event("Bash", command="ls"), stderr).check_returncode()
+        for _ in range(600):
+            if (self.project / "started").exists():
+                break
+            time.sleep(0.1)
+        self.assertTrue((self.project / "started").exists())
         self.assertFalse((self.project / "finished").exists())
 
     def test_doctor_reaches_hookbox_through_what_install_wrote(self):
