@@ -10,24 +10,33 @@
 use std::alloc::{GlobalAlloc, Layout};
 use std::arch::wasm32::{memory_grow, memory_size};
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::ptr;
 
 use dlmalloc::Dlmalloc;
 
 const PAGE_BYTES: usize = 64 * 1024;
 
+/// Most calls need no more than this, and so spare the host the system calls that grow a memory.
+const RESERVE_BYTES: usize = 4 * PAGE_BYTES;
+
+#[repr(C, align(16))]
+struct Reserve([u8; RESERVE_BYTES]);
+
+static mut RESERVE: Reserve = Reserve([0; RESERVE_BYTES]);
+
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
 
 thread_local! {
-    static HEAP: RefCell<Heap> = const { RefCell::new(Heap::new(0, 0)) };
+    static HEAP: RefCell<Heap> = const { RefCell::new(Heap::new(0, 0, 0)) };
 }
 
 /// Keeps all that is allocated now for good. What remains counts as an empty heap.
 pub(crate) fn keep_all() {
     HEAP.with_borrow_mut(|heap| {
         let pages = heap.blocks.allocator();
-        *heap = Heap::new(pages.next.get(), pages.end.get());
+        *heap = Heap::new(pages.next.get(), pages.grown.get(), pages.end.get());
     });
 }
 
@@ -40,25 +49,33 @@ struct Heap {
     floor: usize,
 }
 
-/// Hands out the instance's memory from `start` upwards, and grows it where it ends.
+/// Hands out the instance's memory from `start` upwards: first the reserve, then grown pages.
 struct Pages {
     start: Cell<usize>,
     next: Cell<usize>,
+    /// Where the pages begin that were grown for this heap.
+    grown: Cell<usize>,
     end: Cell<usize>,
 }
 
 impl Heap {
-    const fn new(start: usize, end: usize) -> Self {
+    const fn new(start: usize, grown: usize, end: usize) -> Self {
         Self {
             blocks: Dlmalloc::new_with_allocator(Pages {
                 start: Cell::new(start),
                 next: Cell::new(start),
+                grown: Cell::new(grown),
                 end: Cell::new(end),
             }),
             blocks_in_use: 0,
             floor: start,
         }
     }
+}
+
+fn reserve() -> Range<usize> {
+    let start = (&raw mut RESERVE).expose_provenance();
+    start..start + RESERVE_BYTES
 }
 
 // SAFETY: dlmalloc manages the blocks, and is replaced only when it has none in use, or by one
@@ -85,7 +102,7 @@ unsafe impl GlobalAlloc for Allocator {
             heap.blocks_in_use -= 1;
             if heap.blocks_in_use == 0 {
                 let pages = heap.blocks.allocator();
-                *heap = Heap::new(pages.start.get(), pages.end.get());
+                *heap = Heap::new(pages.start.get(), pages.grown.get(), pages.end.get());
             }
         });
     }
@@ -105,14 +122,28 @@ unsafe impl dlmalloc::Allocator for Pages {
     fn alloc(&self, size: usize) -> (*mut u8, usize, u32) {
         const NONE: (*mut u8, usize, u32) = (ptr::null_mut(), 0, 0);
         let end = memory_size::<0>() * PAGE_BYTES;
+        let reserve = reserve();
         if end != self.end.get() {
             // The pages up to here are the program's own, or the C library's.
-            self.start.set(end);
-            self.next.set(end);
+            self.grown.set(end);
+            self.end.set(end);
+            for address in [&self.start, &self.next] {
+                let is_grown = address.get() > reserve.end;
+                address.set(if is_grown {
+                    end
+                } else {
+                    address.get().max(reserve.start)
+                });
+            }
         }
-        let first = self.next.get();
-        let next = first.checked_add(size);
-        let Some(next) = next.and_then(|it| it.checked_next_multiple_of(PAGE_BYTES)) else {
+        let Some(size) = size.checked_next_multiple_of(PAGE_BYTES) else {
+            return NONE;
+        };
+        let first = match reserve.end.checked_sub(self.next.get()) {
+            Some(left) if left < size => self.grown.get(),
+            _ => self.next.get(),
+        };
+        let Some(next) = first.checked_add(size) else {
             return NONE;
         };
         // Growing by nothing costs the same fuel as growing, which skipping it would not.
@@ -121,7 +152,7 @@ unsafe impl dlmalloc::Allocator for Pages {
         }
         self.next.set(next);
         self.end.set(memory_size::<0>() * PAGE_BYTES);
-        (ptr::with_exposed_provenance_mut(first), next - first, 0)
+        (ptr::with_exposed_provenance_mut(first), size, 0)
     }
 
     fn remap(&self, _: *mut u8, _: usize, _: usize, _: bool) -> *mut u8 {
