@@ -1,5 +1,10 @@
 //! Everything that differs between operating systems. `docs/installing.md` says what is tested.
 
+#[cfg(feature = "cli")]
+mod created;
+#[cfg(feature = "cli")]
+pub(crate) use created::created;
+
 mod identity;
 pub(crate) use identity::{host_name, user_name};
 

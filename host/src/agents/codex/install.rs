@@ -14,6 +14,7 @@ use crate::agents::settings::{
 };
 use crate::diagnostic::ConfigError;
 use crate::document::{EditableFile, Encoding, Syntax};
+use crate::platform;
 use crate::protocol::{Agent, Event, EventKind};
 use crate::text::shell_word;
 
@@ -158,7 +159,7 @@ impl Install for Codex {
 
 fn predates_session(file: &Path, event: &Event) -> Option<bool> {
     let metadata = fs::metadata(file).ok()?;
-    let written = metadata.modified().ok().max(metadata.created().ok())?;
+    let written = metadata.modified().ok().max(platform::created(file))?;
     // Codex's session ids are version 7 UUIDs, which begin with the time.
     let id = Uuid::parse_str(&event.text("session_id")?).ok()?;
     let (seconds, nanos) = id.get_timestamp()?.to_unix();

@@ -153,7 +153,7 @@ impl Install for CopilotCli {
             let session_dir = user_dir(settings.dirs)?
                 .join("session-state")
                 .join(&*session);
-            let started = fs::metadata(session_dir).ok()?.created().ok()?;
+            let started = platform::created(&session_dir)?;
             Some(written < started && is_protected(settings, file))
         };
         let own_file = MANAGED_DIR.path(settings.dirs).join(OWN_FILE);
