@@ -129,7 +129,7 @@ impl Draft {
         Ok(event.with_native(native))
     }
 
-    /// They are part of the event, so that the log and an exception cover the whole call.
+    /// Adds the further targets to the event, so that the log and an exception cover the whole call.
     fn list_further_targets(&mut self) -> Result<(), EventError> {
         let (argument, targets) = &self.further_targets;
         if targets.is_empty() || self.kind() != Some(EventKind::PreToolUse) {
