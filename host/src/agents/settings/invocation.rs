@@ -116,22 +116,35 @@ impl Invocation {
 /// in bash, which removes backslashes. So a path gets forward slashes, and quotes only around the
 /// parts that need them.
 pub(in crate::agents) fn windows_line(program: &str, args: &[&str]) -> String {
-    let quote_part = |part: &str| {
-        if part
-            .chars()
-            .all(|c| c.is_alphanumeric() || "-_.:~".contains(c))
-        {
-            part.to_owned()
-        } else {
-            format!("\"{part}\"")
-        }
-    };
     let quote_word = |word: &&str| {
         let parts: Vec<_> = word.split(['\\', '/']).map(quote_part).collect();
         parts.join("/")
     };
     let words: Vec<_> = [program].iter().chain(args).map(quote_word).collect();
     words.join(" ")
+}
+
+fn quote_part(part: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_.:~".contains(c);
+    if part.chars().all(is_plain) {
+        return part.to_owned();
+    }
+    // Double quotes work in cmd.exe too. But inside them a shell still expands `$` and backticks,
+    // and PowerShell ends them at a curly quote.
+    let quote_for = |c: &char| {
+        if "$`“”„".contains(*c) {
+            '\''
+        } else {
+            '"'
+        }
+    };
+    let characters: Vec<_> = part.chars().collect();
+    let runs = characters.chunk_by(|left, right| quote_for(left) == quote_for(right));
+    runs.map(|run| {
+        let quote = quote_for(&run[0]);
+        format!("{quote}{}{quote}", String::from_iter(run))
+    })
+    .collect()
 }
 
 #[cfg(test)]
@@ -151,5 +164,11 @@ mod tests {
             r#"C:/"Program Files (x86)"/hookbox.exe hook --agent codex"#
         );
         assert!(crate::config::calls_hookbox(&spaced));
+    }
+
+    #[test]
+    fn a_shell_expands_nothing_in_a_windows_line() {
+        let line = windows_line(r"C:\Users\o'b$(x)`\hookbox.exe", &[]);
+        assert_eq!(line, r#"C:/Users/"o'b"'$'"(x)"'`'/hookbox.exe"#);
     }
 }
