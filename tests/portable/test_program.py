@@ -24,6 +24,12 @@ SLOW_COMMANDS = (
     'cmd /c "echo > started & ping -n 30 127.0.0.1 & echo > finished"',
 )
 
+# The same, but the child adds a line to a file every second.
+TICKING_COMMANDS = (
+    "sh -c 'for i in 1 2 3 4 5 6 7 8 9 10 11 12; do echo $i >> ticks; sleep 1; done'; true",
+    'cmd /c "for /L %i in (1,1,12) do (echo %i >> ticks & ping -n 2 127.0.0.1)"',
+)
+
 RULES = """
 [[rule]]
 name = "no-destroy"
@@ -173,9 +179,12 @@ class ProgramTest(unittest.TestCase):
         self.assert_blocked(self.dispatch("Bash", command="ls"), "Not today.")
 
     def test_a_command_hook_is_ended_at_its_timeout(self):
-        self.command_hook(*SLOW_COMMANDS, timeout=2)
+        self.command_hook(*TICKING_COMMANDS, timeout=3)
         self.assert_blocked(self.dispatch("Bash", command="ls"), "timed out")
-        self.assertFalse((self.project / "finished").exists())
+        ticks = (self.project / "ticks").read_text()
+        time.sleep(3)
+        self.assertEqual((self.project / "ticks").read_text(), ticks)
+        self.assertNotIn("12", ticks)
 
     def test_the_agent_does_not_wait_for_an_async_hook(self):
         self.command_hook(*SLOW_COMMANDS, onFailure="continue", timeout=45, **{"async": True})
@@ -218,6 +227,8 @@ class ProgramTest(unittest.TestCase):
             variables = {"HOOK_EVENT": "PreToolUse", "HOOK_TOOL": "bash", path_variable: path}
             return self.start(shell, json.dumps({"command": command}), **variables)
 
+        # cmd.exe would look in the project before it looks on the PATH.
+        self.write("hookbox.cmd", "exit 0\n")
         refused = call("git push -f", with_hookbox)
         self.assertEqual((refused.returncode, refused.stdout), (2, ""))
         self.assertIn("block-force-push", refused.stderr)

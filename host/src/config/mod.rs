@@ -19,7 +19,7 @@ pub(crate) use layers::locations::{HookboxLayer, without_dots};
 pub(crate) use layers::locations::{PROJECT_DIR, check_inside_project};
 pub(crate) use layers::project::{KnownLayers, possible_ids};
 #[cfg(feature = "cli")]
-pub(crate) use layers::self_call::{CMD_EXIT_2_ON_FAILURE, calls_hookbox};
+pub(crate) use layers::self_call::{CMD_EXIT_2_ON_FAILURE, CMD_SEARCH_ONLY_PATH, calls_hookbox};
 pub(crate) use layers::self_call::{DEPTH_VARIABLE, is_installed_line, nesting_depth};
 pub use layers::supplied::Layer;
 pub(crate) use layers::unapproved::{is_too_large_unapproved, too_large_unapproved};
@@ -45,5 +45,7 @@ pub(crate) use model::rule_hook::{RuleHandler, RuleSettings};
 pub(crate) use model::settings::{Allowed, LogSettings};
 pub(crate) use parse::hooks_table::{HooksReader, Strictness};
 pub(crate) use parse::mcp_servers::{ServerEntries, ServerEntry};
+#[cfg(feature = "cli")]
+pub(crate) use parse::pack_settings;
 pub(crate) use parse::parsed_hooks::ParsedHooks;
 pub(crate) use parse::top_level;

@@ -54,6 +54,8 @@ pub(crate) async fn run(mut command: Command, stdin: &[u8], bounds: Bounds) -> E
         .stderr(Stdio::piped());
     platform::isolate(&mut command);
     let mut command = tokio::process::Command::from(command);
+    // In case the system cannot group it with its children.
+    command.kill_on_drop(true);
     match command.spawn() {
         Ok(child) => supervise(child, stdin, bounds, deadline).await,
         Err(error) => Ended {

@@ -10,7 +10,7 @@ use crate::agents::settings::{
     Install, InstallRecord, Invocation, Layout, Listing, Scope, Settings, files_in, hook_args,
     program_or_dir,
 };
-use crate::config::CMD_EXIT_2_ON_FAILURE;
+use crate::config::{CMD_EXIT_2_ON_FAILURE, CMD_SEARCH_ONLY_PATH};
 use crate::diagnostic::ConfigError;
 use crate::document::{EditableFile, Encoding, Syntax};
 use crate::protocol::{Agent, Event, EventKind};
@@ -79,7 +79,7 @@ impl Install for AxCode {
         let command = if event.rules().guards {
             // AX Code has no `onFailure`, so the shell turns a crash into a block.
             let for_cmd = format!(
-                "hookbox hook --agent {}{CMD_EXIT_2_ON_FAILURE}",
+                "{CMD_SEARCH_ONLY_PATH}hookbox hook --agent {}{CMD_EXIT_2_ON_FAILURE}",
                 Agent::AxCode
             );
             let for_sh = format!(

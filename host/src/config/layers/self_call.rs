@@ -6,6 +6,9 @@ use std::sync::LazyLock;
 /// Holds how many hookboxes are waiting, further up, for the hook that this process runs in.
 pub(crate) const DEPTH_VARIABLE: &str = "HOOKBOX_DEPTH";
 
+/// What goes before a command in cmd.exe, which would otherwise prefer a project's `hookbox.cmd`.
+pub(crate) const CMD_SEARCH_ONLY_PATH: &str = "set NoDefaultCurrentDirectoryInExePath=1& ";
+
 /// What follows a command in cmd.exe, to turn any failure into exit code 2. A crash has a code
 /// below zero.
 pub(crate) const CMD_EXIT_2_ON_FAILURE: &str =
@@ -86,6 +89,7 @@ fn is_installed_windows_part(word: &str) -> bool {
             rest.strip_suffix(" & rem ;")?
                 .strip_suffix(CMD_EXIT_2_ON_FAILURE)
         })
+        .map(|call| call.trim_start_matches(CMD_SEARCH_ONLY_PATH))
         .is_some_and(is_installed_line)
 }
 

@@ -32,7 +32,7 @@ pub(crate) struct ProcessTree(OwnedHandle);
 
 #[allow(unsafe_code)]
 impl ProcessTree {
-    /// `None` if the child has ended.
+    /// `None` if the child has ended, or Windows refuses to put it in a job.
     pub fn of(child: &tokio::process::Child) -> Option<Self> {
         let process = child.raw_handle()?;
         // SAFETY: both arguments may be null, and the result is a new handle or null.
