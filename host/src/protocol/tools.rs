@@ -78,6 +78,7 @@ pub(crate) fn translated_name(name: &str) -> Option<&'static str> {
         "read_file" | "view" => "Read",
         "write_file" | "create" => "Write",
         "replace" | "str_replace_editor" => "Edit",
+        "patch" => "apply_patch",
         "grep_search" | "search_file_content" | "rg" => "Grep",
         "list_directory" => "Glob",
         "google_web_search" => "WebSearch",

@@ -140,3 +140,13 @@ fn project_servers(dir: &Path) -> Vec<String> {
         |dir: &Path| PROJECT_SERVER_FILES.map(|(name, key)| servers_in(&dir.join(name), key));
     dir.ancestors().flat_map(in_dir).flatten().collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_that_uses_the_agents_own_name_for_a_tool_is_told_hookboxs() {
+        assert_eq!(Tool::names_without_advice(TOOLS), [""; 0]);
+    }
+}

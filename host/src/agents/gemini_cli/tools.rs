@@ -114,3 +114,13 @@ fn move_url_into_prompt(input: &mut Value, old_url: Option<&String>) {
     }
     .into();
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_that_uses_the_agents_own_name_for_a_tool_is_told_hookboxs() {
+        assert_eq!(Tool::names_without_advice(TOOLS), [""; 0]);
+    }
+}

@@ -132,3 +132,15 @@ fn with_home(path: &str) -> PathBuf {
         None => path.into(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_that_uses_the_agents_own_name_for_a_tool_is_told_hookboxs() {
+        // AX Code has a `websearch` too, which keeps its name.
+        assert_eq!(Tool::names_without_advice(TOOLS), ["websearch"]);
+        assert_eq!(Tool::names_without_advice(FILE_TOOLS_2), [""; 0]);
+    }
+}

@@ -52,6 +52,16 @@ impl Tool {
             .find(|tool| tool.native_names.contains(&native_name))
     }
 
+    /// The agent's own names in `table` that a rule could use without being told hookbox's.
+    #[cfg(test)]
+    pub fn names_without_advice(table: &[Self]) -> Vec<&'static str> {
+        let names = table.iter().flat_map(|tool| tool.native_names).copied();
+        let has_advice = |name| tools::translated_name(name).or(tools::probably_meant(name));
+        names
+            .filter(|name| tools::kind(name).is_none() && has_advice(name).is_none())
+            .collect()
+    }
+
     /// The directory in which a call with `args` runs, if they name one.
     pub fn dir_of<'a>(&self, args: &'a Value) -> Option<&'a str> {
         args[self.dir_argument?].as_str()
