@@ -311,3 +311,14 @@ fn a_file_whose_name_is_nearly_right_gets_a_warning() {
         assert!(!warnings.contains("allowed-hosts"), "{warnings}");
     }
 }
+
+#[test]
+fn beside_a_file_that_is_read_only_a_likely_second_one_gets_a_warning() {
+    let scratch = Scratch::new();
+    for name in ["config.toml", "Config.toml", "config.yaml"] {
+        scratch.write(&format!("etc/hookbox/{name}"), "");
+    }
+    let warnings = scratch.run(&["list"]).stderr;
+    assert_has(&warnings, "Config.toml: hookbox does not read");
+    assert!(!warnings.contains("yaml"), "{warnings}");
+}

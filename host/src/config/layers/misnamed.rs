@@ -20,14 +20,26 @@ fn name_that_was_meant(name: &str) -> Option<&'static str> {
 /// A warning for each such file in `dir`, in the order of their names.
 pub(super) fn warnings(dir: &Path) -> Vec<Diagnostic> {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();
-    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    let names: Vec<_> = entries
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
+    let is_fine = |meant: &str, name: &str| {
+        let is_listed = names.iter().any(|it| it == meant);
+        if is_listed {
+            // Beside a file that is read, one in another format is a script's own.
+            name == meant || name.ends_with(".yaml") || name.ends_with(".yml")
+        } else {
+            // Some file systems ignore case.
+            name.eq_ignore_ascii_case(meant) && is_there(&dir.join(meant))
+        }
+    };
     let mut misnamed: Vec<_> = names
-        .filter_map(|name| Some((name_that_was_meant(&name)?, name)))
-        // Some file systems ignore case.
-        .filter(|(meant, name)| !(name.eq_ignore_ascii_case(meant) && is_there(&dir.join(meant))))
+        .iter()
+        .filter_map(|name| Some((name_that_was_meant(name)?, name)))
+        .filter(|(meant, name)| !is_fine(meant, name))
         .collect();
     misnamed.sort();
-    let warning = |(meant, name): (&str, String)| {
+    let warning = |(meant, name): (&str, &String)| {
         let message = "hookbox does not read a file of this name, so its hooks will not run";
         Diagnostic::new(DiagnosticCode::Misplaced, Effect::HooksSkipped, message)
             .in_file(&dir.join(name))
