@@ -75,6 +75,16 @@ impl Decision {
         }
     }
 
+    /// Takes an approval back, and keeps the rewrite that came with it.
+    pub(crate) fn drop_approval(&mut self) {
+        if let Self::Allow { updated_input } = self {
+            *self = match updated_input.take() {
+                Some(updated_input) => Self::Rewrite { updated_input },
+                None => Self::None,
+            };
+        }
+    }
+
     pub(crate) fn updated_input_mut(&mut self) -> Option<&mut Value> {
         match self {
             Self::Rewrite { updated_input } => Some(updated_input),

@@ -88,14 +88,20 @@ async fn run_after(
 /// those calls to a hook by themselves.
 async fn run_with_batch(runner: &Runner, plan: Plan<'_>, context: RunContext<'_>) -> Outcome {
     let mut outcome = run_plan(runner, plan, context).await;
+    let mut all_approved = true;
     for call in context.event.batch() {
         if outcome.decision.is_block() {
             break;
         }
         let mut inner = run_plan(runner, runner.hooks.plan(call), context.with_event(call)).await;
         inner.skipped.clear();
+        all_approved &= matches!(inner.decision, Decision::Allow { .. });
         inner.decision = decision_for_batch(inner.decision);
         merge::append(&mut outcome, inner);
+    }
+    // The event itself shows only the first of a call's targets.
+    if !all_approved {
+        outcome.decision.drop_approval();
     }
     // A hook that ran for one of the calls was not skipped.
     let Outcome { runs, skipped, .. } = &mut outcome;

@@ -226,14 +226,11 @@ impl Runner {
         }
         // The hook may count on its `if`, or on its view, to show it the calls that it must not
         // approve.
-        if let Ok(Decision::Allow { updated_input }) = &mut verdict.decision
+        if let Ok(decision @ Decision::Allow { .. }) = &mut verdict.decision
             && (viewed.is_some_and(|viewed| !viewed.is_complete)
                 || self.hooks.test_condition(hook, event) != Match::Yes)
         {
-            let rewrite = updated_input
-                .take()
-                .map(|updated_input| Decision::Rewrite { updated_input });
-            verdict.decision = Ok(rewrite.unwrap_or_default());
+            decision.drop_approval();
         }
         verdict
     }
