@@ -206,3 +206,46 @@ fn nesting_and_padding_end_in_a_rules_block() {
         assert_eq!(runs[1]["status"], "completed", "{padding}: {}", runs[1]);
     }
 }
+
+#[test]
+fn a_file_tool_of_an_mcp_server_is_guarded_under_ax_codes_name_for_it() {
+    let scratch = Scratch::new();
+    scratch.run(&["add", "--user", "protect-env-files"]).ok();
+    let decision = |tool, path| {
+        let event = json!({"event": "PreToolUse", "tool": tool, "args": {"path": path}});
+        let mut dispatch = scratch.command(&["dispatch", "--json", "--agent", "ax-code"]);
+        feed(&mut dispatch, event.to_string()).json()["decision"].take()
+    };
+    assert_eq!(decision("my_files_read_file", ".env"), "block");
+    assert_eq!(decision("my_files_read_file", "README.md"), "none");
+    assert_eq!(decision("my_files_list_directory", ".env"), "none");
+}
+
+#[test]
+fn a_setting_or_a_matcher_that_guards_nothing_gets_a_warning() {
+    let scratch = Scratch::new();
+    let add = |args: &[&str]| scratch.run(&[&["add", "--user"], args].concat()).stderr;
+    let branches = add(&["protect-branches", "--set", r#"branches=["main|master"]"#]);
+    assert_has(branches, "is read as one glob");
+    let paths = add(&["protect-env-files", "--set", r#"paths=["Read(./keys)"]"#]);
+    assert_has(paths, "write the path alone");
+    assert_has(scratch.run(&["list"]).stderr, "probably guards nothing");
+
+    let matcher = add(&["block-force-push", "--matcher", "Bash(git *)"]);
+    assert_has(matcher, "can never fire");
+    let in_home = add(&["protect-credentials", "--set", r#"paths=["$HOME/keys"]"#]);
+    assert!(!in_home.contains("$HOME"), "{in_home}");
+}
+
+#[test]
+fn an_agent_that_sends_nothing_to_judge_gets_a_warning() {
+    let scratch = Scratch::new();
+    let packs = ["add", "--user", "block-force-push", "block-secrets"];
+    scratch.run(&packs).ok();
+    let answer = |event: Value| feed(&mut scratch.command(&["hook"]), event.to_string()).ok();
+    let call = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "input": "ls"});
+    assert_has(answer(call), "with no arguments");
+    let prompt = json!({"hook_event_name": "UserPromptSubmit", "text": "Hello"});
+    assert_has(answer(prompt), "with no prompt");
+    assert_eq!(answer(bash("ls")), "");
+}

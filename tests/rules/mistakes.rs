@@ -181,6 +181,39 @@ fn an_allow_rule_that_can_approve_nothing_gets_a_warning() {
 }
 
 #[test]
+fn a_pattern_in_another_tools_syntax_gets_a_warning() {
+    let scratch = Scratch::new();
+    for (subject, part) in [
+        ("command = 'fly deploy:*'", "remove `:*`"),
+        ("command = 'rm -rf:*'", "remove `:*`"),
+        ("command = 'fly deploy.*'", "remove the dot"),
+        ("command = 'fly.*deploy'", "remove the dot"),
+        ("read = \"'secrets'\"", "inner quotes"),
+        ("tool = 'github/delete_repo'", "`mcp__SERVER__TOOL`"),
+        ("tool = 'WebFetch:*'", "the name alone"),
+        ("prompt = '/password/i'", "`(?i)`"),
+        ("prompt = '\u{201c}password\u{201d}'", "inner quotes"),
+    ] {
+        scratch.write(PROJECT, rule("a", &format!("{subject}\nreason = 'No.'")));
+        assert_has(&scratch.run(&["list"]).stderr, part);
+    }
+}
+
+#[test]
+fn a_pattern_that_is_meant_as_it_is_written_gets_no_warning() {
+    let scratch = Scratch::new();
+    for subject in [
+        "command = 'rake db:*'\nmatch = ['rake db:drop']",
+        "command = 'rm .*'",
+        "prompt = '/etc/passwd'",
+    ] {
+        scratch.write(PROJECT, rule("a", &format!("{subject}\nreason = 'No.'")));
+        let warnings = scratch.run(&["list"]).stderr;
+        assert!(!warnings.contains("in the rule"), "{warnings}");
+    }
+}
+
+#[test]
 fn a_layer_has_a_limit_on_its_rules() {
     let config: String = (0..=1_000).map(|n| ban(&format!("x{n}"))).collect();
     assert_refused(&config, 4_001, "1000 rules at most");

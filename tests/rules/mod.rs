@@ -299,3 +299,29 @@ fn a_rule_for_an_mcp_tool_matches_ax_codes_name_for_it() {
     assert_eq!(decision("github_delete_repo"), "block");
     assert_eq!(decision("github_get_repo"), "none");
 }
+
+#[test]
+fn a_pattern_for_all_mcp_tools_leaves_ax_codes_own_alone() {
+    let scratch = Scratch::new();
+    scratch.write(MANAGED, rule("a", "tool = 'mcp__*__*'\nreason = 'No.'"));
+    let event = json!({"event": "PreToolUse", "tool": "verify_project", "args": {}});
+    let mut dispatch = scratch.command(&["dispatch", "--json", "--agent", "ax-code"]);
+    let outcome = feed(&mut dispatch, event.to_string()).json();
+    assert_eq!(outcome["decision"], "none");
+}
+
+#[test]
+fn a_call_with_several_targets_is_approved_only_if_each_is() {
+    let scratch = Scratch::new();
+    scratch.write(MANAGED, rule("search", "tool = 'Grep'\naction = 'allow'"));
+    let decision = |paths: [&str; 2]| {
+        let event = json!({
+            "sessionId": "s", "timestamp": 1, "cwd": scratch.path("project"),
+            "toolName": "grep", "toolArgs": {"pattern": "a", "paths": paths},
+        });
+        let mut dispatch = scratch.command(&["dispatch", "--json", "--agent", "copilot-cli"]);
+        feed(&mut dispatch, event.to_string()).json()["decision"].take()
+    };
+    assert_eq!(decision(["docs", "src"]), "allow");
+    assert_eq!(decision(["docs", "/etc"]), "none");
+}

@@ -24,6 +24,8 @@ pub(crate) mod install;
 #[cfg(feature = "cli")]
 pub(crate) mod log;
 #[cfg(feature = "cli")]
+mod matcher;
+#[cfg(feature = "cli")]
 pub(crate) mod new;
 #[cfg(feature = "cli")]
 pub(crate) mod package;

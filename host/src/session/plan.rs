@@ -6,7 +6,7 @@ use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::handlers::command::condition::{self, Match, Roots};
 #[cfg(feature = "cli")]
 use crate::handlers::wasm;
-use crate::protocol::{Event, EventKind, OnFailure, Run, SkipReason, Skipped};
+use crate::protocol::{Event, EventKind, OnFailure, Run, SkipReason, Skipped, tools};
 #[cfg(feature = "cli")]
 use crate::sandbox::Code;
 use crate::text;
@@ -43,6 +43,10 @@ impl Hooks {
             }
         }
         run_each_stateful_policy_once(&mut plan.foreground, kind);
+        let has_policy = plan.foreground.iter().any(|hook| hook.wasm().is_some());
+        if self.inside_agent() && has_policy {
+            plan.diagnostics.extend(nothing_to_judge(event, kind));
+        }
         for call in event.batch() {
             plan.background.extend(self.plan(call).background);
         }
@@ -158,6 +162,21 @@ fn misspelled_event(name: &str) -> Option<Diagnostic> {
         Diagnostic::new(DiagnosticCode::UnknownEvent, Effect::HooksSkipped, message)
             .with_fix(format_args!("did you mean `{meant}`?")),
     )
+}
+
+/// If an agent renamed the field that guards read, they would all pass every call.
+fn nothing_to_judge(event: &Event, kind: EventKind) -> Option<Diagnostic> {
+    let is_known_tool = || tools::kind(&event.text("tool_name")?);
+    let (field, what) = match kind {
+        EventKind::UserPromptSubmit => ("prompt", "prompt"),
+        EventKind::PreToolUse if is_known_tool().is_some() => ("tool_input", "arguments"),
+        _ => return None,
+    };
+    let message = || format!("the agent sent {kind} with no {what}, so no guard could judge it");
+    matches!(event.json(field), None | Some("{}")).then(|| {
+        Diagnostic::new(DiagnosticCode::Installation, Effect::Advisory, message())
+            .with_fix("if this keeps happening, update hookbox")
+    })
 }
 
 pub(crate) fn skipped(hook: &Hook, reason: SkipReason) -> Skipped {

@@ -11,6 +11,7 @@ use crate::config::parse::parsed_hooks::MAX_ERRORS;
 use crate::config::parse::requires;
 use crate::config::parse::rules::{self, LayerRules};
 use crate::config::parse::signers;
+use crate::config::parse::top_level::{ONLY_COMPONENTS, ONLY_MANAGED};
 use crate::config::{
     Allowed, Config, Definition, Handler, HandlerEntry, Hook, HookboxLayer, HooksReader, McpServer,
     Owner, ParsedHooks, Search, ServerEntries, Source, Strictness, is_too_large_unapproved,
@@ -22,9 +23,6 @@ use crate::document::{Document, Field, Format, Node, SpannedError, UnknownKey, i
 use crate::files::MIB;
 use crate::platform;
 use crate::signature::Signer;
-
-const ONLY_MANAGED: &str = "allow_managed_hooks_only";
-const ONLY_COMPONENTS: &str = "allow_managed_hooks_and_components_only";
 
 /// Each MCP hook of a project holds a copy of its server. This limits all of those together.
 const MAX_SERVER_COPY_BYTES: usize = MIB;

@@ -21,8 +21,10 @@ pub(crate) struct Matcher {
 enum Form {
     #[default]
     Everything,
-    /// Whole names, separated by `|`. In a pack's own matcher, a name may end in `.*`.
+    /// Whole names, separated by `|`.
     Names,
+    /// The same, but a name may end in `.*`.
+    PackNames,
     /// A regular expression that only lists words, each with an optional `.*` after it. It is not
     /// anchored, so it matches any name that contains one of them, and needs no compiling.
     Words,
@@ -48,7 +50,7 @@ impl Matcher {
     pub(super) fn of_pack(text: &str) -> Self {
         Self {
             text: Some(text.into()),
-            form: Form::Names,
+            form: Form::PackNames,
         }
     }
 
@@ -92,6 +94,9 @@ impl Matcher {
     pub fn matches(&self, event: &Event) -> Result<bool, String> {
         match event.subject() {
             Some(name) if event.kind().is_some_and(|kind| kind.is_tool_event()) => {
+                if matches!(self.form, Form::PackNames) && may_be_joined_mcp_name(event, &name) {
+                    return self.matches_any(&name, &[&format!("mcp__{name}")]);
+                }
                 self.matches_tool(&name)
             }
             Some(name) => self.matches_any(&name, &[]),
@@ -110,7 +115,7 @@ impl Matcher {
             |test: &dyn Fn(&str) -> bool| test(name) || aliases.iter().any(|alias| test(alias));
         Ok(match &self.form {
             Form::Everything => true,
-            Form::Names => any_name(&|name| {
+            Form::Names | Form::PackNames => any_name(&|name| {
                 text.split('|')
                     .any(|listed| match listed.strip_suffix(".*") {
                         Some(prefix) => name.starts_with(prefix),
@@ -141,6 +146,11 @@ pub(crate) fn regex_error(text: &str) -> Option<String> {
         regex_syntax::Error::Translate(error) => error.kind().to_string(),
         error => error.to_string(),
     })
+}
+
+/// AX Code calls an MCP tool `SERVER_TOOL`, which cannot be told from one of its own.
+fn may_be_joined_mcp_name(event: &Event, name: &str) -> bool {
+    event.native().is_some() && name.contains('_') && tools::kind(name).is_none()
 }
 
 fn lists_words(text: &str) -> bool {

@@ -6,6 +6,7 @@ pub(super) mod hooks_table;
 mod matcher_check;
 pub(super) mod mcp_servers;
 mod mistakes;
+pub(crate) mod pack_settings;
 pub(super) mod parsed_hooks;
 pub(super) mod requires;
 pub(super) mod resolve;

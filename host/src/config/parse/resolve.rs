@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::claude_code;
+use super::{claude_code, pack_settings};
 use crate::config::model::definition::{CommandEntry, McpEntry, OCI_SCHEME, WasmEntry};
 use crate::config::model::packs;
 use crate::config::{
@@ -72,6 +72,9 @@ pub(crate) fn resolve(
             ),
         };
 
+    if let HandlerEntry::Wasm(entry) = &definition.handler {
+        notes.extend(pack_settings::warning(entry));
+    }
     let cannot_block = matches!(
         event,
         EventKind::SessionEnd | EventKind::PreModelRequest | EventKind::PostModelRequest

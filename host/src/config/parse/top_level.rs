@@ -9,9 +9,12 @@ use crate::protocol::EventKind;
 pub(super) const MOVE_TO_TOP: &str =
     "it is a setting of the whole file, so move it above the first table";
 
+pub(crate) const ONLY_MANAGED: &str = "allow_managed_hooks_only";
+pub(crate) const ONLY_COMPONENTS: &str = "allow_managed_hooks_and_components_only";
+
 /// Whether `key` belongs at the top of a file, and holds no table.
 pub(super) fn is_setting(key: &str) -> bool {
-    matches!(key, requires::KEY | signers::KEY) || key.starts_with("allow_managed_")
+    [requires::KEY, signers::KEY, ONLY_MANAGED, ONLY_COMPONENTS].contains(&key)
 }
 
 /// The error for a file in which every unknown key is an error.

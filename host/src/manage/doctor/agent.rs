@@ -1,12 +1,12 @@
 //! Checks of an agent's settings: hookbox's entries in them, and the agent's own hooks.
 
 use super::events::{self, group_by_cause, level_if_lost};
-use super::matcher;
 use super::program::ProgramFinder;
 use super::report::{Finding, Level, Section};
 use crate::agents::inspection::{CommandLine, Inspection, reinstall_advice};
 use crate::agents::settings::Scope;
 use crate::config::Matcher;
+use crate::manage::matcher;
 use crate::protocol::Agent;
 use crate::session::Hooks;
 use crate::text::excerpt;

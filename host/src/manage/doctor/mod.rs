@@ -6,7 +6,6 @@ mod events;
 mod failures;
 mod hooks;
 mod limits;
-mod matcher;
 mod probe;
 mod program;
 mod report;

@@ -5,7 +5,6 @@ use super::{command_pattern, conditions, patterns};
 use crate::config::{Action, ParsedHooks, RuleEntry, Subject, top_level};
 use crate::document::decode::{mismatch, strict};
 use crate::document::{Field, Node, Shape, SpannedError, UnknownKey};
-use crate::protocol::tools::{self, ToolKind};
 
 pub(crate) const KEYS: [&str; 15] = [
     "name",
@@ -112,36 +111,6 @@ pub(super) fn read(
         return Err(SpannedError::new(position_of("unless", node), message));
     }
     Ok(rule)
-}
-
-/// A warning, if a part of a rule that is well formed has no effect.
-pub(super) fn advice(rule: &RuleEntry) -> Option<String> {
-    for tool in &rule.tool {
-        if let Some(name) = tools::translated_name(tool)
-            && !rule.tool.iter().any(|it| it == name)
-        {
-            return Some(format!(
-                "`{tool}` probably matches nothing, because hookbox knows that tool as `{name}`: \
-                 write that"
-            ));
-        }
-    }
-    if rule.action != Action::Allow {
-        return None;
-    }
-    if rule.when.iter().any(|table| !table.env.is_empty()) {
-        let advice = "`when.env` approves nothing, because no call that sets a variable is \
-                      approved: remove it";
-        return Some(advice.into());
-    }
-    rule.tool.iter().find_map(|tool| {
-        let cause = match tools::kind(tool)? {
-            ToolKind::Shell => "a shell is approved command by command: use `command`",
-            ToolKind::Patch | ToolKind::EditFile => "no call that writes is approved: remove it",
-            _ => return None,
-        };
-        Some(format!("allowing `{tool}` does nothing, because {cause}"))
-    })
 }
 
 fn check_keys(rule: &Node<'_>) -> Result<(), SpannedError> {

@@ -3,11 +3,12 @@
 //! A rule that can never fire looks like a guard and is none. So whatever shows in its text is an
 //! error here, with its line. This runs on every call: it compiles nothing and starts no sandbox.
 
+mod advice;
 mod command_pattern;
 mod conditions;
 mod entry;
 mod order;
-mod patterns;
+pub(super) mod patterns;
 mod values;
 
 use std::collections::HashMap;
@@ -120,7 +121,7 @@ impl LayerRules {
             let awaited = awaited.into_iter().map(|(name, at)| (name, file.at(at)));
             self.awaited.insert(name.to_owned(), awaited.collect());
         }
-        let advice = entry::advice(&rule);
+        let advice = advice::about(&rule);
         let (origin, owner) = (file.at(node.at), reader.owner.clone());
         let resolved = resolve(
             rule.into(),

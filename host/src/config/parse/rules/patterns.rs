@@ -139,7 +139,7 @@ pub(super) fn not_a_regex() -> String {
         .into()
 }
 
-pub(super) fn path(text: &str) -> Result<(), String> {
+pub(crate) fn path(text: &str) -> Result<(), String> {
     if text.contains('\\') {
         return Err("has a backslash: a path is a glob, with `/` on every system".into());
     }
@@ -166,7 +166,7 @@ pub(super) fn path(text: &str) -> Result<(), String> {
     }
 }
 
-pub(super) fn branch(text: &str) -> Result<(), String> {
+pub(crate) fn branch(text: &str) -> Result<(), String> {
     name_glob(text)?;
     if let Some(name) = text.strip_prefix("refs/heads/") {
         Err(format!("is a ref, not a branch: write {name:?}"))

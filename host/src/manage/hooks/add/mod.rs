@@ -18,10 +18,11 @@ pub(crate) use self::triggers::triggers;
 pub(crate) use self::write::{Action, WrittenEntry};
 use super::{Confirm, LoadedHooks};
 use crate::audit::ActionName;
-use crate::config::{Hook, HookboxLayer, LayerFiles, Matcher, Mode, Source};
+use crate::config::{Hook, HookboxLayer, LayerFiles, Matcher, Mode, Source, pack_settings};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 use crate::files;
 use crate::host::Host;
+use crate::manage::matcher::never_fires;
 use crate::protocol::{EventKind, Grant};
 use crate::registry::Transport;
 use crate::text::shell_word;
@@ -92,7 +93,9 @@ pub(crate) async fn add(
     let mut report = Report::default();
     for entry in &mut entries {
         let written = write::write(entry, &request.options, &mut files)?;
-        report.warnings.extend(warnings(entry, &written.file));
+        report
+            .warnings
+            .extend(warnings(entry, &layer, &written.file));
         if !request.options.settings.is_empty() || request.options.mode.is_some() {
             let elsewhere = same_pack_in_other_layers(entry, &loaded, &layer);
             report.warnings.extend(elsewhere);
@@ -198,15 +201,21 @@ async fn ask_for_grants(
 }
 
 /// Why the entry may not guard what the person expects.
-fn warnings(entry: &PlannedEntry<'_>, file: &Path) -> Vec<Diagnostic> {
+fn warnings(entry: &PlannedEntry<'_>, layer: &Arc<HookboxLayer>, file: &Path) -> Vec<Diagnostic> {
     let advisory = |code, message| Diagnostic::new(code, Effect::Advisory, message).in_file(file);
     let mut warnings = Vec::new();
     let contents = &entry.source.component.contents;
     if let Some(message) = contents.event_mismatch(Some(&entry.name), entry.event) {
         warnings.push(advisory(DiagnosticCode::Misplaced, message));
     }
+    let hook = layer.hook(entry.definition()).ok();
     if let Some(message) = Matcher::new(entry.matcher.as_deref()).warning(entry.event) {
         warnings.push(advisory(DiagnosticCode::SuspiciousMatcher, message));
+    } else if let Some((cause, fix)) = hook.as_ref().and_then(never_fires) {
+        warnings.push(advisory(DiagnosticCode::SuspiciousMatcher, cause).with_fix(fix));
+    }
+    if let Some(message) = pack_settings::warning(&entry.handler) {
+        warnings.push(advisory(DiagnosticCode::SettingAdjusted, message));
     }
     if let (None, Some(asked), Some(current)) =
         (entry.existing, &entry.matcher, entry.newer_matcher())
