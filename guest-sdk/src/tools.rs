@@ -68,8 +68,20 @@ pub(crate) fn kind(tool: &str) -> Option<Kind> {
 
 /// Knows the file tools of MCP servers by their usual names, whatever the server is called.
 fn mcp_file_tool(tool: &str) -> Option<Kind> {
+    match tool.strip_prefix("mcp__") {
+        Some(rest) => file_tool(rest.rsplit_once("__")?.1),
+        // AX Code calls one `SERVER_TOOL`, and a server's name may have a `_` too.
+        None => (tool.match_indices('_')).find_map(|(at, _)| file_tool(&tool[at + 1..])),
+    }
+}
+
+/// Whether the tool is known only by the end of its name, so that its arguments are a guess.
+pub(crate) fn is_mcp_file_tool(tool: &str) -> bool {
+    mcp_file_tool(tool).is_some()
+}
+
+fn file_tool(name: &str) -> Option<Kind> {
     use Access::{Delete, Move, Read, Write};
-    let (_server, name) = tool.strip_prefix("mcp__")?.rsplit_once("__")?;
     Some(Kind::Paths(match name {
         "read_file" | "read_text_file" | "read_media_file" | "read_multiple_files" => {
             &[(Read, "path"), (Read, "paths"), (Read, "file_path")]

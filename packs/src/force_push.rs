@@ -58,7 +58,7 @@ impl Policy for BlockForcePush {
 }
 
 impl BlockForcePush {
-    fn findings(&self, git: &Git<'_>, mirrors: &[Path], event: &Event) -> Vec<Finding<Rule>> {
+    fn findings(&self, git: &Git<'_>, mirrors: &[Mirror], event: &Event) -> Vec<Finding<Rule>> {
         let options = git.options(PUSH_OPTIONS);
         let is_dry_run = options.is_on("-n --dr[y-run]", "--no-dry-run");
         if is_dry_run
@@ -85,7 +85,9 @@ impl BlockForcePush {
             .iter()
             .map(|it| it.as_str())
             .chain(configured("push"));
-        let is_pushed_to = |mirror: &Path| may_be_remote("origin") && git.cwd().is_within(mirror);
+        let is_pushed_to = |mirror: &Mirror| {
+            may_be_remote(&mirror.remote) && git.cwd().is_within(&mirror.directory)
+        };
         let rules = [
             (
                 Rule::Force,
@@ -123,9 +125,16 @@ impl BlockForcePush {
     }
 }
 
-/// The repository that a `git clone --mirror` makes. Every push to its `origin` is a mirror push.
-fn cloned_mirror(git: &Git<'_>) -> Option<Path> {
-    let options = git.options("-b -c --branch --config --depth --reference");
+/// The repository that a `git clone --mirror` makes. Every push to its remote is a mirror push.
+struct Mirror {
+    directory: Path,
+    remote: String,
+}
+
+fn cloned_mirror(git: &Git<'_>) -> Option<Mirror> {
+    let options = git.options(
+        "-b -c -j -o -u --branch --config --depth --filter --jobs --origin --reference --template",
+    );
     let directory = match options.operands() {
         _ if !options.has("--mirror") => return None,
         [_, directory] => directory.to_string(),
@@ -139,7 +148,11 @@ fn cloned_mirror(git: &Git<'_>) -> Option<Path> {
         }
         _ => return None,
     };
-    Some(git.cwd().join(&directory))
+    let remote = options.value("-o --origin");
+    Some(Mirror {
+        directory: git.cwd().join(&directory),
+        remote: remote.map_or("origin", |it| it.as_str()).to_owned(),
+    })
 }
 
 /// Whether the push names its remote by a path, and that is temporary.

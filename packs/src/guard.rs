@@ -10,6 +10,7 @@ use hookbox_sdk::{Event, Verdict};
 
 use crate::action::Action;
 use crate::catalog::kebab_case;
+use crate::glob;
 use crate::named_tools::NamedTools;
 use crate::places::whole_directory;
 
@@ -215,13 +216,13 @@ pub(crate) fn reads_content(event: &Event, tools: &NamedTools) -> bool {
 /// Whether the call has paths in arguments whose names the audit log does not take for paths.
 pub(crate) fn has_unlogged_paths(event: &Event) -> bool {
     let name = event.tool_call().map_or("", |call| call.name());
-    name.ends_with("__move_file") || name.ends_with("__copy_file")
+    name.ends_with("_move_file") || name.ends_with("_copy_file")
 }
 
 /// Whether `path` is at or below a glob from the settings, which is relative to the project.
 pub(crate) fn covers(event: &Event, pattern: &str, path: &Path) -> bool {
-    let start = setting_path(event, pattern);
-    path.is_within(&start) || path.matches(&start.join("**"))
+    setting_paths(event, pattern)
+        .any(|start| path.is_within(&start) || path.matches(&start.join("**")))
 }
 
 /// Whether `file` is [covered](covers) by a glob from the settings, or takes in what that names:
@@ -231,7 +232,12 @@ pub(crate) fn reaches(event: &Event, pattern: &str, file: &File) -> bool {
     let is_whole_project =
         || file.is_recursive() && whole_directory(file) == Path::new(event.project());
     covers(event, pattern, file.path())
-        || file.may_reach(&setting_path(event, pattern)) && !is_whole_project()
+        || setting_paths(event, pattern).any(|it| file.may_reach(&it)) && !is_whole_project()
+}
+
+fn setting_paths(event: &Event, pattern: &str) -> impl Iterator<Item = Path> {
+    let alternatives = glob::alternatives(pattern).into_iter();
+    alternatives.map(move |pattern| setting_path(event, &pattern))
 }
 
 fn setting_path(event: &Event, pattern: &str) -> Path {

@@ -10,6 +10,7 @@ mod destructive;
 mod env_files;
 mod force_push;
 mod format_after_edit;
+mod glob;
 mod guard;
 #[cfg(target_arch = "wasm32")]
 mod heap;

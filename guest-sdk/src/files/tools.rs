@@ -42,7 +42,7 @@ pub(super) fn list(event: &Event, call: ToolCall<'_>, files: &mut Vec<File>) -> 
             paths(names, &arguments, list)?;
             edits(names, &arguments, list)?;
             // Another server's tool of the same name may take other arguments.
-            if list.files.is_empty() && !call.name().starts_with("mcp__") {
+            if list.files.is_empty() && !tools::is_mcp_file_tool(call.name()) {
                 return Err(format!("it has no `{}`", names[0].1));
             }
         }

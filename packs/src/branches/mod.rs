@@ -10,6 +10,7 @@ pub(crate) use self::heads::{Heads, is_elsewhere};
 use crate::catalog::SettingKind;
 use crate::commands::glob_matches;
 use crate::force_push::{PUSH_OPTIONS, is_to_temporary_repository};
+use crate::glob;
 use crate::guard::{Finding, guard, quoted, rules};
 
 const COMMIT_OPTIONS: &str = "-m -F -C -c -t --message --file --author --date --trailer";
@@ -51,7 +52,7 @@ impl SettingKind for Branches {
 
 impl Branches {
     fn contains(&self, branch: &str) -> bool {
-        self.0.iter().any(|glob| glob_matches(glob, branch))
+        glob::any_matches_in_any_case(&self.0, branch)
     }
 }
 
@@ -175,8 +176,8 @@ impl ProtectBranches {
             if is_current(refspec, name) {
                 current().filter(|it| self.branches.contains(it))
             } else if name.contains('*') {
-                let mut protected = self.branches.0.iter();
-                protected.find(|it| glob_matches(name, it)).cloned()
+                let mut protected = self.branches.0.iter().flat_map(|it| glob::alternatives(it));
+                protected.find(|it| glob_matches(name, it))
             } else {
                 self.branches.contains(name).then(|| name.to_owned())
             }

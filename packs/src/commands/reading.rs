@@ -79,6 +79,12 @@ impl<'a> Reading<'a> {
         }
     }
 
+    /// The same, for an option that comes before the subcommand.
+    pub fn takes_value_first(&self, option: &str) -> bool {
+        let mut valued = self.tool.into_iter().flat_map(|it| it.valued_options(None));
+        valued.any(|it| it == option)
+    }
+
     fn read(&mut self, args: &'a [Word]) {
         let mut has_options = true;
         // The role of the next word, if the last one has settled it.

@@ -117,7 +117,7 @@ static TOOLS: &[Tool] = &[
         .operands_first()
         // Here `delete` is the name of something, and not the operation.
         .dry_runs(&["... describe|list|read|create|update|call|ssh ... delete"]),
-    tool(&["gsutil"], "-h -o -u -i"),
+    tool(&["gsutil"], "-h -o -u -i").dry_runs(&["rsync -n"]),
     tool(&["az"], "-o --output --query --subscription").operands_first().dry_runs(&["--what-if", "find"]),
     tool(&["kubectl", "oc"], "-n -l -f -k -o -s -v --namespace --context --kubeconfig --cluster --user --server \
         --token --as --as-group --selector --field-selector --filename --output --grace-period --timeout \

@@ -12,6 +12,7 @@ use self::table::Client;
 use self::target::Database;
 use self::tokens::Language;
 use crate::commands::{self, Invocation, glob_matches};
+use crate::glob;
 use crate::guard::{Finding, guard, quoted, rules};
 
 guard! {
@@ -121,8 +122,8 @@ impl ProtectDatabases {
 
     fn is_disposable(&self, database: &Database, event: &Event) -> bool {
         let is_listed = |name: &str| {
-            let mut globs = self.disposable_databases.iter();
-            glob_matches("*_test", name) || globs.any(|glob| glob_matches(glob, name))
+            glob_matches("*_test", name)
+                || glob::any_matches_in_any_case(&self.disposable_databases, name)
         };
         match database {
             Database::InMemory => true,

@@ -4,7 +4,8 @@ mod table;
 
 use hookbox_sdk::{Description, Event, Policy, Verdict, tools};
 
-use crate::commands::{self, Invocation, glob_matches};
+use crate::commands::{self, Invocation};
+use crate::glob;
 use crate::guard::{Finding, guard, rules};
 
 guard! {
@@ -30,7 +31,7 @@ rules! {
     AutoApprove: Ask => "Run a plan or a preview first, and show it to the user.",
     /// `helm uninstall`.
     HelmUninstall: Ask => "`helm upgrade` and `helm rollback` keep the release.",
-    /// Any other `aws`, `gcloud` or `az` operation that deletes or terminates.
+    /// Any other `aws`, `gcloud`, `gsutil` or `az` operation that deletes or terminates.
     CloudDelete: Ask => "Check first that it is the right one, and that nothing still needs it.",
     /// `compose down -v` and `volume rm`.
     RemoveVolumes: Ask => "Stopping or recreating the containers alone keeps the data.",
@@ -69,7 +70,6 @@ impl ProtectInfrastructure {
         let Some(context) = invocation.first_of(table::context_sources(invocation.tool())) else {
             return false;
         };
-        let mut globs = self.disposable_contexts.iter();
-        globs.any(|glob| glob_matches(glob, context))
+        glob::any_matches_in_any_case(&self.disposable_contexts, context)
     }
 }

@@ -41,6 +41,8 @@ pub(super) const COMMANDS: &[Row<Rule>] = &[
     row(CloudDelete, "aws s3 rm|rb", DELETES_OBJECTS),
     row(CloudDelete, "aws s3 sync --delete", DELETES_OBJECTS),
     row(CloudDelete, "aws * delete|delete-*|batch-delete-*|admin-delete-*|terminate-*|purge-*|schedule-key-deletion", DELETES_RESOURCE),
+    row(CloudDelete, "gsutil rm|rb", DELETES_OBJECTS),
+    row(CloudDelete, "gsutil rsync -d", DELETES_OBJECTS),
     row(CloudDelete, "gcloud ... storage rm", DELETES_OBJECTS),
     row(CloudDelete, "gcloud ... storage rsync --delete-unmatched-destination-objects", DELETES_OBJECTS),
     row(CloudDelete, "gcloud ... delete|batch-delete|bulk-delete|delete-instances", DELETES_RESOURCE),

@@ -10,10 +10,10 @@ use hookbox_sdk::{Event, Value};
 use regex::Regex;
 
 use super::files::{self, FileUse};
-use super::glob;
 use super::project::Project;
 use crate::branches::Heads;
 use crate::commands::{Reading, launched_program};
+use crate::glob;
 use crate::guard::quoted;
 
 pub(super) struct Call<'a> {

@@ -1,8 +1,8 @@
 //! The patterns of `command`: a program, flags that must be there, and the leading operands.
 
 use super::flags::Flag;
-use super::glob;
 use crate::commands::{Reading, Role, Style, is_option};
+use crate::glob;
 
 /// The words of a pattern that follow its program.
 pub(super) struct CommandPattern {
@@ -47,7 +47,9 @@ impl CommandPattern {
     pub fn matches(&self, reading: &Reading<'_>) -> bool {
         // In `kubectl -n prod delete`, the author means `prod` as the value of `-n`.
         self.matches_with(reading, |_| false)
-            || self.matches_with(reading, |flag| reading.takes_value(flag))
+            || self.matches_with(reading, |flag| {
+                reading.takes_value(flag) || reading.takes_value_first(flag)
+            })
     }
 
     /// `takes_value` picks the flags whose value is the pattern's next word.

@@ -7,12 +7,13 @@ use hookbox_sdk::facts::PathKind;
 
 use super::call::{Call, Run, Session};
 use super::files::{Extent, FileUse, Place};
+use super::flags;
 use super::path_pattern::PathPattern;
 use super::project::{is_windows, known_start};
 use super::rule::{Action, Conditions, Patterns, Rule};
-use super::{flags, glob};
 use crate::branches::is_elsewhere;
 use crate::commands::directory_of;
+use crate::glob;
 
 /// What a rule's pattern has matched.
 #[derive(Clone, Copy)]

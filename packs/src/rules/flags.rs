@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::glob;
 use crate::commands::{Reading, Role, Style, is_option};
+use crate::glob;
 
 /// A flag in a rule: `-f`, `-rf`, `--force`, `--force*` or `--context=prod*`.
 #[derive(Clone, Copy)]

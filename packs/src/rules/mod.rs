@@ -9,7 +9,6 @@ mod conditions;
 mod examples;
 mod files;
 mod flags;
-mod glob;
 mod path_pattern;
 mod project;
 mod rule;

@@ -4,8 +4,8 @@ use hookbox_sdk::files::Path;
 use hookbox_sdk::shell::UNKNOWN;
 
 use super::files::{Extent, Place};
-use super::glob;
 use super::project::Project;
+use crate::glob;
 use crate::places::is_file;
 
 const ANY_DEPTH: &str = "**";

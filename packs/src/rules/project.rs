@@ -7,7 +7,7 @@ use hookbox_sdk::facts::Checkout;
 use hookbox_sdk::files::Path;
 use hookbox_sdk::shell::UNKNOWN;
 
-use super::glob;
+use crate::glob;
 
 pub(super) struct Project<'a> {
     event: &'a Event,

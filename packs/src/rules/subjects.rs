@@ -3,9 +3,9 @@
 use super::call::Call;
 use super::command_pattern::{self, CommandPattern};
 use super::conditions::{self, Subject};
-use super::glob;
 use super::path_pattern::PathPattern;
 use super::rule::{Action, Rule};
+use crate::glob;
 use crate::guard::quoted;
 
 /// A name in a rule, and a tool that does the same under another, so that one rule serves every agent.
@@ -101,12 +101,13 @@ pub(super) fn matching_tool<'r>(rule: &'r Rule, call: &Call<'_>) -> Option<&'r S
 
 /// AX Code calls an MCP tool `SERVER_TOOL`, and does not say where the server's name ends.
 fn is_joined_mcp_name(pattern: &str, name: &str, call: &Call<'_>) -> bool {
-    let parts = pattern
-        .strip_prefix("mcp__")
-        .and_then(|it| it.split_once("__"));
-    parts.is_some_and(|(server, tool)| {
-        call.event.agent() == "ax-code" && glob::matches(&format!("{server}_{tool}"), name)
-    })
+    let Some(rest) = pattern.strip_prefix("mcp__") else {
+        return false;
+    };
+    // Wildcards alone would also match its own tools.
+    call.event.agent() == "ax-code"
+        && rest.contains(char::is_alphanumeric)
+        && glob::matches(&rest.replacen("__", "_", 1), name)
 }
 
 fn matching_prompt<'r>(rule: &'r Rule, call: &Call<'_>) -> Option<&'r String> {

@@ -147,6 +147,15 @@ fn the_setting_replaces_the_list() {
 }
 
 #[test]
+fn the_setting_takes_the_globs_of_rules() {
+    let pack = ProtectBranches::from_settings(json!({"branches": ["{main,v[0-9]}"]})).unwrap();
+    let commit_on = |branch| pack.judge(&Event::bash("git commit").with_branch(branch));
+    commit_on("main").assert_block("`main`");
+    commit_on("v2").assert_block("`v2`");
+    commit_on("vx").assert_pass();
+}
+
+#[test]
 fn an_unreadable_branch_is_reported_and_only_asked_for_when_needed() {
     let with = |command, error| judge("main", Event::bash(command).with_fact_error(error));
     let verdict = with("git commit", FactError::Undetermined);

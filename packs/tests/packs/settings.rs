@@ -185,3 +185,10 @@ fn the_refused_hookbox_commands_can_be_chosen() {
     judge("hookbox trust --all; hookbox allow --yes").assert_block("hookbox allow");
     judge("sudo ~/bin/hookbox --project . sign").assert_block("hookbox sign");
 }
+
+#[test]
+fn a_listed_path_may_have_braces() {
+    let settings = json!({"paths": ["**/*.{pem,key}"]});
+    judge::<ProtectEnvFiles>(&settings, "cat certs/a.key").assert_block("a.key");
+    judge::<ProtectEnvFiles>(&settings, "cat certs/a.crt").assert_pass();
+}

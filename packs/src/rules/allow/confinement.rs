@@ -5,9 +5,10 @@ use hookbox_sdk::shell::{Command, Word};
 use hookbox_sdk::{Event, Value};
 
 use crate::commands::{directory_of, is_option};
+use crate::glob;
 use crate::lists;
 use crate::rules::call::Call;
-use crate::rules::{files, glob};
+use crate::rules::files;
 
 /// Each path takes facts, and hookbox fails a run that asks for too many. With more paths than
 /// this, the agent's prompt stays.

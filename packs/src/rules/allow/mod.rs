@@ -10,9 +10,9 @@ use hookbox_sdk::shell::Command;
 use super::call::Call;
 use super::command_pattern::{self, CommandPattern};
 use super::conditions::{self, Subject};
-use super::glob;
 use super::rule::{Action, Rule};
 use super::subjects::{self, Match};
+use crate::glob;
 
 /// The `allow` rules that approve the call. One that only observes is among them if it would take
 /// part, but does not help the others.

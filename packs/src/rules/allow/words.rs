@@ -4,10 +4,10 @@
 use hookbox_sdk::shell::{Command, Word};
 
 use crate::commands::{Reading, Role, Style, is_option};
+use crate::glob;
 use crate::lists;
 use crate::rules::command_pattern::{CommandPattern, PatternWord, operand_matches};
 use crate::rules::flags::{self, Flag};
-use crate::rules::glob;
 
 /// No flag makes one of these write a file or run a program.
 const HAVE_HARMLESS_FLAGS: &str = "ls cat head tail wc grep egrep fgrep echo stat du";

@@ -1,4 +1,4 @@
-//! The globs of rules: `*`, `?`, `[a-z]` and `{a,b}`.
+//! The globs that people write, in rules and in settings: `*`, `?`, `[a-z]` and `{a,b}`.
 //!
 //! A stretch of the call that is [unknown](UNKNOWN) is matched only by a `*`, so a glob matches
 //! only if it would whatever the stretch turns out to be.
@@ -19,19 +19,25 @@ enum Token<'a> {
     Literal(char),
 }
 
-pub(super) fn has_wildcard(text: &str) -> bool {
+pub(crate) fn has_wildcard(text: &str) -> bool {
     text.bytes().any(|it| matches!(it, b'*' | b'?' | b'['))
 }
 
-pub(super) fn is_literal(glob: &str) -> bool {
+pub(crate) fn is_literal(glob: &str) -> bool {
     !has_wildcard(glob) && !glob.contains('{')
 }
 
-pub(super) fn any_matches(globs: &[String], text: &str) -> bool {
+pub(crate) fn any_matches(globs: &[String], text: &str) -> bool {
     globs.iter().any(|glob| matches(glob, text))
 }
 
-pub(super) fn matches(glob: &str, text: &str) -> bool {
+pub(crate) fn any_matches_in_any_case(globs: &[String], text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    let mut globs = globs.iter();
+    globs.any(|glob| matches(&glob.to_ascii_lowercase(), &text))
+}
+
+pub(crate) fn matches(glob: &str, text: &str) -> bool {
     if !glob.contains('{') {
         return matches_without_braces(glob, text);
     }
@@ -42,7 +48,7 @@ pub(super) fn matches(glob: &str, text: &str) -> bool {
 }
 
 /// Lets a leading `~` also match the home, which the shell puts in its place in a call.
-pub(super) fn with_home(glob: &str, home: Option<&str>) -> String {
+pub(crate) fn with_home(glob: &str, home: Option<&str>) -> String {
     match (glob.strip_prefix('~'), home) {
         (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => {
             let home = Path::new(home)
@@ -55,7 +61,7 @@ pub(super) fn with_home(glob: &str, home: Option<&str>) -> String {
 }
 
 /// `*.{js,ts}` becomes `*.js` and `*.ts`. Braces without a comma stand for themselves.
-pub(super) fn alternatives(glob: &str) -> Vec<String> {
+pub(crate) fn alternatives(glob: &str) -> Vec<String> {
     let innermost = glob.match_indices('}').find_map(|(end, _)| {
         let (before, choices) = glob[..end].rsplit_once('{')?;
         let is_choice = choices.contains(',') && !choices.contains('}');
@@ -68,7 +74,7 @@ pub(super) fn alternatives(glob: &str) -> Vec<String> {
     choices.split(',').flat_map(expand).collect()
 }
 
-pub(super) fn matches_without_braces(mut glob: &str, mut text: &str) -> bool {
+pub(crate) fn matches_without_braces(mut glob: &str, mut text: &str) -> bool {
     // Most texts differ at one end, and every rule is tried on every name of a call.
     let differs = |ours: Option<&u8>, theirs: Option<&u8>| {
         ours != theirs && !matches!(ours, Some(b'*' | b'?' | b'[' | b']'))
@@ -99,7 +105,7 @@ pub(super) fn matches_without_braces(mut glob: &str, mut text: &str) -> bool {
 }
 
 /// Whether some name matches both a rule's glob and one in the call.
-pub(super) fn overlaps(glob: &str, in_call: &str) -> bool {
+pub(crate) fn overlaps(glob: &str, in_call: &str) -> bool {
     // We do not follow extended globs, such as `!(a|b)`.
     let is_extended = ["!(", "@(", "+(", "?(", "*("]
         .iter()
@@ -109,7 +115,7 @@ pub(super) fn overlaps(glob: &str, in_call: &str) -> bool {
 
 /// Whether a glob in the call overlaps a rule's, and spells a part of it. `id_*` spells a part of
 /// `id_rsa`. `*.txt` spells no part of `id_*`, though `id_a.txt` matches both.
-pub(super) fn spells_part(glob: &str, in_call: &str) -> bool {
+pub(crate) fn spells_part(glob: &str, in_call: &str) -> bool {
     let Some(weight) = shared_weight(glob, in_call) else {
         return false;
     };
@@ -127,7 +133,7 @@ pub(super) fn spells_part(glob: &str, in_call: &str) -> bool {
 
 /// The longest stretch of a glob that has no wildcard, with a `*` at each end where more may
 /// follow: the form in which unreadable text is searched for it.
-pub(super) fn longest_literal(glob: &str) -> String {
+pub(crate) fn longest_literal(glob: &str) -> String {
     let tokens: Vec<_> = tokens(glob).collect();
     let is_literal = |token: &Token<'_>| matches!(token, Token::Literal(_));
     let runs = tokens.split(|it| !is_literal(it));
