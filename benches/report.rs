@@ -89,15 +89,15 @@ fn peers(figures: Figures<'_>) -> String {
         ("cc-safety-net", Id::SafetyNet, Setup::Recommended),
         ("OpenMoat", Id::OpenMoat, Setup::Recommended),
     ];
-    let head = ["Peer", "Its time", "Compared with", "hookbox's speed"];
+    let head = ["Peer", "Its time", "Compared with", "Its time ÷ hookbox's"];
     table(head, peers.map(row).into())
 }
 
 fn library(figures: Figures<'_>) -> String {
     let row = |(work, id, unit): (&str, Id, Id)| [work.into(), cell(figures.ratio(id, unit), "")];
     let ratios = [
-        ("Calls of a trivial policy in T", Id::True, Id::WarmTrivial),
-        ("Calls of a shell pack in T", Id::True, Id::WarmPack),
+        ("Calls of a trivial policy that fit in one T", Id::True, Id::WarmTrivial),
+        ("Calls of a shell pack that fit in one T", Id::True, Id::WarmPack),
         (
             "That pack's time, against native code",
             Id::WarmPack,
