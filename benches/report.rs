@@ -96,8 +96,16 @@ fn peers(figures: Figures<'_>) -> String {
 fn library(figures: Figures<'_>) -> String {
     let row = |(work, id, unit): (&str, Id, Id)| [work.into(), cell(figures.ratio(id, unit), "")];
     let ratios = [
-        ("Calls of a trivial policy that fit in one T", Id::True, Id::WarmTrivial),
-        ("Calls of a shell pack that fit in one T", Id::True, Id::WarmPack),
+        (
+            "Calls of a trivial policy that fit in one T",
+            Id::True,
+            Id::WarmTrivial,
+        ),
+        (
+            "Calls of a shell pack that fit in one T",
+            Id::True,
+            Id::WarmPack,
+        ),
         (
             "That pack's time, against native code",
             Id::WarmPack,

@@ -7,7 +7,7 @@ use crate::support::pages::{follow, shell};
 use crate::support::{Scratch, assert_has, checkout, feed, guests};
 
 #[test]
-#[ignore = "it compiles the SDK twice more: run it with `.ci/run tutorial`"]
+#[ignore = "it compiles the SDK twice more: run it with `.ci/run long-tests`"]
 fn the_tutorial_leads_to_a_blocked_event() {
     guests::install_target();
     let scratch = Scratch::new();

@@ -25,7 +25,18 @@ fn decisions(findings: &[Value]) -> Value {
 }
 
 #[test]
-fn ten_thousand_events_get_the_same_verdicts_and_the_same_fuel() {
+fn replayed_events_get_the_same_verdicts_and_the_same_fuel() {
+    replay_unchanged(200);
+}
+
+#[test]
+#[ignore = "takes a minute in a debug build, so `.ci/run long-tests` runs it"]
+fn so_do_ten_thousand_events_with_progress_shown() {
+    assert_has(replay_unchanged(10_000), "replaying: 5000 events");
+}
+
+/// Logs `count` events, and checks that a replay changes nothing. Gives the replay's stderr.
+fn replay_unchanged(count: usize) -> String {
     let scratch = Scratch::new();
     guards(&scratch, json!([pack("block-force-push")]));
     let commands = [
@@ -37,15 +48,16 @@ fn ten_thousand_events_get_the_same_verdicts_and_the_same_fuel() {
     ];
     serve(
         &scratch,
-        (0..10_000).map(|n| bash(&format!("{} x{n}", commands[n % 5]))),
+        (0..count).map(|n| bash(&format!("{} x{n}", commands[n % 5]))),
     );
     let logged = scratch.run(&["log", "--summary", "--json"]).json();
-    assert_eq!(logged["decisions"], json!({"block": 2_000, "none": 8_000}));
+    let decisions = json!({"block": count / 5, "none": count / 5 * 4});
+    assert_eq!(logged["decisions"], decisions);
     assert!(logged["hooks"][0]["max_fuel"].as_u64() > Some(0));
 
     let log = scratch.read(LOG);
     let replayed = scratch.run(&["replay", "--json", "--verbose", "--check"]);
-    assert_has(&replayed.stderr, "replaying: 5000 events");
+    let progress = replayed.stderr.clone();
     let summary = &replayed.json()["summary"];
     let counts = [
         "judged",
@@ -53,8 +65,9 @@ fn ten_thousand_events_get_the_same_verdicts_and_the_same_fuel() {
         "verdicts_changed",
         "fuel_changed",
     ];
-    assert_eq!(counts.map(|count| &summary[count]), [10_000, 0, 0, 0]);
+    assert_eq!(counts.map(|name| &summary[name]), [count, 0, 0, 0]);
     assert!(scratch.read(LOG) == log, "a replay is not logged");
+    progress
 }
 
 #[test]
