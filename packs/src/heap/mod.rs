@@ -7,6 +7,8 @@
 
 #![allow(unsafe_code, reason = "an allocator hands out raw memory")]
 
+mod small;
+
 use std::alloc::{GlobalAlloc, Layout};
 use std::arch::wasm32::{memory_grow, memory_size};
 use std::cell::{Cell, RefCell};
@@ -14,6 +16,8 @@ use std::ops::Range;
 use std::ptr;
 
 use dlmalloc::Dlmalloc;
+
+use self::small::{ALIGN, SLAB_BYTES, Size, SmallBlocks};
 
 const PAGE_BYTES: usize = 64 * 1024;
 
@@ -44,6 +48,7 @@ struct Allocator;
 
 struct Heap {
     blocks: Dlmalloc<Pages>,
+    small: SmallBlocks,
     blocks_in_use: usize,
     /// Blocks below this address are from before [`keep_all`], and are never freed.
     floor: usize,
@@ -67,6 +72,7 @@ impl Heap {
                 grown: Cell::new(grown),
                 end: Cell::new(end),
             }),
+            small: SmallBlocks::EMPTY,
             blocks_in_use: 0,
             floor: start,
         }
@@ -78,16 +84,22 @@ fn reserve() -> Range<usize> {
     start..start + RESERVE_BYTES
 }
 
-// SAFETY: dlmalloc manages the blocks, and is replaced only when it has none in use, or by one
-// whose memory lies above them all.
+// SAFETY: each block lies in one of dlmalloc's. The heap is replaced only when it has none in use,
+// or by one whose memory lies above them all.
 unsafe impl GlobalAlloc for Allocator {
     // A copy of these at every call would add 180 KB to the component.
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         HEAP.with_borrow_mut(|heap| {
             heap.blocks_in_use += 1;
-            // SAFETY: the caller's layout is valid.
-            unsafe { heap.blocks.malloc(layout.size(), layout.align()) }
+            match Size::of(layout) {
+                // SAFETY: a slab's layout is valid.
+                Some(size) => heap
+                    .small
+                    .take(size, || unsafe { heap.blocks.malloc(SLAB_BYTES, ALIGN) }),
+                // SAFETY: the caller's layout is valid.
+                None => unsafe { heap.blocks.malloc(layout.size(), layout.align()) },
+            }
         })
     }
 
@@ -97,8 +109,13 @@ unsafe impl GlobalAlloc for Allocator {
             if block.addr() < heap.floor {
                 return;
             }
-            // SAFETY: a block above the floor is from this dlmalloc.
-            unsafe { heap.blocks.free(block, layout.size(), layout.align()) };
+            // SAFETY: a block above the floor is from this heap, and its layout says from where.
+            unsafe {
+                match Size::of(layout) {
+                    Some(size) => heap.small.give_back(block, size),
+                    None => heap.blocks.free(block, layout.size(), layout.align()),
+                }
+            }
             heap.blocks_in_use -= 1;
             if heap.blocks_in_use == 0 {
                 let pages = heap.blocks.allocator();
@@ -109,11 +126,26 @@ unsafe impl GlobalAlloc for Allocator {
 
     #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
-        HEAP.with_borrow_mut(|heap| {
-            assert!(block.addr() >= heap.floor, "what is kept must not change");
-            // SAFETY: a block above the floor is from this dlmalloc.
-            unsafe { (heap.blocks).realloc(block, layout.size(), layout.align(), new_size) }
-        })
+        let floor = HEAP.with_borrow(|heap| heap.floor);
+        assert!(block.addr() >= floor, "what is kept must not change");
+        // SAFETY: the caller promises that this layout is valid.
+        let new_layout = unsafe { Layout::from_size_align_unchecked(new_size, layout.align()) };
+        match (Size::of(layout), Size::of(new_layout)) {
+            // SAFETY: a large block above the floor is from this dlmalloc.
+            (None, None) => HEAP.with_borrow_mut(|heap| unsafe {
+                (heap.blocks).realloc(block, layout.size(), layout.align(), new_size)
+            }),
+            (old, new) if old == new => block,
+            // SAFETY: both blocks are in use, so they do not overlap, and each holds what is copied.
+            _ => unsafe {
+                let moved = self.alloc(new_layout);
+                if !moved.is_null() {
+                    moved.copy_from_nonoverlapping(block, layout.size().min(new_size));
+                    self.dealloc(block, layout);
+                }
+                moved
+            },
+        }
     }
 }
 
