@@ -219,6 +219,12 @@ fn a_file_tool_of_an_mcp_server_is_guarded_under_ax_codes_name_for_it() {
     assert_eq!(decision("my_files_read_file", ".env"), "block");
     assert_eq!(decision("my_files_read_file", "README.md"), "none");
     assert_eq!(decision("my_files_list_directory", ".env"), "none");
+
+    let mut hook = scratch.command(&["hook", "--agent", "ax-code"]);
+    hook.env("HOOK_EVENT", "PreToolUse")
+        .env("HOOK_TOOL", "files_read_file");
+    assert_eq!(feed(&mut hook, r#"{"path": ".env"}"#).code, Some(2));
+    scratch.run(&["replay", "--check"]).ok();
 }
 
 #[test]
@@ -233,7 +239,11 @@ fn a_setting_or_a_matcher_that_guards_nothing_gets_a_warning() {
 
     let matcher = add(&["block-force-push", "--matcher", "Bash(git *)"]);
     assert_has(matcher, "can never fire");
-    let in_home = add(&["protect-credentials", "--set", r#"paths=["$HOME/keys"]"#]);
+    let in_home = add(&[
+        "protect-credentials",
+        "--set",
+        r#"paths=["$HOME/Acme, Inc"]"#,
+    ]);
     assert!(!in_home.contains("$HOME"), "{in_home}");
 }
 

@@ -236,8 +236,12 @@ pub(crate) fn reaches(event: &Event, pattern: &str, file: &File) -> bool {
 }
 
 fn setting_paths(event: &Event, pattern: &str) -> impl Iterator<Item = Path> {
-    let alternatives = glob::alternatives(pattern).into_iter();
-    alternatives.map(move |pattern| setting_path(event, &pattern))
+    let mut patterns = glob::alternatives(pattern);
+    // A file's name may really have the braces.
+    if patterns.len() > 1 {
+        patterns.push(pattern.to_owned());
+    }
+    patterns.into_iter().map(|it| setting_path(event, &it))
 }
 
 fn setting_path(event: &Event, pattern: &str) -> Path {

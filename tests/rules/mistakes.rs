@@ -184,8 +184,8 @@ fn an_allow_rule_that_can_approve_nothing_gets_a_warning() {
 fn a_pattern_in_another_tools_syntax_gets_a_warning() {
     let scratch = Scratch::new();
     for (subject, part) in [
-        ("command = 'fly deploy:*'", "remove `:*`"),
-        ("command = 'rm -rf:*'", "remove `:*`"),
+        ("command = 'fly deploy:*'", "remove the colon"),
+        ("command = 'rm -rf:*'", "remove the colon"),
         ("command = 'fly deploy.*'", "remove the dot"),
         ("command = 'fly.*deploy'", "remove the dot"),
         ("read = \"'secrets'\"", "inner quotes"),
@@ -205,6 +205,8 @@ fn a_pattern_that_is_meant_as_it_is_written_gets_no_warning() {
     for subject in [
         "command = 'rake db:*'\nmatch = ['rake db:drop']",
         "command = 'rm .*'",
+        "command = 'mkfs.*'",
+        r#"prompt = '"password": "'"#,
         "prompt = '/etc/passwd'",
     ] {
         scratch.write(PROJECT, rule("a", &format!("{subject}\nreason = 'No.'")));

@@ -303,7 +303,10 @@ fn a_rule_for_an_mcp_tool_matches_ax_codes_name_for_it() {
 #[test]
 fn a_pattern_for_all_mcp_tools_leaves_ax_codes_own_alone() {
     let scratch = Scratch::new();
-    scratch.write(MANAGED, rule("a", "tool = 'mcp__*__*'\nreason = 'No.'"));
+    scratch.write(
+        MANAGED,
+        rule("a", "tool = ['mcp__*__*', 'mcp__*project']\nreason = 'No.'"),
+    );
     let event = json!({"event": "PreToolUse", "tool": "verify_project", "args": {}});
     let mut dispatch = scratch.command(&["dispatch", "--json", "--agent", "ax-code"]);
     let outcome = feed(&mut dispatch, event.to_string()).json();

@@ -102,7 +102,8 @@ impl Hooks {
             diagnostics.push(about_hook(DiagnosticCode::Invalid, effect, error));
             is_guard
         });
-        if !matches {
+        let joins_names = self.host.search().agent.joins_mcp_names();
+        if !(matches || joins_names && hook.matcher.takes_joined_mcp_name(event)) {
             return Some(SkipReason::NoMatch);
         }
         (self.test_condition(hook, event) == Match::No).then_some(SkipReason::NoMatch)

@@ -101,13 +101,14 @@ pub(super) fn matching_tool<'r>(rule: &'r Rule, call: &Call<'_>) -> Option<&'r S
 
 /// AX Code calls an MCP tool `SERVER_TOOL`, and does not say where the server's name ends.
 fn is_joined_mcp_name(pattern: &str, name: &str, call: &Call<'_>) -> bool {
-    let Some(rest) = pattern.strip_prefix("mcp__") else {
-        return false;
-    };
-    // Wildcards alone would also match its own tools.
-    call.event.agent() == "ax-code"
-        && rest.contains(char::is_alphanumeric)
-        && glob::matches(&rest.replacen("__", "_", 1), name)
+    let parts = pattern
+        .strip_prefix("mcp__")
+        // Wildcards alone would also match its own tools.
+        .filter(|it| it.contains(char::is_alphanumeric))
+        .and_then(|it| it.split_once("__"));
+    parts.is_some_and(|(server, tool)| {
+        call.event.agent() == "ax-code" && glob::matches(&format!("{server}_{tool}"), name)
+    })
 }
 
 fn matching_prompt<'r>(rule: &'r Rule, call: &Call<'_>) -> Option<&'r String> {

@@ -94,14 +94,20 @@ impl Matcher {
     pub fn matches(&self, event: &Event) -> Result<bool, String> {
         match event.subject() {
             Some(name) if event.kind().is_some_and(|kind| kind.is_tool_event()) => {
-                if matches!(self.form, Form::PackNames) && may_be_joined_mcp_name(event, &name) {
-                    return self.matches_any(&name, &[&format!("mcp__{name}")]);
-                }
                 self.matches_tool(&name)
             }
             Some(name) => self.matches_any(&name, &[]),
             None => Ok(true),
         }
+    }
+
+    /// Whether it is a pack's own matcher that takes every MCP tool, and the event's tool could be
+    /// one under the name `SERVER_TOOL`.
+    pub fn takes_joined_mcp_name(&self, event: &Event) -> bool {
+        let may_be_joined = |name: &str| name.contains('_') && tools::kind(name).is_none();
+        matches!(self.form, Form::PackNames)
+            && event.text("tool_name").is_some_and(|it| may_be_joined(&it))
+            && self.matches_tool("mcp__server__tool") == Ok(true)
     }
 
     /// Whether it matches the tool by its name or by an alias.
@@ -146,11 +152,6 @@ pub(crate) fn regex_error(text: &str) -> Option<String> {
         regex_syntax::Error::Translate(error) => error.kind().to_string(),
         error => error.to_string(),
     })
-}
-
-/// AX Code calls an MCP tool `SERVER_TOOL`, which cannot be told from one of its own.
-fn may_be_joined_mcp_name(event: &Event, name: &str) -> bool {
-    event.native().is_some() && name.contains('_') && tools::kind(name).is_none()
 }
 
 fn lists_words(text: &str) -> bool {

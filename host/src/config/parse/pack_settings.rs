@@ -29,7 +29,12 @@ pub(crate) fn warning(entry: &WasmEntry) -> Option<String> {
 }
 
 /// Unlike a rule, a setting may start with `$HOME/`, and may be a path in Windows' spelling.
+/// Outside the project, a comma is more likely part of a name than a mistaken list.
 fn check_path(glob: &str) -> Result<(), String> {
-    let glob = glob.strip_prefix("$HOME/").unwrap_or(glob);
-    patterns::path(&glob.replace('\\', "/"))
+    let glob = glob.replace('\\', "/").replacen("$HOME/", "~/", 1);
+    if glob.starts_with(['/', '~']) {
+        patterns::path(&glob.replace(", ", ","))
+    } else {
+        patterns::path(&glob)
+    }
 }

@@ -61,10 +61,13 @@ fn has_other_syntax(rule: &RuleEntry) -> Option<String> {
 }
 
 fn command(pattern: &str) -> Option<&'static str> {
-    let mut program_and_subcommand = pattern.split(' ').take(2);
     let is_regex = |word: &str| word.split_once(".*").is_some_and(|(it, _)| is_word(it));
+    let mut words = pattern.split(' ');
+    // `mkfs.*` names a family of programs.
+    let program = words.next().filter(|it| !it.ends_with(".*"));
+    let mut program_and_subcommand = program.into_iter().chain(words.next());
     if pattern.ends_with(":*") {
-        Some("matches only a word with that colon, unlike in Claude Code: remove `:*`")
+        Some("matches only a word with that colon, unlike in Claude Code: remove the colon")
     } else if program_and_subcommand.any(is_regex) {
         Some("is a glob, so its `.*` matches only a word with that dot: remove the dot")
     } else {
@@ -90,8 +93,8 @@ fn prompt(pattern: &str) -> Option<&'static str> {
 
 fn quoted_twice(pattern: &str) -> Option<&'static str> {
     let is_quote = |it| matches!(it, '\'' | '"' | '`') || is_curly_quote(it);
-    let is_quoted = pattern.starts_with(is_quote) && pattern.ends_with(is_quote);
-    is_quoted.then_some("matches only text with those inner quotes: remove them")
+    let inner = pattern.strip_prefix(is_quote)?.strip_suffix(is_quote)?;
+    (!inner.contains(is_quote)).then_some("matches only text with those inner quotes: remove them")
 }
 
 fn is_word(text: &str) -> bool {
