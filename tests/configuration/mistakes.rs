@@ -116,6 +116,19 @@ fn one_mistake_leaves_the_files_other_hooks_in_place() {
 }
 
 #[test]
+fn a_group_whose_handler_is_under_another_events_header_gets_a_warning() {
+    let scratch = Scratch::new();
+    let text = "[[hooks.Stop]]\nhooks = []\n\n[[hooks.PostToolUse]]\n\n\
+                [[hooks.PreToolUse]]\nmatcher = 'Bash'\n\n\
+                [[hooks.PostToolUse.hooks]]\ntype = 'command'\ncommand = 'true'\n";
+    scratch.write(USER, text);
+    let warnings = &list(&scratch)["warnings"];
+    assert_eq!(warnings.as_array().unwrap().len(), 1, "{warnings}");
+    assert_has(warnings, "config.toml:6: this group has no handlers");
+    assert_has(warnings, "[[hooks.PreToolUse.hooks]]");
+}
+
+#[test]
 fn a_key_given_twice_is_never_a_guess() {
     let scratch = Scratch::new();
     let handler = json!([{"type": "wasm", "component": "a.wasm", "settings": {"a": 1, "b": 2}}]);

@@ -12,9 +12,7 @@ pub(super) fn list(program: &str, args: &[Word], list: &mut List<'_>) {
     ) {
         return;
     }
-    let edits = args
-        .iter()
-        .any(|arg| matches!(arg.as_str(), "--write" | "--in-place" | "--inplace"));
+    let edits = args.iter().any(|arg| means_edit(program, arg.as_str()));
     let access = if edits { Access::Write } else { Access::Read };
     let own = own_text_options(program, subcommand);
     let takes_text = |option: &str| own.contains(&option) || is_named_for_text(option);
@@ -40,6 +38,19 @@ pub(super) fn list(program: &str, args: &[Word], list: &mut List<'_>) {
         if !path.contains([' ', '\n']) && !path.contains("://") {
             list.add(access, &arg.with_text(path.trim_start_matches('@')));
         }
+    }
+}
+
+/// Whether an option makes a program change the files that it is given.
+fn means_edit(program: &str, option: &str) -> bool {
+    match option {
+        "--write" | "--in-place" | "--inplace" => true,
+        "-w" => matches!(
+            program,
+            "gofmt" | "gofumpt" | "goimports" | "prettier" | "shfmt"
+        ),
+        "-i" => matches!(program, "autopep8" | "clang-format" | "yapf"),
+        _ => false,
     }
 }
 

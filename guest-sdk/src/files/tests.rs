@@ -44,6 +44,13 @@ fn commands_list_what_they_do_to_each_file() {
         ("git clone https://host/team/a.git", &["Write /repo/a"]),
         ("git restore a", &["Write /repo/a/..."]),
         ("prettier --write a", &["Write /repo/a"]),
+        ("gofmt -w a", &["Write /repo/a"]),
+        ("clang-format -i a", &["Write /repo/a"]),
+        ("tsc -w a", &["Read /repo/a"]),
+        (
+            "wget --directory-prefix b https://host/a",
+            &["Write /repo/b/a"],
+        ),
         ("find a -name '*.o' -delete", &["Delete /repo/a/**/*.o/..."]),
         ("rsync -n --delete a/ b", &[]),
         (

@@ -20,7 +20,8 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) -> bool {
     match command.program() {
         "curl" => curl(command, list),
         "wget" => {
-            let options = command.options("-O -i -P --output-document --post-file --body-file");
+            let options = command
+                .options("-O -i -P --output-document --directory-prefix --post-file --body-file");
             if !options.has("-O --output-document --spider") {
                 save_under_own_names(&options, options.value("-P --directory-prefix"), list);
             }

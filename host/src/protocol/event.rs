@@ -107,7 +107,7 @@ impl Event {
     /// # Errors
     ///
     /// The payload is not a JSON object, lacks `hook_event_name` (or, for a tool's event,
-    /// `tool_name`), is over 64 MiB, or is nested more than 128 deep.
+    /// `tool_name`), is over 64 MiB, or is nested more than 128 deep. An empty name is no name.
     pub fn parse(payload: impl Into<Vec<u8>>) -> Result<Self, EventError> {
         Self::from_object(JsonObject::parse(payload.into())?)
     }
@@ -264,6 +264,13 @@ mod tests {
         assert!(error(r#"{"hook_event_name":"PreToolUse"}"#).contains("`tool_name`"));
         assert!(error(b"{\"a\":\"\xff\"}".as_slice()).contains("UTF-8"));
         assert!(error(vec![b' '; MAX_EVENT_BYTES + 1]).contains("64 MiB"));
+    }
+
+    #[test]
+    fn an_empty_name_is_a_missing_one() {
+        assert!(error(r#"{"hook_event_name":""}"#).contains("`hook_event_name`"));
+        let nameless_tool = r#"{"hook_event_name":"PreToolUse","tool_name":""}"#;
+        assert!(error(nameless_tool).contains("`tool_name`"));
     }
 
     #[test]

@@ -67,7 +67,8 @@ impl JsonObject {
     }
 
     pub fn required_text(&self, field: &str) -> Result<Cow<'_, str>, EventError> {
-        self.text(field).ok_or_else(|| {
+        let text = self.text(field).filter(|text| !text.is_empty());
+        text.ok_or_else(|| {
             let problem = format!("needs a string in `{field}`");
             EventError::new(EventErrorKind::MissingField, problem)
         })

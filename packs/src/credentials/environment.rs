@@ -57,11 +57,30 @@ fn lists_secrets(command: &Command) -> bool {
         let names = options.operands();
         let is_secret = |name: &&Word| says_secret(name.as_str());
         !options.has("--help --version") && (names.is_empty() || names.iter().any(is_secret))
+    } else if is("set") {
+        command.args().is_empty()
+    } else if is("export") || is("declare") || is("typeset") {
+        declaration_prints_secrets(command)
     } else if is("Get-ChildItem") || is("Get-Item") {
         let options = command.options("");
         !options.has("-Name") && options.values("-Path").any(is_secret_env_path)
     } else {
         is("[System.Environment]::GetEnvironmentVariables")
+    }
+}
+
+/// `export` and `declare` list all variables when they are given no name. With `-p`, `declare`
+/// prints those that it is given.
+fn declaration_prints_secrets(command: &Command) -> bool {
+    let options = command.options("");
+    match options.operands() {
+        // These list functions, or only arrays, numbers or constants.
+        [] => !options.has("-f -F -a -A -i -r --help"),
+        names => {
+            command.program() != "export"
+                && options.has("-p")
+                && names.iter().any(|name| says_secret(name.as_str()))
+        }
     }
 }
 

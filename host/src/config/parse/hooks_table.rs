@@ -154,7 +154,17 @@ impl HooksReader<'_> {
                 let error = mismatch("hooks", list, "a list of handlers");
                 return Err(self.with_example(error, event));
             }
-            list => list.map_or(&[][..], Node::items),
+            Some(list) => list.items(),
+            None => {
+                // In TOML, a handler under the wrong event's header joins that event's last group.
+                if strict {
+                    let idle = SpannedError::new(node.at, "this group has no handlers");
+                    let message = self.with_example(idle, event).message;
+                    let warning = self.advise(DiagnosticCode::Misplaced, node.at, &message);
+                    parsed.notes.push(warning);
+                }
+                &[]
+            }
         };
 
         let matcher_at = node.get("matcher").unwrap_or(node).at;
