@@ -46,7 +46,11 @@ fn invalid_setting(error: &serde_path_to_error::Error<serde_json::Error>) -> Set
     let text = error.inner().to_string();
     let cause = text
         .rsplit_once(" at line ")
-        .map_or(&*text, |(cause, _)| cause);
+        .map_or(&*text, |(cause, _)| cause)
+        .replace(
+            "expected a sequence",
+            r#"expected a list, as in ["a", "b"]"#,
+        );
     SettingsError(match error.path().iter().next() {
         Some(_) => format!("setting `{}`: {cause}", error.path()),
         None => format!("settings: {cause}"),

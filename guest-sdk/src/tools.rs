@@ -82,18 +82,27 @@ pub(crate) fn is_mcp_file_tool(tool: &str) -> bool {
 
 fn file_tool(name: &str) -> Option<Kind> {
     use Access::{Delete, Move, Read, Write};
+    const READ_PATHS: [(Access, &str); 5] = usual_path_arguments(Read);
+    const WRITTEN_PATHS: [(Access, &str); 5] = usual_path_arguments(Write);
+    const DELETED_PATHS: [(Access, &str); 5] = usual_path_arguments(Delete);
     Some(Kind::Paths(match name {
-        "read_file" | "read_text_file" | "read_media_file" | "read_multiple_files" => {
-            &[(Read, "path"), (Read, "paths"), (Read, "file_path")]
-        }
-        "write_file" | "edit_file" | "create_file" | "append_file" | "edit_block" => {
-            &[(Write, "path"), (Write, "file_path")]
-        }
-        "delete_file" | "remove_file" => &[(Delete, "path"), (Delete, "file_path")],
+        "read_file" | "read_text_file" | "read_media_file" | "read_multiple_files" => &READ_PATHS,
+        "write_file" | "edit_file" | "create_file" | "append_file" | "edit_block" => &WRITTEN_PATHS,
+        "delete_file" | "remove_file" => &DELETED_PATHS,
         "move_file" => &[(Move, "source"), (Write, "destination")],
         "copy_file" => &[(Read, "source"), (Write, "destination")],
         _ => return None,
     }))
+}
+
+const fn usual_path_arguments(access: Access) -> [(Access, &'static str); 5] {
+    [
+        (access, "path"),
+        (access, "paths"),
+        (access, "file_path"),
+        (access, "filePath"),
+        (access, "relative_path"),
+    ]
 }
 
 /// An argument that must be a string if it is given.

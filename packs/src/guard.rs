@@ -11,7 +11,7 @@ use hookbox_sdk::{Event, Verdict};
 use crate::action::Action;
 use crate::catalog::kebab_case;
 use crate::glob;
-use crate::named_tools::NamedTools;
+use crate::named_tools::{self, NamedTools};
 use crate::places::whole_directory;
 
 /// Declares a guard's settings: the common ones, then its own. `#[serde(flatten)]` would do the
@@ -210,7 +210,9 @@ impl<R: Rule> Guard<'_, R> {
 /// Whether a guard reads arguments of this call that the audit log leaves out.
 pub(crate) fn reads_content(event: &Event, tools: &NamedTools) -> bool {
     let name = event.tool_call().map_or("", |call| call.name());
-    tools.contains_key(name) || matches!(name, "Grep" | "ExitWorktree") || has_unlogged_paths(event)
+    named_tools::find(event, tools).is_some()
+        || matches!(name, "Grep" | "ExitWorktree")
+        || has_unlogged_paths(event)
 }
 
 /// Whether the call has paths in arguments whose names the audit log does not take for paths.

@@ -33,12 +33,26 @@ pub(crate) struct NamedCall {
     pub files: Vec<File>,
 }
 
+/// What the setting says about the event's tool.
+pub(crate) fn find<'a>(event: &Event, tools: &'a NamedTools) -> Option<&'a ArgumentNames> {
+    let called = event.tool_call()?.name();
+    let is_called = |name: &str| joined_mcp_name(name, event).is_some_and(|it| it == called);
+    let by_joined_name = || Some(tools.iter().find(|(name, _)| is_called(name))?.1);
+    tools.get(called).or_else(by_joined_name)
+}
+
+/// `SERVER_TOOL` for `mcp__SERVER__TOOL`, if the event's agent names MCP tools like that.
+pub(crate) fn joined_mcp_name(name: &str, event: &Event) -> Option<String> {
+    let (server, tool) = name.strip_prefix("mcp__")?.split_once("__")?;
+    (event.agent() == "ax-code").then(|| format!("{server}_{tool}"))
+}
+
 /// Reads the event's call by the setting. It is empty if the setting does not name the tool.
 pub(crate) fn read_call(event: &Event, tools: &NamedTools) -> Result<NamedCall, String> {
     let Some(call) = event.tool_call() else {
         return Ok(NamedCall::default());
     };
-    let Some(names) = tools.get(call.name()) else {
+    let Some(names) = find(event, tools) else {
         return Ok(NamedCall::default());
     };
     let error = |cause: String| format!("cannot read this call of `{}`: {cause}", call.name());

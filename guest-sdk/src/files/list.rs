@@ -41,6 +41,7 @@ impl<'a> List<'a> {
         let is_any_depth = word.is_glob() && path.components().any(|name| name == "**");
         let mut file = File::new(path, access, recursive || is_any_depth);
         file.glob = word.is_glob();
+        file.final_slash = word.as_str().ends_with(['/', '\\']);
         self.files.push(file);
     }
 

@@ -50,6 +50,7 @@ pub struct File {
     access: Access,
     recursive: bool,
     glob: bool,
+    final_slash: bool,
     remote: bool,
     shows_contents: bool,
     text: Option<Arc<str>>,
@@ -62,6 +63,7 @@ impl File {
             access,
             recursive,
             glob: false,
+            final_slash: false,
             remote: false,
             shows_contents: true,
             text: None,
@@ -88,6 +90,11 @@ impl File {
     /// as `/repo/**/*.log`.
     pub fn is_glob(&self) -> bool {
         self.glob
+    }
+
+    /// Whether a command writes it with a final slash, so that it can only be a directory.
+    pub fn has_final_slash(&self) -> bool {
+        self.final_slash
     }
 
     /// Whether the command that names it [runs elsewhere](crate::shell::Command::is_remote).

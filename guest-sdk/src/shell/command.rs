@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::environment::Environment;
 use super::powershell::cmdlets;
-use super::{Git, Options, Word};
+use super::{Git, Options, Word, interpreters};
 use crate::access::Access;
 use crate::path::Path;
 
@@ -199,6 +199,19 @@ impl Command {
     /// shell or an interpreter reads from a pipe. `None` for a script on disk.
     pub fn code(&self) -> Option<&Word> {
         self.code.as_ref()
+    }
+
+    /// The script on disk that a shell, an interpreter or `source` would run, and its arguments.
+    ///
+    /// ```
+    /// use hookbox_sdk::Event;
+    ///
+    /// let script = Event::bash("bash -euo pipefail deploy.sh prod").shell().unwrap();
+    /// let (file, args) = script.commands()[0].script_file().unwrap();
+    /// assert!(file == "deploy.sh" && args == ["prod"]);
+    /// ```
+    pub fn script_file(&self) -> Option<(&Word, &[Word])> {
+        interpreters::script_file(self.program(), self.args())
     }
 
     /// The command past git's global options, if the program is git or cannot be known.

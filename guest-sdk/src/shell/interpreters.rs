@@ -53,7 +53,7 @@ pub(crate) fn invocation<'a>(program: &str, args: &'a [Word]) -> Option<Invocati
         "python" | "pypy" | "py" => (Python, "-c -m -W -X", "-c", "-m -V --version"),
         "node" | "nodejs" | "tsx" | "ts-node" | "bun" | "deno" => (
             JavaScript,
-            "-e --eval -r --require --import --loader --input-type",
+            "-e --eval -r --require --import --loader --input-type -P --project --tsconfig",
             "-e --eval",
             "-c --check --test -v --version",
         ),
@@ -79,6 +79,20 @@ pub(crate) fn invocation<'a>(program: &str, args: &'a [Word]) -> Option<Invocati
         }
         _ => syntax.read(args),
     })
+}
+
+/// The file that holds the program, if it is an operand, and the program's arguments.
+pub(super) fn script_file<'a>(program: &str, args: &'a [Word]) -> Option<(&'a Word, &'a [Word])> {
+    if matches!(program, "source" | ".") {
+        return Options::leading(args, "", "").1.split_first();
+    }
+    let invocation = invocation(program, args)?;
+    // awk takes its file as the value of an option.
+    if !matches!(invocation.source, Source::File(_)) || invocation.language == Language::Awk {
+        return None;
+    }
+    let file = args[..args.len() - invocation.args.len()].last()?;
+    Some((file, invocation.args))
 }
 
 impl Syntax {

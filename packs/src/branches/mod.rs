@@ -95,9 +95,7 @@ impl Policy for ProtectBranches {
     }
 
     fn reads_content(&self, event: &Event) -> bool {
-        event
-            .tool_call()
-            .is_some_and(|call| self.tools.contains_key(call.name()))
+        crate::named_tools::find(event, &self.tools).is_some()
     }
 }
 

@@ -7,12 +7,9 @@ use super::arguments::Arguments;
 use super::pattern;
 use super::tools::{self, Syntax, Tool};
 
-/// Programs whose first operand may be a tool, as in `php artisan` and `cargo sqlx`.
-const LAUNCHERS: &[&str] = &[
-    "python", "py", "php", "ruby", "node", "ts-node", "tsx", "bun", "deno", "cargo", "dotnet",
-    "sh", "bash", "minikube", "microk8s", "k3s",
-];
-const LAUNCHER_OPTIONS: &str = "-W -X -c -d -e -r -P --require --import --loader --project";
+/// Besides interpreters, the programs whose first operand may be a tool, as in `cargo sqlx`.
+const LAUNCHERS: &[&str] = &["cargo", "dotnet", "minikube", "microk8s", "k3s"];
+const LAUNCHER_OPTIONS: &str = "-C -Z -d -p --config --profile --project";
 
 /// Any tool that accepts one of these changes nothing.
 const HELP_OR_DRY_RUN: &[&str] = &["--help|-?|--dry-run|--dryrun", "help"];
@@ -145,7 +142,10 @@ pub(crate) fn launched_program(command: &Command) -> Option<(&str, &[Word])> {
     if tools::find(name).is_some() {
         return Some((name, args));
     }
-    let is_script = name.contains('.') || matches!(command.program(), "sh" | "bash");
+    // What these are given may also be one of their own subcommands.
+    let has_subcommands =
+        LAUNCHERS.contains(&command.program()) || matches!(command.program(), "bun" | "deno");
+    let is_script = name.contains('.') || !has_subcommands;
     match launched_tool(command) {
         Some((tool, args)) => Some((tool.name(), args)),
         None => is_script.then_some((name, args)),
@@ -171,24 +171,29 @@ pub(crate) fn launched_script(command: &Command) -> Option<(&str, &[Word])> {
 }
 
 fn launched_path(command: &Command) -> Option<(&str, &[Word])> {
-    let is_version = |it: char| it.is_ascii_digit() || it == '.';
-    if !LAUNCHERS.contains(&command.program().trim_end_matches(is_version)) {
+    let (path, args) = command
+        .script_file()
+        .or_else(|| launcher_operand(command))?;
+    match args {
+        [dashes, args @ ..] if dashes == "--" => Some((path.as_str(), args)),
+        args => Some((path.as_str(), args)),
+    }
+}
+
+fn launcher_operand(command: &Command) -> Option<(&Word, &[Word])> {
+    if !LAUNCHERS.contains(&command.program()) {
         return None;
     }
-    let path = match *command.options(LAUNCHER_OPTIONS).operands() {
+    let operand = match *command.options(LAUNCHER_OPTIONS).operands() {
         // `dotnet tool run dotnet-ef`
-        [first, second, name, ..] if first == "tool" && second == "run" => name.as_str(),
-        [run, package, ..] if run == "run" && package.as_str().starts_with("npm:") => {
-            package.as_str()
-        }
-        [script, ..] => script.as_str(),
+        [first, second, name, ..] if first == "tool" && second == "run" => name,
+        [toolchain, name, ..] if toolchain.as_str().starts_with('+') => name,
+        [name, ..] => name,
         [] => return None,
     };
-    let index = command.args().iter().position(|arg| arg == path)?;
-    match &command.args()[index + 1..] {
-        [dashes, args @ ..] if dashes == "--" => Some((path, args)),
-        args => Some((path, args)),
-    }
+    let mut args = command.args().iter();
+    let index = args.position(|arg| std::ptr::eq(arg, operand))?;
+    Some((operand, &command.args()[index + 1..]))
 }
 
 fn read_arguments<'a>(command: &'a Command, tool: &Tool, args: &'a [Word]) -> Arguments<'a> {

@@ -214,5 +214,8 @@ fn is_cache(path: &Path) -> bool {
 fn names_only_files(file: &File) -> bool {
     let path = file.path();
     let is_home = depth_in_any_home(path) == Some(0);
-    is_file(path) && !is_home && !path.components().any(|name| name == "**")
+    is_file(path)
+        && !file.has_final_slash()
+        && !is_home
+        && !path.components().any(|name| name == "**")
 }

@@ -7,9 +7,10 @@ use super::path_pattern::PathPattern;
 use super::rule::{Action, Rule};
 use crate::glob;
 use crate::guard::quoted;
+use crate::named_tools::joined_mcp_name;
 
 /// A name in a rule, and a tool that does the same under another, so that one rule serves every agent.
-const TOOL_ALIASES: [(&str, &str); 8] = [
+const TOOL_ALIASES: [(&str, &str); 9] = [
     ("Bash", "Monitor"),
     ("Edit", "MultiEdit"),
     ("Edit", "apply_patch"),
@@ -18,6 +19,7 @@ const TOOL_ALIASES: [(&str, &str); 8] = [
     ("Task", "spawn_agent"),
     ("Task", "Agent"),
     ("spawn_agent", "Agent"),
+    ("WebSearch", "websearch"),
 ];
 
 /// A rule that matches.
@@ -101,14 +103,9 @@ pub(super) fn matching_tool<'r>(rule: &'r Rule, call: &Call<'_>) -> Option<&'r S
 
 /// AX Code calls an MCP tool `SERVER_TOOL`, and does not say where the server's name ends.
 fn is_joined_mcp_name(pattern: &str, name: &str, call: &Call<'_>) -> bool {
-    let parts = pattern
-        .strip_prefix("mcp__")
-        // Wildcards alone would also match its own tools.
-        .filter(|it| it.contains(char::is_alphanumeric))
-        .and_then(|it| it.split_once("__"));
-    parts.is_some_and(|(server, tool)| {
-        call.event.agent() == "ax-code" && glob::matches(&format!("{server}_{tool}"), name)
-    })
+    // Wildcards alone would also match its own tools.
+    joined_mcp_name(pattern, call.event)
+        .is_some_and(|it| it.contains(char::is_alphanumeric) && glob::matches(&it, name))
 }
 
 fn matching_prompt<'r>(rule: &'r Rule, call: &Call<'_>) -> Option<&'r String> {
