@@ -228,6 +228,59 @@ fn a_file_tool_of_an_mcp_server_is_guarded_under_ax_codes_name_for_it() {
 }
 
 #[test]
+fn a_tool_that_a_setting_names_is_guarded_under_ax_codes_name_too() {
+    let scratch = Scratch::new();
+    let tools = r#"tools={"mcp__box__run": {"command": "script"}}"#;
+    let add = ["add", "--user", "block-destructive", "--set", tools];
+    scratch.run(&add).ok();
+    let exit_code = |script| {
+        let mut hook = scratch.command(&["hook", "--agent", "ax-code"]);
+        hook.env("HOOK_EVENT", "PreToolUse")
+            .env("HOOK_TOOL", "box_run");
+        feed(&mut hook, json!({"script": script}).to_string()).code
+    };
+    assert_eq!(exit_code("git reset --hard"), Some(2));
+    assert_eq!(exit_code("git status"), Some(0));
+}
+
+#[test]
+fn settings_that_name_nothing_real_get_a_warning() {
+    let scratch = Scratch::new();
+    for (pack, setting, part) in [
+        ("protect-hooks", "commands = ['trsut']", "`trust`?"),
+        (
+            "protect-hooks",
+            "commands = ['hookbox trust']",
+            "no command",
+        ),
+        ("protect-branches", "branches = []", "is empty"),
+        ("protect-branches", "branches = ['main,master']", "a list"),
+        ("protect-branches", "branches = ['release/.*']", "the dot"),
+        ("protect-env-files", "paths = ['*.pem,*.key']", "a list"),
+        (
+            "protect-work",
+            "tools = { 'mcp__box__*' = {} }",
+            "whole name",
+        ),
+        (
+            "protect-work",
+            "tools = { box__run = {} }",
+            "mcp__SERVER__TOOL",
+        ),
+        (
+            "protect-work",
+            "tools = { mcp_box_run = {} }",
+            "mcp__SERVER__TOOL",
+        ),
+    ] {
+        let handler = format!("type = 'wasm', pack = '{pack}', settings = {{ {setting} }}");
+        let config = format!("[[hooks.PreToolUse]]\nhooks = [{{ {handler} }}]");
+        scratch.write("etc/hookbox/config.toml", config);
+        assert_has(scratch.run(&["list"]).stderr, part);
+    }
+}
+
+#[test]
 fn a_setting_or_a_matcher_that_guards_nothing_gets_a_warning() {
     let scratch = Scratch::new();
     let add = |args: &[&str]| scratch.run(&[&["add", "--user"], args].concat()).stderr;
@@ -255,6 +308,9 @@ fn an_agent_that_sends_nothing_to_judge_gets_a_warning() {
     let answer = |event: Value| feed(&mut scratch.command(&["hook"]), event.to_string()).ok();
     let call = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "input": "ls"});
     assert_has(answer(call), "with no arguments");
+    let spaced = r#"{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": { }}"#;
+    let answer_to_spaced = feed(&mut scratch.command(&["hook"]), spaced).ok();
+    assert_has(answer_to_spaced, "with no arguments");
     let prompt = json!({"hook_event_name": "UserPromptSubmit", "text": "Hello"});
     assert_has(answer(prompt), "with no prompt");
     assert_eq!(answer(bash("ls")), "");

@@ -302,7 +302,12 @@ fn a_misnamed_file_directory_or_event_gets_a_warning() {
 
 #[test]
 fn a_file_whose_name_is_nearly_right_gets_a_warning() {
-    for name in ["config.toml.txt", "Config.toml", "rules.toml"] {
+    for name in [
+        "config.toml.txt",
+        "Config.toml",
+        "rules.toml",
+        "hookbox.toml",
+    ] {
         let scratch = Scratch::new();
         scratch.write(&format!("etc/hookbox/{name}"), "");
         scratch.write("etc/hookbox/allowed-hosts.toml", "");

@@ -122,10 +122,10 @@ fn a_group_whose_handler_is_under_another_events_header_gets_a_warning() {
                 [[hooks.PreToolUse]]\nmatcher = 'Bash'\n\n\
                 [[hooks.PostToolUse.hooks]]\ntype = 'command'\ncommand = 'true'\n";
     scratch.write(USER, text);
-    let warnings = &list(&scratch)["warnings"];
-    assert_eq!(warnings.as_array().unwrap().len(), 1, "{warnings}");
-    assert_has(warnings, "config.toml:6: this group has no handlers");
-    assert_has(warnings, "[[hooks.PreToolUse.hooks]]");
+    let warnings = scratch.run(&["list"]).stderr;
+    assert_has(&warnings, "config.toml:6: this group has no handlers");
+    assert_has(&warnings, "[[hooks.PreToolUse.hooks]]");
+    assert_eq!(warnings.matches("no handlers").count(), 1, "{warnings}");
 }
 
 #[test]

@@ -190,6 +190,13 @@ fn a_pattern_in_another_tools_syntax_gets_a_warning() {
         ("command = 'fly.*deploy'", "remove the dot"),
         ("read = \"'secrets'\"", "inner quotes"),
         ("tool = 'github/delete_repo'", "`mcp__SERVER__TOOL`"),
+        ("write = '*.pem,*.key'", "write a list"),
+        ("tool = 'github__delete_repo'", "`mcp__SERVER__TOOL`"),
+        ("write = 'a'\nwhen.content = '/ts-ignore/i'", "`(?i)`"),
+        ("tool = 'a_b'\nunless.input.query = '/^select/i'", "`(?i)`"),
+        ("command = 'a'\nwhen.option.--context = 'prod.*'", "the dot"),
+        ("command = 'a'\nwhen.branch = 'release/.*'", "the dot"),
+        ("command = 'a'\nwhen.branch = 'main,master'", "write a list"),
         ("tool = 'WebFetch:*'", "the name alone"),
         ("prompt = '/password/i'", "`(?i)`"),
         ("prompt = '\u{201c}password\u{201d}'", "inner quotes"),
@@ -208,6 +215,10 @@ fn a_pattern_that_is_meant_as_it_is_written_gets_no_warning() {
         "command = 'mkfs.*'",
         r#"prompt = '"password": "'"#,
         "prompt = '/etc/passwd'",
+        "write = '*.{pem,key}'",
+        "tool = '*__delete_repo'",
+        "write = 'a'\nwhen.content = '/home/'",
+        "command = 'a'\nwhen.option.--host = 'db.prod.*'",
     ] {
         scratch.write(PROJECT, rule("a", &format!("{subject}\nreason = 'No.'")));
         let warnings = scratch.run(&["list"]).stderr;

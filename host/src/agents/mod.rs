@@ -59,6 +59,11 @@ pub(crate) trait Adapter: Integration + ExitCodes {
     /// Whether its prompt can be skipped only by answering `PermissionRequest`. Where `PreToolUse`
     /// can approve, that event may follow another hook's ask, which no `allow` rule may answer.
     fn approves_on_permission_request(&self) -> bool;
+
+    /// Whether its MCP tools reach hooks as `SERVER_TOOL`, which cannot be told from its own.
+    fn joins_mcp_names(&self) -> bool {
+        false
+    }
 }
 
 /// What the commands `hook`, `install`, `import` and `doctor` need to know about an agent.

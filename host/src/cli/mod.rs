@@ -209,3 +209,17 @@ fn exit_code(success: bool) -> ExitCode {
         ExitCode::FAILURE
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory as _;
+
+    use crate::config::pack_settings::HOOKBOX_COMMANDS;
+
+    #[test]
+    fn a_packs_settings_can_name_each_command() {
+        let cli = super::Cli::command();
+        let names: Vec<_> = cli.get_subcommands().map(|it| it.get_name()).collect();
+        assert_eq!(names.join(" "), HOOKBOX_COMMANDS);
+    }
+}

@@ -194,14 +194,12 @@ impl HostBuilder {
 
     /// Makes the host. It reads nothing until [`Host::load`].
     pub fn build(self) -> Host {
+        let adapter = self.search.agent.adapter();
         Host(Arc::new(HostState {
-            agent_hooks: self.search.agent.adapter().agent_hooks(),
-            exit_codes: self.search.agent.adapter(),
-            approves_on_permission_request: self
-                .search
-                .agent
-                .adapter()
-                .approves_on_permission_request(),
+            agent_hooks: adapter.agent_hooks(),
+            exit_codes: adapter,
+            approves_on_permission_request: adapter.approves_on_permission_request(),
+            joins_mcp_names: adapter.joins_mcp_names(),
             sandbox: Sandbox::new(self.search.dirs.cache.clone(), self.usage),
             shell: self.shell.map(OnceLock::from).unwrap_or_default(),
             search: self.search,

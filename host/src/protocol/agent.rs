@@ -46,11 +46,6 @@ impl Agent {
             Self::OpenCode => "opencode",
         }
     }
-
-    /// Whether its MCP tools reach hooks as `SERVER_TOOL`, which cannot be told from its own.
-    pub(crate) fn joins_mcp_names(self) -> bool {
-        self == Self::AxCode
-    }
 }
 
 impl fmt::Display for Agent {

@@ -31,6 +31,8 @@ pub(crate) struct HostState {
     pub exit_codes: &'static dyn ExitCodes,
     /// An `allow` rule also has to answer `PermissionRequest`, to skip this agent's prompt.
     pub approves_on_permission_request: bool,
+    /// The agent calls an MCP tool `SERVER_TOOL`.
+    pub joins_mcp_names: bool,
 }
 
 impl HostState {

@@ -102,7 +102,7 @@ impl Hooks {
             diagnostics.push(about_hook(DiagnosticCode::Invalid, effect, error));
             is_guard
         });
-        let joins_names = self.host.search().agent.joins_mcp_names();
+        let joins_names = self.host.joins_mcp_names;
         if !(matches || joins_names && hook.matcher.takes_joined_mcp_name(event)) {
             return Some(SkipReason::NoMatch);
         }
@@ -174,7 +174,11 @@ fn nothing_to_judge(event: &Event, kind: EventKind) -> Option<Diagnostic> {
         _ => return None,
     };
     let message = || format!("the agent sent {kind} with no {what}, so no guard could judge it");
-    matches!(event.json(field), None | Some("{}")).then(|| {
+    let is_empty_object = |json: &str| {
+        let inside = json.strip_prefix('{').and_then(|it| it.strip_suffix('}'));
+        inside.is_some_and(|it| it.trim_start().is_empty())
+    };
+    event.json(field).is_none_or(is_empty_object).then(|| {
         Diagnostic::new(DiagnosticCode::Installation, Effect::Advisory, message())
             .with_fix("if this keeps happening, update hookbox")
     })

@@ -45,6 +45,10 @@ impl Adapter for AxCode {
     fn approves_on_permission_request(&self) -> bool {
         false
     }
+
+    fn joins_mcp_names(&self) -> bool {
+        true
+    }
 }
 
 /// AX Code tells its hooks nothing of a command's result.

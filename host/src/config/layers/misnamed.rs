@@ -9,9 +9,8 @@ use crate::diagnostic::{Diagnostic, DiagnosticCode, Effect};
 fn name_that_was_meant(name: &str) -> Option<&'static str> {
     // Notepad adds `.txt`, and Explorer hides it.
     match name.to_lowercase().trim_end_matches(".txt") {
-        "config.toml" | "hooks.toml" | "rules.toml" | "config.yaml" | "config.yml" => {
-            Some("config.toml")
-        }
+        "config.toml" | "config.local.toml" | "hookbox.toml" | "hooks.toml" | "rules.toml"
+        | "config.yaml" | "config.yml" => Some("config.toml"),
         "hooks.json" | "config.json" => Some("hooks.json"),
         _ => None,
     }

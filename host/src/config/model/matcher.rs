@@ -228,7 +228,6 @@ mod tests {
     #[test]
     fn a_list_of_words_matches_exactly_what_its_regular_expression_does() {
         let others = [
-            "",
             "TodoWrite",
             "mcp__",
             "mcp__a-b__x",

@@ -1,9 +1,14 @@
 //! Warnings about a rule that is well formed, but probably does not do what its author meant.
 
 use super::patterns::is_curly_quote;
-use crate::config::{Action, RuleEntry};
+use crate::config::{Action, Conditions, RuleEntry};
 use crate::protocol::tools::{self, ToolKind};
 use crate::text::excerpt;
+
+const DOT_IS_LITERAL: &str =
+    "is a glob, so its `.*` matches only a word with that dot: remove the dot";
+const SLASHES_ARE_LITERAL: &str =
+    "matches only text with those slashes: remove them, and write `(?i)` for `/i`";
 
 pub(super) fn about(rule: &RuleEntry) -> Option<String> {
     let agents_own_name = rule.tool.iter().find_map(|tool| {
@@ -53,42 +58,89 @@ fn has_other_syntax(rule: &RuleEntry) -> Option<String> {
             ))
         })
     };
+    let in_conditions = |table: &Conditions| {
+        let mut values = table.env.values().chain(table.option.values());
+        first(&table.branch, branch)
+            .or_else(|| first(&table.dir, path))
+            .or_else(|| values.find_map(|globs| first(globs, glob_with_regex_star)))
+            .or_else(|| first(&table.content, regex))
+            .or_else(|| table.input.values().find_map(|it| first(it, regex)))
+    };
     first(&rule.command, command)
-        .or_else(|| first(&rule.read, quoted_twice))
-        .or_else(|| first(&rule.write, quoted_twice))
+        .or_else(|| first(&rule.read, path))
+        .or_else(|| first(&rule.write, path))
         .or_else(|| first(&rule.tool, tool))
         .or_else(|| first(&rule.prompt, prompt))
+        .or_else(|| rule.when.iter().chain(&rule.unless).find_map(in_conditions))
 }
 
 fn command(pattern: &str) -> Option<&'static str> {
-    let is_regex = |word: &str| word.split_once(".*").is_some_and(|(it, _)| is_word(it));
     let mut words = pattern.split(' ');
     // `mkfs.*` names a family of programs.
     let program = words.next().filter(|it| !it.ends_with(".*"));
     let mut program_and_subcommand = program.into_iter().chain(words.next());
     if pattern.ends_with(":*") {
         Some("matches only a word with that colon, unlike in Claude Code: remove the colon")
-    } else if program_and_subcommand.any(is_regex) {
-        Some("is a glob, so its `.*` matches only a word with that dot: remove the dot")
+    } else {
+        program_and_subcommand.find_map(glob_with_regex_star)
+    }
+}
+
+fn glob_with_regex_star(word: &str) -> Option<&'static str> {
+    let (before, _) = word.split_once(".*")?;
+    is_word(before).then_some(DOT_IS_LITERAL)
+}
+
+fn path(pattern: &str) -> Option<&'static str> {
+    quoted_twice(pattern).or_else(|| comma_list(pattern))
+}
+
+pub(crate) fn branch(pattern: &str) -> Option<&'static str> {
+    // git lets no part of a branch's name start with a dot.
+    if pattern.starts_with(".*") || pattern.contains("/.*") {
+        return Some(DOT_IS_LITERAL);
+    }
+    comma_list(pattern)
+}
+
+pub(crate) fn comma_list(glob: &str) -> Option<&'static str> {
+    let doubt = r#"matches only a name with that comma: write a list, as in ["a", "b"]"#;
+    (glob.contains(',') && !glob.contains(['{', '['])).then_some(doubt)
+}
+
+pub(crate) fn tool(pattern: &str) -> Option<&'static str> {
+    if pattern.contains([':', '/', '\'', '"']) {
+        Some(
+            "has a character that no tool's name has: write the name alone, and an MCP tool as \
+             `mcp__SERVER__TOOL`",
+        )
+    } else if pattern
+        .split_once("__")
+        .is_some_and(|(it, _)| it != "mcp" && is_word(it))
+    {
+        Some("is not how hookbox names an MCP tool: write `mcp__SERVER__TOOL`")
     } else {
         None
     }
 }
 
-fn tool(pattern: &str) -> Option<&'static str> {
-    let doubt = "has a character that no tool's name has: write the name alone, and an MCP tool \
-                 as `mcp__SERVER__TOOL`";
-    pattern.contains([':', '/', '\'', '"']).then_some(doubt)
+fn prompt(pattern: &str) -> Option<&'static str> {
+    regex_flags(pattern).map_or_else(|| quoted_twice(pattern), |_| Some(SLASHES_ARE_LITERAL))
 }
 
-fn prompt(pattern: &str) -> Option<&'static str> {
-    let between_slashes = pattern.strip_prefix('/').and_then(|it| it.rsplit_once('/'));
-    match between_slashes {
-        Some((_, flags)) if flags.chars().all(|it| "gimsu".contains(it)) => {
-            Some("matches only text with those slashes: remove them, and write `(?i)` for `/i`")
-        }
-        _ => quoted_twice(pattern),
-    }
+/// Code and paths often have quotes or a slash at each end, so only flags give the mistake away.
+fn regex(pattern: &str) -> Option<&'static str> {
+    let flags = regex_flags(pattern)?;
+    (!flags.is_empty()).then_some(SLASHES_ARE_LITERAL)
+}
+
+/// The `i` of JavaScript's `/text/i`.
+fn regex_flags(pattern: &str) -> Option<&str> {
+    let (_, flags) = pattern.strip_prefix('/')?.rsplit_once('/')?;
+    flags
+        .chars()
+        .all(|it| "gimsu".contains(it))
+        .then_some(flags)
 }
 
 fn quoted_twice(pattern: &str) -> Option<&'static str> {

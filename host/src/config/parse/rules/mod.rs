@@ -3,7 +3,7 @@
 //! A rule that can never fire looks like a guard and is none. So whatever shows in its text is an
 //! error here, with its line. This runs on every call: it compiles nothing and starts no sandbox.
 
-mod advice;
+pub(super) mod advice;
 mod command_pattern;
 mod conditions;
 mod entry;

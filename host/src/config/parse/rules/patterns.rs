@@ -177,7 +177,7 @@ pub(crate) fn branch(text: &str) -> Result<(), String> {
     }
 }
 
-pub(super) fn tool(text: &str) -> Result<(), String> {
+pub(crate) fn tool(text: &str) -> Result<(), String> {
     name_glob(text)?;
     let is_glob = text.contains(['*', '?', '[', '{']);
     let is_mcp = text
