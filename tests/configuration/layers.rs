@@ -325,5 +325,6 @@ fn beside_a_file_that_is_read_only_a_likely_second_one_gets_a_warning() {
     }
     let warnings = scratch.run(&["list"]).stderr;
     assert_has(&warnings, "Config.toml: hookbox does not read");
+    assert_has(&warnings, "move its hooks into `config.toml`");
     assert!(!warnings.contains("yaml"), "{warnings}");
 }

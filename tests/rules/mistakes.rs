@@ -194,7 +194,10 @@ fn a_pattern_in_another_tools_syntax_gets_a_warning() {
         ("tool = 'github__delete_repo'", "`mcp__SERVER__TOOL`"),
         ("write = 'a'\nwhen.content = '/ts-ignore/i'", "`(?i)`"),
         ("tool = 'a_b'\nunless.input.query = '/^select/i'", "`(?i)`"),
-        ("command = 'a'\nwhen.option.--context = 'prod.*'", "the dot"),
+        (
+            "command = 'a'\nwhen.option.--context = '.*prod.*'",
+            "the dot",
+        ),
         ("command = 'a'\nwhen.branch = 'release/.*'", "the dot"),
         ("command = 'a'\nwhen.branch = 'main,master'", "write a list"),
         ("tool = 'WebFetch:*'", "the name alone"),
@@ -217,8 +220,8 @@ fn a_pattern_that_is_meant_as_it_is_written_gets_no_warning() {
         "prompt = '/etc/passwd'",
         "write = '*.{pem,key}'",
         "tool = '*__delete_repo'",
-        "write = 'a'\nwhen.content = '/home/'",
-        "command = 'a'\nwhen.option.--host = 'db.prod.*'",
+        "write = 'a'\nwhen.content = ['/home/', '/assets/img']",
+        "command = 'a'\nwhen.option.--host = 'prod.*'",
     ] {
         scratch.write(PROJECT, rule("a", &format!("{subject}\nreason = 'No.'")));
         let warnings = scratch.run(&["list"]).stderr;

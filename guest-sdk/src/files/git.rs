@@ -1,8 +1,9 @@
 //! The files whose contents a git command reads or changes.
 
 use super::Access::{Delete, Move, Read, Write};
-use super::searches::{PRINTS_NO_LINE, searched_paths};
+use super::searches::PRINTS_NO_LINE;
 use super::{List, patch};
+use crate::shell::search::searched_paths;
 use crate::shell::{Git, Options, Word};
 
 /// The options of `log` and its kin that take a value.

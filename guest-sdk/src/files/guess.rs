@@ -1,7 +1,7 @@
 //! Programs whose syntax we do not know.
 
 use super::{Access, List};
-use crate::shell::Word;
+use crate::shell::{Options, Word};
 
 /// Each argument that could be a path may be read, or changed if an option says so.
 pub(super) fn list(program: &str, args: &[Word], list: &mut List<'_>) {
@@ -12,7 +12,7 @@ pub(super) fn list(program: &str, args: &[Word], list: &mut List<'_>) {
     ) {
         return;
     }
-    let edits = args.iter().any(|arg| means_edit(program, arg.as_str()));
+    let edits = edits_its_files(program, args);
     let access = if edits { Access::Write } else { Access::Read };
     let own = own_text_options(program, subcommand);
     let takes_text = |option: &str| own.contains(&option) || is_named_for_text(option);
@@ -27,6 +27,8 @@ pub(super) fn list(program: &str, args: &[Word], list: &mut List<'_>) {
                 is_text = takes_text(text);
                 continue;
             }
+            // A pattern such as `!*.lock` leaves files out.
+            _ if text.starts_with('!') => continue,
             // Of `NAME=value`, only `NAME=@file` is known to name a file.
             Some((_, value)) if !text.starts_with('-') && !value.starts_with('@') => continue,
             // HTTPie uploads `field@file`.
@@ -41,17 +43,16 @@ pub(super) fn list(program: &str, args: &[Word], list: &mut List<'_>) {
     }
 }
 
-/// Whether an option makes a program change the files that it is given.
-fn means_edit(program: &str, option: &str) -> bool {
-    match option {
-        "--write" | "--in-place" | "--inplace" => true,
-        "-w" => matches!(
-            program,
-            "gofmt" | "gofumpt" | "goimports" | "prettier" | "shfmt"
-        ),
-        "-i" => matches!(program, "autopep8" | "clang-format" | "yapf"),
-        _ => false,
-    }
+/// Whether an option makes the program change the files that it is given.
+fn edits_its_files(program: &str, args: &[Word]) -> bool {
+    let is_given = |options: &[&str]| args.iter().any(|arg| options.contains(&arg.as_str()));
+    is_given(&["--write", "--in-place", "--inplace"])
+        || match program {
+            "gofmt" | "gofumpt" | "goimports" | "prettier" | "shfmt" => is_given(&["-w"]),
+            "clang-format" => is_given(&["-i"]),
+            "autopep8" | "yapf" => Options::parse(args, "").has("-i"),
+            _ => false,
+        }
 }
 
 /// Options whose value is a message or a pattern, though their names do not say so.
@@ -63,6 +64,7 @@ fn own_text_options(program: &str, subcommand: &str) -> &'static [&'static str] 
         ("gh" | "glab", _) => &["-t", "-b", "-q", "-S", "-l"],
         ("docker" | "podman", "inspect" | "ps" | "images") => &["-f"],
         ("compileall" | "gsutil" | "bandit" | "nyc", _) => &["-x"],
+        ("goimports", _) => &["-local"],
         ("watchexec" | "nodemon", _) => &["-i"],
         _ => &[],
     }

@@ -39,16 +39,19 @@ impl<'a> List<'a> {
         }
         let path = self.cwd.join(word.as_str());
         let is_any_depth = word.is_glob() && path.components().any(|name| name == "**");
-        let mut file = File::new(path, access, recursive || is_any_depth);
-        file.glob = word.is_glob();
-        file.final_slash = word.as_str().ends_with(['/', '\\']);
-        self.files.push(file);
+        let file = File::new(path, access, recursive || is_any_depth);
+        self.push(file, word.as_str()).glob = word.is_glob();
     }
 
     /// Adds a path that no shell has expanded.
     pub fn add_text(&mut self, access: Access, text: &str, recursive: bool) {
         let path = join_with_home(&self.cwd, text, self.home);
-        self.files.push(File::new(path, access, recursive));
+        self.push(File::new(path, access, recursive), text);
+    }
+
+    fn push(&mut self, mut file: File, written: &str) -> &mut File {
+        file.known_directory = written.ends_with(['/', '\\']) || self.cwd.is_within(&file.path);
+        self.files.push_mut(file)
     }
 
     /// Adds a filter that a program applies to the names below `directory`. One that starts with

@@ -50,7 +50,7 @@ pub struct File {
     access: Access,
     recursive: bool,
     glob: bool,
-    final_slash: bool,
+    known_directory: bool,
     remote: bool,
     shows_contents: bool,
     text: Option<Arc<str>>,
@@ -63,7 +63,7 @@ impl File {
             access,
             recursive,
             glob: false,
-            final_slash: false,
+            known_directory: false,
             remote: false,
             shows_contents: true,
             text: None,
@@ -92,9 +92,10 @@ impl File {
         self.glob
     }
 
-    /// Whether a command writes it with a final slash, so that it can only be a directory.
-    pub fn has_final_slash(&self) -> bool {
-        self.final_slash
+    /// Whether the call shows that it is a directory, as by a final slash or by running inside it.
+    /// Any other path may be one too.
+    pub fn is_known_directory(&self) -> bool {
+        self.known_directory
     }
 
     /// Whether the command that names it [runs elsewhere](crate::shell::Command::is_remote).

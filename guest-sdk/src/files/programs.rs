@@ -5,6 +5,7 @@ use super::list::MAX_PATH_LENGTH;
 use super::searches::MAX_DIRECTORIES;
 use super::{List, calls, git, guess, patch, searches, text_tools, transfers, windows};
 use crate::shell::find::Find;
+use crate::shell::search::Search;
 use crate::shell::{Command, Options, UNKNOWN, Word, interpreters};
 
 pub(super) fn list(command: &Command, list: &mut List<'_>) {
@@ -93,9 +94,10 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) {
                 git::list(&git, command.stdin(), list);
             }
         }
-        program if searches::is_search(program) => searches::list(command, list),
         program => {
-            if let Some(invocation) = interpreters::invocation(program, args) {
+            if let Some(search) = Search::of(command) {
+                searches::list(command, &search, list);
+            } else if let Some(invocation) = interpreters::invocation(program, args) {
                 calls::list(command, &invocation, list);
             } else if !text_tools::list(command, list) && !transfers::list(command, list) {
                 guess::list(program, args, list);

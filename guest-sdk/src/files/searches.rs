@@ -2,15 +2,8 @@
 
 use super::Access::Read;
 use super::List;
-use crate::shell::{Command, Options, Word};
-
-/// The options that take a value.
-const GREP: &str = "-e -f -A -B -C -m -d -D --regexp --file --include --exclude --exclude-dir \
-    --exclude-from --max-count --context --after-context --before-context --label";
-const RIPGREP: &str = "-e -f -A -B -C -m -g -t -T -j -M -E -r -d --regexp --file --glob --iglob \
-    --type --type-not --type-add --replace --max-count --max-depth --context --ignore \
-    --ignore-file --color --sort --max-columns --max-filesize --after-context --before-context \
-    -G --file-search-regex --ignore-dir";
+use crate::shell::search::Search;
+use crate::shell::{Command, Word};
 
 /// The options that select files by name.
 const FILTERS: &str = "--include -g --glob --iglob";
@@ -22,23 +15,13 @@ pub(super) const PRINTS_NO_LINE: &str = "-q -c -l --quiet --silent --count --cou
 /// Filters are paired with this many of a search's directories, so that the list stays short.
 pub(super) const MAX_DIRECTORIES: usize = 16;
 
-pub(super) fn is_search(program: &str) -> bool {
-    matches!(
-        program,
-        "grep" | "egrep" | "fgrep" | "zgrep" | "ggrep" | "rg" | "ag" | "ack"
-    )
-}
-
-pub(super) fn list(command: &Command, list: &mut List<'_>) {
-    let program = command.program();
-    let is_grep = program.ends_with("grep");
-    let options = command.options(if is_grep { GREP } else { RIPGREP });
+pub(super) fn list(command: &Command, search: &Search<'_>, list: &mut List<'_>) {
+    let options = &search.options;
     if options.has("--files") {
         return;
     }
     list.add_all(Read, options.values("-f --file"));
-    let paths = searched_paths(&options, "-e -f --regexp --file");
-    let recursive = !is_grep || options.has("-r -R --recursive --dereference-recursive");
+    let (paths, recursive) = (search.paths(), search.is_recursive());
     for path in paths {
         list.add_tree(Read, path, recursive);
     }
@@ -52,7 +35,8 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) {
         }
     }
     // Given no path, ripgrep searches its input if it has one, and else the directory.
-    let searches_directory = recursive && paths.is_empty() && (is_grep || command.stdin() == "");
+    let searches_directory =
+        recursive && paths.is_empty() && (search.is_grep || command.stdin() == "");
     if searches_directory
         && !options.has(FILTERS)
         && !options.has("--version -V --help --type-list")
@@ -60,20 +44,8 @@ pub(super) fn list(command: &Command, list: &mut List<'_>) {
         list.add_tree(Read, &Word::new("."), true);
     }
     // For ripgrep, `-L` follows links.
-    let lists_other_files = program != "rg" && options.has("-L");
+    let lists_other_files = command.program() != "rg" && options.has("-L");
     if options.has(PRINTS_NO_LINE) || lists_other_files || command.discards_output {
         list.hide_contents_from(0);
-    }
-}
-
-/// The operands without the first, which is the pattern unless one of `pattern_options` gave it.
-pub(super) fn searched_paths<'o, 'a>(
-    options: &'o Options<'a>,
-    pattern_options: &str,
-) -> &'o [&'a Word] {
-    if options.has(pattern_options) {
-        options.operands()
-    } else {
-        options.operands().get(1..).unwrap_or_default()
     }
 }

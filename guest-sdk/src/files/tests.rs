@@ -46,6 +46,10 @@ fn commands_list_what_they_do_to_each_file() {
         ("prettier --write a", &["Write /repo/a"]),
         ("gofmt -w a", &["Write /repo/a"]),
         ("clang-format -i a", &["Write /repo/a"]),
+        ("yapf -ri a", &["Write /repo/a"]),
+        ("goimports -w -local b a", &["Write /repo/a"]),
+        ("prettier -w a '!b'", &["Write /repo/a"]),
+        ("node --env-file b a", &["Read /repo/a"]),
         ("tsc -w a", &["Read /repo/a"]),
         (
             "wget --directory-prefix b https://host/a",

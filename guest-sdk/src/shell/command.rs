@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::environment::Environment;
-use super::powershell::cmdlets;
+use super::powershell::{Dialect, cmdlets, launch};
 use super::{Git, Options, Word, interpreters};
 use crate::access::Access;
 use crate::path::Path;
@@ -211,7 +211,10 @@ impl Command {
     /// assert!(file == "deploy.sh" && args == ["prod"]);
     /// ```
     pub fn script_file(&self) -> Option<(&Word, &[Word])> {
-        interpreters::script_file(self.program(), self.args())
+        match Dialect::of_program(self.program()) {
+            Some(Dialect::PowerShell) => launch::script_file(self),
+            _ => interpreters::script_file(self.program(), self.args()),
+        }
     }
 
     /// The command past git's global options, if the program is git or cannot be known.

@@ -43,6 +43,14 @@ struct Syntax {
     elsewhere: &'static str,
 }
 
+/// The options that take a value. Node's include those of `tsx` and `ts-node`.
+const NODE: &str = "-e --eval -r --require --import --loader --experimental-loader --input-type \
+    -C --conditions --env-file --env-file-if-exists --watch-path -P --project --tsconfig \
+    -O --compiler-options";
+const BUN: &str = "-e --eval -r --preload --require --import -c --config --cwd -d --define \
+    --env-file -F --filter --tsconfig-override";
+const DENO: &str = "-c --config --import-map --cert --ext --location -L --log-level --seed";
+
 pub(crate) fn invocation<'a>(program: &str, args: &'a [Word]) -> Option<Invocation<'a>> {
     use Language::{JavaScript, Other, PerlOrRuby, Php, Python};
     let unversioned = program.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
@@ -51,12 +59,14 @@ pub(crate) fn invocation<'a>(program: &str, args: &'a [Word]) -> Option<Invocati
         | "tcsh" => return Some(shell(args)),
         "awk" | "gawk" | "mawk" | "nawk" => return Some(awk(args)),
         "python" | "pypy" | "py" => (Python, "-c -m -W -X", "-c", "-m -V --version"),
-        "node" | "nodejs" | "tsx" | "ts-node" | "bun" | "deno" => (
+        "node" | "nodejs" | "tsx" | "ts-node" => (
             JavaScript,
-            "-e --eval -r --require --import --loader --input-type -P --project --tsconfig",
+            NODE,
             "-e --eval",
             "-c --check --test -v --version",
         ),
+        "bun" => (JavaScript, BUN, "-e --eval", "-v --version"),
+        "deno" => (JavaScript, DENO, "", "-V -v --version"),
         "perl" => (PerlOrRuby, "-e -E -I -M? -m? -i? -F?", "-e -E", "-c -v"),
         "ruby" => (PerlOrRuby, "-e -r -I -C -E -i? -F?", "-e", "-c --version"),
         "php" => (Php, "-r -R -d -c -S", "-r -R", "-l -S -v --version"),
@@ -71,7 +81,11 @@ pub(crate) fn invocation<'a>(program: &str, args: &'a [Word]) -> Option<Invocati
         inline,
         elsewhere,
     };
-    Some(match (unversioned, args) {
+    let from_subcommand = match unversioned {
+        "deno" | "bun" => Options::leading(args, valued, "").1,
+        _ => &[],
+    };
+    Some(match (unversioned, from_subcommand) {
         ("deno" | "bun", [run, rest @ ..]) if run == "run" => syntax.read(rest),
         ("deno", [eval, rest @ ..]) if eval == "eval" => {
             let (_, rest) = Options::leading(rest, "", "");

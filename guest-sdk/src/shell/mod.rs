@@ -40,6 +40,7 @@ mod options;
 mod plain;
 mod powershell;
 mod script;
+pub(crate) mod search;
 mod syntax;
 #[cfg(test)]
 mod tests;

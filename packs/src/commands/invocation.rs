@@ -9,7 +9,7 @@ use super::tools::{self, Syntax, Tool};
 
 /// Besides interpreters, the programs whose first operand may be a tool, as in `cargo sqlx`.
 const LAUNCHERS: &[&str] = &["cargo", "dotnet", "minikube", "microk8s", "k3s"];
-const LAUNCHER_OPTIONS: &str = "-C -Z -d -p --config --profile --project";
+const LAUNCHER_OPTIONS: &str = "-C -Z -d -p --color --config --profile --project";
 
 /// Any tool that accepts one of these changes nothing.
 const HELP_OR_DRY_RUN: &[&str] = &["--help|-?|--dry-run|--dryrun", "help"];

@@ -61,9 +61,12 @@ fn lists_secrets(command: &Command) -> bool {
         command.args().is_empty()
     } else if is("export") || is("declare") || is("typeset") {
         declaration_prints_secrets(command)
-    } else if is("Get-ChildItem") || is("Get-Item") {
+    } else if is("Get-ChildItem") || is("Get-Item") || is("Get-Content") {
         let options = command.options("");
         !options.has("-Name") && options.values("-Path").any(is_secret_env_path)
+    } else if is("[System.Environment]::GetEnvironmentVariable") {
+        let name = command.args().first();
+        name.is_some_and(|name| says_secret(name.as_str()))
     } else {
         is("[System.Environment]::GetEnvironmentVariables")
     }
@@ -77,9 +80,11 @@ fn declaration_prints_secrets(command: &Command) -> bool {
         // These list functions, or only arrays, numbers or constants.
         [] => !options.has("-f -F -a -A -i -r --help"),
         names => {
+            // A name in lower case is the script's own variable, and not from the environment.
+            let is_secret = |name: &str| says_secret(name) && !name.contains(char::is_lowercase);
             command.program() != "export"
                 && options.has("-p")
-                && names.iter().any(|name| says_secret(name.as_str()))
+                && names.iter().any(|name| is_secret(name.as_str()))
         }
     }
 }

@@ -215,7 +215,7 @@ fn names_only_files(file: &File) -> bool {
     let path = file.path();
     let is_home = depth_in_any_home(path) == Some(0);
     is_file(path)
-        && !file.has_final_slash()
+        && !file.is_known_directory()
         && !is_home
         && !path.components().any(|name| name == "**")
 }

@@ -72,6 +72,15 @@ impl Walker<'_> {
     }
 }
 
+/// The script that PowerShell is started with, and its arguments.
+pub(in crate::shell) fn script_file(command: &Command) -> Option<(&Word, &[Word])> {
+    let Ok(Source::File(path)) = powershell_source(command, &mut None) else {
+        return None;
+    };
+    let index = command.args().iter().position(|it| it == path.as_str())?;
+    command.args()[index..].split_first()
+}
+
 fn powershell_source(command: &Command, directory: &mut Option<Word>) -> WalkResult<Source> {
     let is_windows_powershell = command.program() == "powershell";
     let mut args = command.args();

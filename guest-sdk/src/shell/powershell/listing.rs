@@ -27,7 +27,8 @@ impl Session<'_, '_> {
         for root in &roots {
             let name = leaf(root);
             let is_pattern = name.is_glob() && name.as_str().contains(['*', '?']);
-            let names_files = is_pattern || looks_like_file(name.as_str()) && !bound.has("Filter");
+            let is_file = looks_like_file(name.as_str()) && !root.as_str().ends_with(['/', '\\']);
+            let names_files = is_pattern || is_file && !bound.has("Filter");
             listed.push(match (self.file(root), is_deep, names_files) {
                 (Value::File(root), true, true) => {
                     glob(&root, &format!("{}/**/{name}", parent(&root)))

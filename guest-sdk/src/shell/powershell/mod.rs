@@ -9,7 +9,7 @@ pub(super) mod cmdlets;
 mod commands;
 mod effects;
 mod expressions;
-mod launch;
+pub(super) mod launch;
 mod listing;
 mod literal;
 mod members;

@@ -4,7 +4,7 @@ use super::{WalkResult, Walker};
 use crate::path::Path;
 use crate::shell::find::Find;
 use crate::shell::syntax::unescape;
-use crate::shell::{Command, Options, Unreadable, Word};
+use crate::shell::{Command, Options, Unreadable, Word, search};
 use crate::temporary::MKTEMP_NAME;
 
 impl Walker<'_> {
@@ -110,7 +110,7 @@ impl Walker<'_> {
                     _ => return None,
                 }
             }
-            _ => return None,
+            _ => line(&Word::join(&search::listed_files(command)?, "\n")),
         })
     }
 

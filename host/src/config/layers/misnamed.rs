@@ -40,9 +40,14 @@ pub(super) fn warnings(dir: &Path) -> Vec<Diagnostic> {
     misnamed.sort();
     let warning = |(meant, name): (&str, &String)| {
         let message = "hookbox does not read a file of this name, so its hooks will not run";
+        let fix = if names.iter().any(|it| it == meant) {
+            format!("move its hooks into `{meant}`")
+        } else {
+            format!("name the file `{meant}`")
+        };
         Diagnostic::new(DiagnosticCode::Misplaced, Effect::HooksSkipped, message)
             .in_file(&dir.join(name))
-            .with_fix(format_args!("name the file `{meant}`"))
+            .with_fix(fix)
     };
     misnamed.into_iter().map(warning).collect()
 }

@@ -24,6 +24,7 @@ pub(crate) fn warning(entry: &WasmEntry) -> Option<String> {
             }
             "branches" => check_branch,
             "tools" => check_tool,
+            "wrappers" => check_wrapper,
             "commands" if pack == "protect-hooks" => check_hookbox_command,
             _ => return None,
         };
@@ -50,16 +51,18 @@ fn entries(setting: &Value) -> Vec<&str> {
 /// Outside the project, a comma is more likely part of a name than a mistaken list.
 fn check_path(glob: &str) -> Result<(), String> {
     let glob = glob.replace('\\', "/").replacen("$HOME/", "~/", 1);
-    if glob.starts_with(['/', '~']) {
-        return patterns::path(&glob.replace(", ", ","));
+    let without_spaces = glob.replace(", ", ",");
+    let has_second_path = without_spaces.contains(",/") || without_spaces.contains(",~");
+    if glob.starts_with(['/', '~']) && !has_second_path {
+        return patterns::path(&without_spaces);
     }
     patterns::path(&glob)?;
-    advice::comma_list(&glob).map_or(Ok(()), |doubt| Err(doubt.into()))
+    without(advice::path(&glob))
 }
 
 fn check_branch(glob: &str) -> Result<(), String> {
     patterns::branch(glob)?;
-    advice::branch(glob).map_or(Ok(()), |doubt| Err(doubt.into()))
+    without(advice::branch(glob))
 }
 
 fn check_tool(name: &str) -> Result<(), String> {
@@ -67,7 +70,11 @@ fn check_tool(name: &str) -> Result<(), String> {
         return Err("is not read as a glob: write each tool's whole name".into());
     }
     patterns::tool(name)?;
-    advice::tool(name).map_or(Ok(()), |doubt| Err(doubt.into()))
+    without(advice::tool(name))
+}
+
+fn check_wrapper(name: &str) -> Result<(), String> {
+    without(advice::comma_list(name))
 }
 
 fn check_hookbox_command(name: &str) -> Result<(), String> {
@@ -77,4 +84,8 @@ fn check_hookbox_command(name: &str) -> Result<(), String> {
     }
     let fix = suggest(name, &commands);
     Err(format!("is no command of hookbox's: {fix}"))
+}
+
+fn without(doubt: Option<&str>) -> Result<(), String> {
+    doubt.map_or(Ok(()), |doubt| Err(doubt.into()))
 }

@@ -62,7 +62,7 @@ fn has_other_syntax(rule: &RuleEntry) -> Option<String> {
         let mut values = table.env.values().chain(table.option.values());
         first(&table.branch, branch)
             .or_else(|| first(&table.dir, path))
-            .or_else(|| values.find_map(|globs| first(globs, glob_with_regex_star)))
+            .or_else(|| values.find_map(|globs| first(globs, value)))
             .or_else(|| first(&table.content, regex))
             .or_else(|| table.input.values().find_map(|it| first(it, regex)))
     };
@@ -91,7 +91,12 @@ fn glob_with_regex_star(word: &str) -> Option<&'static str> {
     is_word(before).then_some(DOT_IS_LITERAL)
 }
 
-fn path(pattern: &str) -> Option<&'static str> {
+/// `prod.*` may well mean the names of hosts, so only a `.*` at the start gives the mistake away.
+fn value(pattern: &str) -> Option<&'static str> {
+    pattern.starts_with(".*").then_some(DOT_IS_LITERAL)
+}
+
+pub(crate) fn path(pattern: &str) -> Option<&'static str> {
     quoted_twice(pattern).or_else(|| comma_list(pattern))
 }
 
@@ -100,12 +105,16 @@ pub(crate) fn branch(pattern: &str) -> Option<&'static str> {
     if pattern.starts_with(".*") || pattern.contains("/.*") {
         return Some(DOT_IS_LITERAL);
     }
+    if pattern.starts_with("origin/") {
+        return Some("matches no local branch: remove `origin/`");
+    }
     comma_list(pattern)
 }
 
 pub(crate) fn comma_list(glob: &str) -> Option<&'static str> {
     let doubt = r#"matches only a name with that comma: write a list, as in ["a", "b"]"#;
-    (glob.contains(',') && !glob.contains(['{', '['])).then_some(doubt)
+    let before_brackets = glob.split(['{', '[']).next()?;
+    before_brackets.contains(',').then_some(doubt)
 }
 
 pub(crate) fn tool(pattern: &str) -> Option<&'static str> {
@@ -128,10 +137,10 @@ fn prompt(pattern: &str) -> Option<&'static str> {
     regex_flags(pattern).map_or_else(|| quoted_twice(pattern), |_| Some(SLASHES_ARE_LITERAL))
 }
 
-/// Code and paths often have quotes or a slash at each end, so only flags give the mistake away.
+/// Code and paths often have quotes or a slash at each end, so only an `i` gives the mistake away.
 fn regex(pattern: &str) -> Option<&'static str> {
     let flags = regex_flags(pattern)?;
-    (!flags.is_empty()).then_some(SLASHES_ARE_LITERAL)
+    matches!(flags, "i" | "gi" | "ig").then_some(SLASHES_ARE_LITERAL)
 }
 
 /// The `i` of JavaScript's `/text/i`.
