@@ -263,6 +263,17 @@ fn uninstall_names_the_imported_hooks_that_will_stop() {
 }
 
 #[test]
+fn uninstall_names_an_imported_hook_whose_command_was_edited() {
+    let scratch = guarded();
+    import(&scratch, "claude-code").ok();
+    let layer = "home/.config/hookbox/config.toml";
+    scratch.write(layer, scratch.read(layer).replace(GUARD, "echo edited"));
+    scratch.run(&["trust", "--all"]).ok();
+    let said = scratch.run(&["uninstall", "claude-code"]).ok();
+    assert_has(said, "echo edited");
+}
+
+#[test]
 fn without_a_readable_record_uninstall_names_every_command_hook() {
     let scratch = guarded();
     import(&scratch, "claude-code").ok();

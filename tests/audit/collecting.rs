@@ -52,6 +52,17 @@ fn the_user_and_the_host_come_from_the_system_and_not_from_variables() {
 }
 
 #[test]
+fn doctor_finds_a_shared_directory_that_cannot_take_the_log() {
+    let scratch = Scratch::new();
+    configure(&scratch, &json!({"log": {"path": "~/logs/{user}.jsonl"}}));
+    let warning = "nothing is written to the audit log";
+    scratch.write("home/logs", "a file, where the directory belongs");
+    assert_has(scratch.run(&["doctor"]).stdout, warning);
+    fs::remove_file(scratch.path("home/logs")).unwrap();
+    assert!(!scratch.run(&["doctor"]).stdout.contains(warning));
+}
+
+#[test]
 fn a_mistake_in_the_table_is_named() {
     for (log, message) in [
         (json!({"path": "/{username}"}), "only placeholder"),

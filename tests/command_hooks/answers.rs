@@ -60,6 +60,11 @@ fn whatever_one_agent_takes_for_a_refusal_stops_the_call_under_all_of_them() {
             "not that",
         ),
         (format!("printf '\u{feff}'; {deny}"), "not that"),
+        (format!("{deny} | iconv -t UTF-16"), "not that"),
+        (
+            prints(&json!({"decision": "deny", "reason": "no way"})),
+            "no way",
+        ),
         (deny.replace("not that", r"not that \ud83d"), "not that"),
     ] {
         for handler in [command(&script), moved(&script)] {

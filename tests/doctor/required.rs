@@ -59,6 +59,20 @@ fn every_name_must_be_enforced_and_exact() {
 }
 
 #[test]
+fn recommended_stands_for_each_of_its_packs() {
+    let scratch = guarded();
+    scratch.run(&["add", "recommended", "--managed"]).ok();
+    let require_all = ["doctor", "--require", "managed:recommended"];
+    let said = scratch.run(&require_all).ok();
+    assert_has(said, "`managed:protect-hooks` is enforced");
+
+    scratch.write(MANAGED, pack("protect-hooks", ""));
+    let ran = scratch.run(&require_all);
+    assert_eq!(ran.code, Some(1));
+    assert_has(ran.stdout, "`managed:block-force-push` is not enforced");
+}
+
+#[test]
 fn an_untrusted_or_disabled_guard_is_not_enforced_but_an_approved_copy_is() {
     let scratch = guarded();
     let observing = component("guard", "mode = 'observe'");

@@ -61,7 +61,8 @@ class Collecting(unittest.TestCase):
         self.receiver = self.enterContext(Receiver())
         directory = {"/var/log/hookbox": self.root / "log"}
         layer = from_page("/etc/hookbox/config.toml", directory)
-        (self.root / "etc/hookbox/config.toml").write_text(f"{layer}max_size = 0.25\nkeep = 99\n")
+        layer = layer.replace("max_size = 32\nkeep = 3\n", "max_size = 0.25\nkeep = 99\n")
+        (self.root / "etc/hookbox/config.toml").write_text(layer)
         address = {"logs.example.com": "127.0.0.1", "5140": self.receiver.server_address[1]}
         recipe = from_page("/etc/rsyslog.d/hookbox.conf", directory | address)
         # Debian's own rsyslog.conf sets a work directory too.

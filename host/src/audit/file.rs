@@ -55,7 +55,8 @@ impl LogFile<'_> {
         rotated.map_err(|error| io::Error::other(format!("it cannot be rotated: {error}")))
     }
 
-    fn open(&self) -> io::Result<(File, u64)> {
+    /// Creates the file if need be, and gives its size too.
+    pub fn open(&self) -> io::Result<(File, u64)> {
         match (platform::open_private_log(self.path), self.path.parent()) {
             (Err(error), Some(dir)) if error.kind() == io::ErrorKind::NotFound => {
                 self.shared_dir

@@ -134,11 +134,13 @@ async fn run_plan(runner: &Runner, plan: Plan<'_>, context: RunContext<'_>) -> O
     if let Some(error) = &runner.hooks.config.lockdown
         && kind.rules().guards
     {
+        let error = error.to_string();
+        let stop = if error.ends_with(['?', '.']) { "" } else { "." };
         return report.finish(
             kind,
             Decision::block(format!(
                 "hookbox cannot tell which guards apply, so it blocked this call to be safe: \
-                 {error}. Tell the user rather than working around it. A person can run \
+                 {error}{stop} Tell the user rather than working around it. A person can run \
                  `hookbox doctor`."
             )),
         );

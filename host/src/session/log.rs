@@ -1,5 +1,6 @@
 //! Writing a session's decisions, and a person's actions, to the audit log.
 
+use std::io;
 use std::path::PathBuf;
 
 use super::{Hooks, HostState};
@@ -68,6 +69,27 @@ impl HostState {
         settings: &LogSettings,
         record: serde_json::Result<Record>,
     ) -> Result<(), String> {
+        self.with_log_file(settings, |file| file.append(record?.to_line()?))
+    }
+
+    /// Why this user cannot write to the directory in which all users have their logs. This opens
+    /// the log as a call would.
+    #[cfg(feature = "cli")]
+    pub fn shared_log_warning(&self, settings: &LogSettings) -> Option<Diagnostic> {
+        let is_shared = settings.path.as_ref()?.shared_dir.is_some();
+        if !(settings.enabled && is_shared) {
+            return None;
+        }
+        let opened = self.with_log_file(settings, |file| file.open().map(drop));
+        let message = format!("nothing is written to the audit log: {}", opened.err()?);
+        Some(unwritable(message))
+    }
+
+    fn with_log_file(
+        &self,
+        settings: &LogSettings,
+        action: impl FnOnce(LogFile<'_>) -> io::Result<()>,
+    ) -> Result<(), String> {
         let path = self
             .log_path(settings)
             .ok_or("there is no home directory")?;
@@ -80,16 +102,18 @@ impl HostState {
             max_bytes: settings.max_size,
             keep: settings.keep,
         };
-        let line = record.and_then(|record| record.to_line());
-        line.map_err(Into::into)
-            .and_then(|line| file.append(line))
-            .map_err(|error| format!("{}: {error}", path.display()))
+        action(file).map_err(|error| format!("{}: {error}", path.display()))
     }
 }
 
 fn not_logged(what: &str, cause: &str) -> Diagnostic {
-    let message = format!("this {what} applies, but is not in the audit log: {cause}");
+    unwritable(format!(
+        "this {what} applies, but is not in the audit log: {cause}"
+    ))
+}
+
+fn unwritable(message: String) -> Diagnostic {
     let fix = "fix that, or set `path` or `enabled = false` under `[log]` in hookbox's \
-               user configuration";
+               user configuration. If an administrator has set those, tell them";
     Diagnostic::new(DiagnosticCode::Unwritable, Effect::Advisory, message).with_fix(fix)
 }

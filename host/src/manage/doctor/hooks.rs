@@ -49,7 +49,9 @@ pub(super) async fn check(own: &Hooks, installed_in: &[Agent]) -> (Section, Vec<
         section.add(Finding::from_diagnostic(level, diagnostic));
     }
     signatures::check(own, &mut section);
-    if let Some(warning) = own.host.sandbox().cache_warning() {
+    let cache_warning = own.host.sandbox().cache_warning();
+    let log_warning = own.host.shared_log_warning(&own.config.log);
+    for warning in cache_warning.into_iter().chain(&log_warning) {
         section.add(Finding::from_diagnostic(Level::Warning, warning));
     }
     // A problem may be what keeps a guard from running, and has its own fix.

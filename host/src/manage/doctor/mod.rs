@@ -64,7 +64,8 @@ pub(crate) async fn check(own: &Hooks, agents: &[Agent], required: &[String]) ->
         findings: &findings,
         agents: inspections.iter().zip(&sections).collect(),
     };
-    let required = required.iter().map(|name| evidence.check(name)).collect();
+    let required = required.iter().flat_map(|name| required::expand(name));
+    let required = required.map(|name| evidence.check(&name)).collect();
     sections.push(about_hooks);
     Report::new(
         sections,

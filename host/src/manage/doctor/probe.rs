@@ -97,7 +97,8 @@ fn last_seen(own: &Hooks) -> Result<HashMap<(Agent, String), SystemTime>, Findin
     };
     audit::last_seen(&path).map_err(|error| {
         let message = format!("{} cannot be read: {error}", path.display());
-        Finding::new(Level::Warning, message).with_fix("correct its permissions, or delete it")
+        Finding::new(Level::Warning, message)
+            .with_fix("correct its permissions, or the log's `path`")
     })
 }
 

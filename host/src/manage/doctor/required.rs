@@ -14,6 +14,8 @@ use crate::text::{did_you_mean, excerpt};
 /// The layers that a requirement can name, the most authoritative first.
 const LAYERS: [Source; 3] = [Source::Managed, Source::User, Source::Project];
 
+const CHANGE_THE_ENTRY: &str = "change that entry, and have it approved unless it is managed";
+
 #[derive(Debug, Serialize)]
 pub(crate) struct Requirement {
     /// As it was given.
@@ -141,7 +143,7 @@ impl Evidence<'_> {
         agents.retain(|&agent| entries.iter().any(|(hook, _)| applies_in(agent, hook)));
         if agents.is_empty() {
             let reason = "its `agent` condition leaves out each agent that was found";
-            return Err(Gap::new(reason, "change that entry, and have it approved"));
+            return Err(Gap::new(reason, CHANGE_THE_ENTRY));
         }
         Ok(agents)
     }
@@ -191,6 +193,17 @@ impl Evidence<'_> {
     }
 }
 
+/// `recommended` stands for each of its packs, as it does for `add`.
+pub(super) fn expand(required: &str) -> Vec<String> {
+    if split_layer(required).1 != catalog::RECOMMENDED {
+        return vec![required.to_owned()];
+    }
+    let packs = catalog::RECOMMENDED_PACKS.iter();
+    packs
+        .map(|pack| required.replace(catalog::RECOMMENDED, pack))
+        .collect()
+}
+
 fn split_layer(required: &str) -> (Option<Source>, &str) {
     for layer in LAYERS {
         let rest = required.strip_prefix(layer.name());
@@ -218,7 +231,7 @@ fn gap_in(hook: &Hook, finding: &Finding) -> Option<Gap> {
         return None;
     };
     let reason = format!("its entry at {} {cause}", hook.origin);
-    Some(Gap::new(reason, "change that entry, and have it approved"))
+    Some(Gap::new(reason, CHANGE_THE_ENTRY))
 }
 
 /// Whether hookbox can tell that the hook only records, warns or approves.

@@ -54,9 +54,14 @@ impl ImportRecord {
         Ok(record)
     }
 
-    fn lists(&self, hook: &Hook) -> bool {
-        let mut hooks = self.hooks.iter();
-        hooks.any(|it| it.event == hook.event.name() && hook.command() == Some(&it.command))
+    /// Once an imported command has been edited, any hook of its event may be the one.
+    fn may_list(&self, hook: &Hook, own: &Hooks) -> bool {
+        let is_same = |imported: &ImportedHook, hook: &Hook| {
+            imported.event == hook.event.name() && hook.command() == Some(&imported.command)
+        };
+        let is_edited = |imported| !own.iter().any(|other| is_same(imported, other));
+        let mut of_event = self.hooks.iter().filter(|it| it.event == hook.event.name());
+        of_event.any(|imported| is_same(imported, hook) || is_edited(imported))
     }
 }
 
@@ -94,7 +99,11 @@ pub(crate) fn stopped_by_uninstall(agent: Agent, own: &Hooks, scope: Scope) -> V
     };
     own.iter()
         .filter(|hook| hook.source == Source::User && hook.command().is_some())
-        .filter(|hook| record.as_ref().is_none_or(|record| record.lists(hook)))
+        .filter(|hook| {
+            record
+                .as_ref()
+                .is_none_or(|record| record.may_list(hook, own))
+        })
         .filter(|hook| hook.held_back().is_none() && loses_its_entry(hook))
         .collect()
 }

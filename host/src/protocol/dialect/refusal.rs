@@ -14,7 +14,8 @@ pub(super) fn find(kind: EventKind, process: &Finished) -> Option<Verdict> {
     let Exit::Code(code) = process.exit else {
         return None;
     };
-    let stdout = String::from_utf8_lossy(&process.stdout.bytes);
+    // This also reads UTF-16 that has a byte order mark.
+    let (stdout, ..) = encoding_rs::UTF_8.decode(&process.stdout.bytes);
     let replies = objects_in(kind, &stdout);
     let verdicts = replies.iter().filter_map(|reply| in_reply(kind, reply));
     let stated =
@@ -46,7 +47,8 @@ pub(super) fn in_reply(kind: EventKind, reply: &Value) -> Option<Verdict> {
     };
     let is_denied =
         kind == EventKind::PermissionRequest && specific["decision"]["behavior"] == "deny";
-    let is_blocked = kind.rules().takes_block && reply["decision"] == "block";
+    let says_no = matches!(reply["decision"].as_str(), Some("block" | "deny"));
+    let is_blocked = kind.rules().takes_block && says_no;
     let stops = reply["continue"] == false;
     let stop_reason = text(&reply["stopReason"]);
     let reason = reason_in(reply);
