@@ -2,6 +2,7 @@
 
 use std::io::{BufRead as _, BufReader};
 use std::process::{Child, Stdio};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -99,6 +100,14 @@ async fn a_server_that_stalls_dies_and_comes_back() {
     let first = call(&session, "pid").await;
     assert_has(call(&session, "stall").await, "timed out");
     assert_eq!(call(&session, "pid").await, first);
+    // The cancellation is sent in the background, and has to arrive while the server lives.
+    let cancellation = async {
+        while received(&scratch, "notifications/cancelled").is_empty() {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    let patience = Duration::from_secs(60);
+    tokio::time::timeout(patience, cancellation).await.unwrap();
 
     assert_has(call(&session, "die").await, "the MCP server `box`");
     let port = server.port.clone();
