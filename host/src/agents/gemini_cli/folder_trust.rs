@@ -16,6 +16,7 @@ const TRUST_SWITCH: &str = "/security/folderTrust/enabled";
 
 /// Why no hook would run in `dir`, or else a warning if the user has yet to decide. Each of `files`
 /// overrides those after it.
+#[allow(clippy::result_large_err, reason = "`Ok` is just as large")]
 pub(super) fn check(
     settings: &Settings<'_>,
     files: &[EditableFile],
