@@ -64,7 +64,7 @@ fn list_call(call: &Call<'_>, list: &mut List<'_>) {
     };
     for (access, path) in accesses.iter().zip(&call.args) {
         list.add_text(*access, path, recursive);
-        // This one refuses a file.
+        // `rmtree` fails on a file, so its path must be a directory.
         if let ("rmtree", Some(file)) = (call.name, list.files.last_mut()) {
             file.known_directory = true;
         }

@@ -39,8 +39,9 @@ impl<'a> List<'a> {
         }
         let path = self.cwd.join(word.as_str());
         let is_any_depth = word.is_glob() && path.components().any(|name| name == "**");
-        let file = File::new(path, access, recursive || is_any_depth);
-        self.push(file, word.as_str()).glob = word.is_glob();
+        let mut file = File::new(path, access, recursive || is_any_depth);
+        file.glob = word.is_glob();
+        self.push(file, word.as_str());
     }
 
     /// Adds a path that no shell has expanded.
@@ -49,9 +50,9 @@ impl<'a> List<'a> {
         self.push(File::new(path, access, recursive), text);
     }
 
-    fn push(&mut self, mut file: File, written: &str) -> &mut File {
+    fn push(&mut self, mut file: File, written: &str) {
         file.known_directory = written.ends_with(['/', '\\']) || self.cwd.is_within(&file.path);
-        self.files.push_mut(file)
+        self.files.push(file);
     }
 
     /// Adds a filter that a program applies to the names below `directory`. One that starts with

@@ -54,7 +54,10 @@ pub(crate) fn searched_paths<'o, 'a>(
 pub(super) fn listed_files(command: &Command) -> Option<Vec<Word>> {
     if let Some(search) = Search::of(command) {
         let lists_names = search.options.has("-l --files-with-matches --files");
-        return names_inside(search.paths()).filter(|_| lists_names && search.is_recursive());
+        if !lists_names || !search.is_recursive() {
+            return None;
+        }
+        return names_inside(search.paths());
     }
     let git = command.git().filter(|git| git.subcommand() == "ls-files")?;
     names_inside(git.options(GIT_LS_FILES).operands())
@@ -63,7 +66,7 @@ pub(super) fn listed_files(command: &Command) -> Option<Vec<Word>> {
 fn names_inside(directories: &[&Word]) -> Option<Vec<Word>> {
     let name_inside = |directory: &&Word| {
         let path = directory.as_str().trim_end_matches('/');
-        // A pattern, git's `:!name` or the whole directory says nothing about where a file is.
+        // A pattern, git's `:!name` or the current directory says nothing about where a file is.
         if matches!(path, "" | "." | "-") || path.contains(['*', '?', ':', UNKNOWN]) {
             return None;
         }

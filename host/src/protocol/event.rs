@@ -107,7 +107,8 @@ impl Event {
     /// # Errors
     ///
     /// The payload is not a JSON object, lacks `hook_event_name` (or, for a tool's event,
-    /// `tool_name`), is over 64 MiB, or is nested more than 128 deep. An empty name is no name.
+    /// `tool_name`), is over 64 MiB, or is nested more than 128 deep.
+    /// An empty name counts as missing.
     pub fn parse(payload: impl Into<Vec<u8>>) -> Result<Self, EventError> {
         Self::from_object(JsonObject::parse(payload.into())?)
     }

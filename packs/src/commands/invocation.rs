@@ -142,7 +142,7 @@ pub(crate) fn launched_program(command: &Command) -> Option<(&str, &[Word])> {
     if tools::find(name).is_some() {
         return Some((name, args));
     }
-    // What these are given may also be one of their own subcommands.
+    // In `cargo test` or `bun install`, the operand is a subcommand and not a script.
     let has_subcommands =
         LAUNCHERS.contains(&command.program()) || matches!(command.program(), "bun" | "deno");
     let is_script = name.contains('.') || !has_subcommands;

@@ -57,12 +57,12 @@ fn check_path(glob: &str) -> Result<(), String> {
         return patterns::path(&without_spaces);
     }
     patterns::path(&glob)?;
-    without(advice::path(&glob))
+    as_error(advice::path(&glob))
 }
 
 fn check_branch(glob: &str) -> Result<(), String> {
     patterns::branch(glob)?;
-    without(advice::branch(glob))
+    as_error(advice::branch(glob))
 }
 
 fn check_tool(name: &str) -> Result<(), String> {
@@ -70,11 +70,11 @@ fn check_tool(name: &str) -> Result<(), String> {
         return Err("is not read as a glob: write each tool's whole name".into());
     }
     patterns::tool(name)?;
-    without(advice::tool(name))
+    as_error(advice::tool(name))
 }
 
 fn check_wrapper(name: &str) -> Result<(), String> {
-    without(advice::comma_list(name))
+    as_error(advice::comma_list(name))
 }
 
 fn check_hookbox_command(name: &str) -> Result<(), String> {
@@ -86,6 +86,6 @@ fn check_hookbox_command(name: &str) -> Result<(), String> {
     Err(format!("is no command of hookbox's: {fix}"))
 }
 
-fn without(doubt: Option<&str>) -> Result<(), String> {
+fn as_error(doubt: Option<&str>) -> Result<(), String> {
     doubt.map_or(Ok(()), |doubt| Err(doubt.into()))
 }

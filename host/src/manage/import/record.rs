@@ -54,8 +54,9 @@ impl ImportRecord {
         Ok(record)
     }
 
-    /// Once an imported command has been edited, any hook of its event may be the one.
-    fn may_list(&self, hook: &Hook, own: &Hooks) -> bool {
+    /// Whether `hook` may have been imported. The record knows hooks by their commands, so if one
+    /// of those is gone from `own`, any hook of the same event may be its edited form.
+    fn may_have_imported(&self, hook: &Hook, own: &Hooks) -> bool {
         let is_same = |imported: &ImportedHook, hook: &Hook| {
             imported.event == hook.event.name() && hook.command() == Some(&imported.command)
         };
@@ -102,7 +103,7 @@ pub(crate) fn stopped_by_uninstall(agent: Agent, own: &Hooks, scope: Scope) -> V
         .filter(|hook| {
             record
                 .as_ref()
-                .is_none_or(|record| record.may_list(hook, own))
+                .is_none_or(|record| record.may_have_imported(hook, own))
         })
         .filter(|hook| hook.held_back().is_none() && loses_its_entry(hook))
         .collect()
